@@ -1,0 +1,1 @@
+"""Sources of cohorts. Each module with a `Settings` class and `build(settings, seed)` is one source."""

@@ -1,0 +1,1 @@
+"""The core types, their readers and writers, and errors."""

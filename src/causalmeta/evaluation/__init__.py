@@ -1,0 +1,1 @@
+"""Experiments, metrics, intervals, bounds and tuning."""

@@ -1,0 +1,1 @@
+"""Placing a target disease from an expert's pairwise answers."""

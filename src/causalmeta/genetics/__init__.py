@@ -1,0 +1,1 @@
+"""GWAS files, clumping, harmonising and Mendelian randomisation."""

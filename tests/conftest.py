@@ -1,0 +1,40 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
+settings.load_profile("quick")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI provides everything that tests need, so there a skip is a failure."""
+    report = yield
+    if report.skipped and os.environ.get("CAUSALMETA_NO_SKIPS"):
+        report.outcome = "failed"
+    return report
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    if "CAUSALMETA_DATA" not in os.environ:
+        pytest.skip("CAUSALMETA_DATA does not name the folder of public test data")
+    return Path(os.environ["CAUSALMETA_DATA"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def cli():
+    """Runs the real command, checks its exit status, and returns the finished process."""
+
+    def run(*arguments, status=0, **options):
+        command = [Path(sys.executable).with_name("causalmeta"), *map(str, arguments)]
+        done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+        assert done.returncode == status, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr
+        return done
+
+    return run
