@@ -1,0 +1,68 @@
+"""z.csv."""
+
+import numpy as np
+import polars as pl
+
+from causalmeta.data.embeddings import Embeddings
+from causalmeta.data.errors import InputError
+from causalmeta.data.files import PathLike
+from causalmeta.data.names import fold, repeated
+from causalmeta.data.tables import TableLike, read_table, write_table
+
+AXIS_PREFIXES = ("z_", "feature_", "pc_")
+ROLES = {"source": "source", "train": "source", "target": "target"}
+MAX_TASKS = 2_000
+MAX_AXES = 5_000
+
+
+def read_embeddings(source: TableLike) -> Embeddings:
+    table = read_table(source, ["task"])
+    tasks = table.text("task")
+    table.refuse(tasks.is_null(), "task", "blank. Name the task of every row.")
+    if twice := repeated(tasks):
+        raise InputError(f"{table.name}: task '{twice[0]}' has two rows. Keep one.")
+    prefix = next((p for p in AXIS_PREFIXES if any(fold(column).startswith(p) for column in table.columns)), None)
+    if prefix is None or not len(table):
+        raise InputError(f"{table.name} holds no embeddings. Give a row per task and a z_<axis> column per axis.")
+    columns = {column[len(prefix) :]: column for column in table.columns if fold(column).startswith(prefix)}
+    if len(table) > MAX_TASKS or len(columns) > MAX_AXES:
+        raise InputError(f"{table.name} is past the limits of {MAX_TASKS:,} tasks and {MAX_AXES:,} axes.")
+
+    def amounts(column: str) -> np.ndarray:
+        values = np.nan_to_num(table.numbers(column)) if table.find(column) else np.zeros(len(table))
+        table.refuse(values < 0, column, "negative. Give 0 or more, or leave it blank.")
+        return values
+
+    def words(column: str) -> tuple[str, ...]:
+        return tuple(table.text(column).fill_null("")) if table.find(column) else ("",) * len(table)
+
+    return Embeddings(
+        tasks=tuple(tasks),
+        axes=tuple(columns),
+        values=np.column_stack([table.numbers(column) for column in columns.values()]),
+        se=np.column_stack([amounts(f"se_{axis}") for axis in columns]),
+        labels_used=amounts("labels_used").astype(int),
+        roles=tuple(ROLES.get(fold(role), "") for role in words("role")),
+        descriptions=words("description"),
+        notes=words("note"),
+        simulated="simulated" in map(fold, words("data")),
+    )
+
+
+def embeddings_frame(embeddings: Embeddings) -> pl.DataFrame:
+    """Optional columns appear only where they hold something."""
+    columns: dict[str, object] = {"task": embeddings.tasks}
+    columns |= {f"z_{axis}": values for axis, values in zip(embeddings.axes, embeddings.values.T, strict=True)}
+    if embeddings.se.any():
+        errors = np.where(np.isnan(embeddings.values), np.nan, embeddings.se)
+        columns |= {f"se_{axis}": values for axis, values in zip(embeddings.axes, errors.T, strict=True)}
+    columns["labels_used"] = embeddings.labels_used
+    words = {"role": embeddings.roles, "description": embeddings.descriptions, "note": embeddings.notes}
+    columns |= {name: [word or None for word in values] for name, values in words.items() if any(values)}
+    if embeddings.simulated:
+        columns["data"] = ["simulated"] * len(embeddings.tasks)
+    return pl.DataFrame(columns).fill_nan(None)
+
+
+def write_embeddings(embeddings: Embeddings, path: PathLike) -> None:
+    write_table(embeddings_frame(embeddings), path)

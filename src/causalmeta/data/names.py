@@ -1,0 +1,24 @@
+"""Names as people type them: letter case and stray spaces never tell two names apart."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+from causalmeta.data.errors import unknown
+
+
+def fold(name: str) -> str:
+    return " ".join(name.split()).casefold()
+
+
+def position(name: str, names: Sequence[str], kind: str) -> int:
+    """Where `name` stands in `names`; `kind` words the error if it is absent."""
+    if name in names:
+        return names.index(name)
+    folded = [fold(candidate) for candidate in names]
+    if fold(name) not in folded:
+        raise unknown(kind, name, names)
+    return folded.index(fold(name))
+
+
+def repeated(names: Iterable[str]) -> list[str]:
+    return [name for name, count in Counter(map(fold, names)).items() if count > 1]
