@@ -1,0 +1,109 @@
+"""What a learner is given, and what it must provide."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Protocol, Self
+
+import numpy as np
+from pydantic import Field
+from scipy import sparse
+
+from causalmeta.data.embeddings import Placement
+from causalmeta.data.settings import BaseSettings
+
+Weights = dict[str, np.ndarray]
+
+
+class LearnerSettings(BaseSettings):
+    history_codes: int = Field(304, ge=0, le=2_000)
+    """How many of the most common event codes the history keeps."""
+    history_years: int = Field(21, ge=1, le=120)
+    """Length of the yearly sequence; earlier events count in its first year."""
+
+
+@dataclass(frozen=True)
+class Inputs:
+    """People as numbers."""
+
+    tabular: np.ndarray
+    """(people, features) float32, imputed and standardised. There may be no features."""
+    history: sparse.csr_array
+    """(people, years x codes) float32 event counts, oldest year first. There may be no codes."""
+    years: int
+
+    @classmethod
+    def of(cls, features: np.ndarray) -> Self:
+        """Features without a history, such as an encoder's output."""
+        return cls(features, sparse.csr_array((len(features), 0), dtype=np.float32), 1)
+
+    def __len__(self) -> int:
+        return len(self.tabular)
+
+    @property
+    def codes(self) -> int:
+        return self.history.shape[1] // self.years
+
+    def take(self, rows: np.ndarray | slice) -> Self:
+        return replace(self, tabular=self.tabular[rows], history=self.history[rows])
+
+    def summaries(self) -> sparse.csr_array:
+        """(people, codes): log2(1 + events over all years), so that one event counts 1."""
+        summed = self.history @ sparse.vstack([sparse.eye_array(self.codes, dtype=np.float32)] * self.years, "csr")
+        summed.data = np.log2(1 + summed.data)
+        return summed
+
+    def flat(self) -> np.ndarray:
+        """(people, features + codes): the tabular features, then the history summaries."""
+        return np.hstack([self.tabular, self.summaries().toarray()]) if self.codes else self.tabular
+
+
+@dataclass(frozen=True)
+class Sources:
+    """The source tasks. No target task is among them."""
+
+    inputs: Inputs
+    labels: np.ndarray
+    """(people, tasks), NaN where a person does not count."""
+    validation: np.ndarray
+    """Mask of the people held out for early stopping."""
+    z: np.ndarray
+    """(tasks, axes), centred and scaled, NaN where blank. No axes if the learner takes no embeddings."""
+    z_se: np.ndarray
+    named: np.ndarray
+    """(axes, columns of `inputs.flat()`): true where an axis is named after that predictor or event code."""
+
+
+@dataclass(frozen=True)
+class Target:
+    inputs: Inputs
+    """The labelled people, as `encode` returned them. There may be none."""
+    labels: np.ndarray
+    z: Placement
+    """Scaled like `Sources.z`, NaN where blank. No axes if the learner takes no embeddings."""
+
+
+@dataclass(frozen=True)
+class LogUniform:
+    low: float
+    high: float
+
+
+class Learner(Protocol):
+    """A module of this package. Importing it must not import torch, since configurations are checked against it."""
+
+    Settings: type[LearnerSettings]
+    USES_EMBEDDINGS: bool
+    SEARCH_SPACE: Mapping[str, LogUniform | tuple[Any, ...]]
+    """The settings that tuning tries: a range, or the choices."""
+
+    def fit(self, sources: Sources, settings: Any, rng: np.random.Generator) -> Weights:
+        """Meta-train. The weights hold nothing about any one person."""
+
+    def encode(self, weights: Weights, inputs: Inputs, settings: Any) -> Inputs:
+        """All work that no target changes, so that it is done once for any number of adaptations."""
+
+    def adapt(self, weights: Weights, target: Target, settings: Any, rng: np.random.Generator) -> Weights:
+        """The target's posterior."""
+
+    def predict(self, weights: Weights, posterior: Weights, encoded: Inputs, settings: Any) -> np.ndarray:
+        """(people, draws) logits, under equally likely posterior draws. Each row depends on its person alone."""

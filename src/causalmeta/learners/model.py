@@ -1,0 +1,193 @@
+"""Fitting, adapting and predicting, in the same way for every learner."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from threadpoolctl import threadpool_limits
+
+from causalmeta.data.checks import leakage_problems, source_problems
+from causalmeta.data.cohort import Cohort
+from causalmeta.data.embeddings import Embeddings, Placement, Scale
+from causalmeta.data.errors import DivergedError, InputError, listing
+from causalmeta.data.randomness import lottery, stream
+from causalmeta.data.settings import load_plugin, parse_settings
+from causalmeta.learners import risks
+from causalmeta.learners.base import Inputs, Learner, LearnerSettings, Sources, Target, Weights
+from causalmeta.learners.features import Preprocessor
+
+VALIDATION_FRACTION = 0.2
+PREDICT_AT_ONCE = 8192
+MAX_SOURCES = 500
+NO_PLACEMENT = Placement(np.zeros(0), np.zeros((0, 0)))
+SAME_SPACE_CORRELATION = 0.5
+
+
+def load_learner(name: str) -> Learner:
+    return load_plugin("learners", name, "learner")
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """What meta-training learned from the source tasks."""
+
+    learner: str
+    settings: LearnerSettings
+    preprocessor: Preprocessor
+    weights: Weights
+    sources: Embeddings
+    """The source tasks, with raw embeddings; no axes if the learner takes none."""
+    seed: int
+    checksums: Mapping[str, str]
+    simulated: bool
+
+    def __repr__(self) -> str:
+        return f"Model({self.learner}, {len(self.sources.tasks)} sources, {len(self.sources.axes)} axes)"
+
+    @property
+    def uses_embeddings(self) -> bool:
+        return bool(self.sources.axes)
+
+    def encode(self, cohort: Cohort) -> Inputs:
+        with threadpool_limits(1):
+            return load_learner(self.learner).encode(self.weights, self.preprocessor.apply(cohort), self.settings)
+
+    def locate(self, embeddings: Embeddings, task: str) -> Placement:
+        """The task's row in the units of the model's sources. A file that holds the sources too may have its own."""
+        embeddings = embeddings.with_axes(self.sources.axes)
+        placement = embeddings.placement(task)
+        if not all(source in embeddings for source in self.sources.tasks):
+            return placement
+        theirs = embeddings.select(self.sources.tasks)
+        given, own = Scale.of(theirs), Scale.of(self.sources)
+        agreement = np.ma.masked_invalid(given.apply(theirs.values) * own.apply(self.sources.values)).mean()
+        if np.isfinite(own.spread) and not agreement >= SAME_SPACE_CORRELATION:
+            raise InputError(
+                "The source rows of these embeddings do not resemble those that the model was fitted on. "
+                "Use the same embedding method for fit and adapt."
+            )
+        return own.raw(given.scaled(placement))
+
+    def adapt(self, cohort: Cohort, task: str, placement: Placement | None, seed: int) -> "Predictor":
+        """Adapt to every labelled person of `task`, who may be none. `placement` is in raw units."""
+        task = cohort.task(task).name
+        if task in self.sources.tasks:
+            raise InputError(
+                f"'{task}' is a source of this model, so its labels would count twice. Refit it as a target."
+            )
+        if problems := leakage_problems(cohort, [task]):
+            raise InputError(*problems)
+        labelled = cohort.take(~np.isnan(cohort.labels_of(task)))
+        predictor = self.adapt_encoded(self.encode(labelled), labelled.labels_of(task), task, placement, seed)
+        return replace(
+            predictor, checksums={"cohort": labelled.checksum()}, simulated=self.simulated or cohort.simulated
+        )
+
+    def adapt_encoded(
+        self, encoded: Inputs, labels: np.ndarray, task: str, placement: Placement | None, seed: int
+    ) -> "Predictor":
+        if not self.uses_embeddings:
+            placement = None
+        elif placement is None:
+            raise InputError(
+                f"Task '{task}' has no embedding, and {self.learner} needs one. Give embeddings or answers."
+            )
+        target = Target(encoded, labels, Scale.of(self.sources).scaled(placement) if placement else NO_PLACEMENT)
+        with threadpool_limits(1):
+            posterior = load_learner(self.learner).adapt(self.weights, target, self.settings, stream(seed, "adapt"))
+        _require_finite(posterior, self.learner)
+        return Predictor(self, task, posterior, len(labels), seed, {}, self.simulated)
+
+
+@dataclass(frozen=True, repr=False)
+class Predictor:
+    """A model adapted to one target task."""
+
+    model: Model
+    task: str
+    posterior: Weights
+    labels_used: int
+    seed: int
+    checksums: Mapping[str, str]
+    simulated: bool
+
+    def __repr__(self) -> str:
+        return f"Predictor({self.model.learner} for {self.task}, adapted on {self.labels_used:,} labels)"
+
+    def predict(self, cohort: Cohort) -> dict[str, np.ndarray]:
+        """The columns of risks.csv, for every person."""
+        parts = [risks.summarise(logits) for logits in self._logits(self.model.encode(cohort))]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+    def risk(self, encoded: Inputs) -> np.ndarray:
+        """The risk alone, for people whom the model has encoded."""
+        return np.concatenate([risks.probabilities(logits).mean(axis=1) for logits in self._logits(encoded)])
+
+    def _logits(self, encoded: Inputs) -> Iterator[np.ndarray]:
+        model, learner = self.model, load_learner(self.model.learner)
+        with threadpool_limits(1):
+            for start in range(0, max(len(encoded), 1), PREDICT_AT_ONCE):
+                people = encoded.take(slice(start, start + PREDICT_AT_ONCE))
+                logits = learner.predict(model.weights, self.posterior, people, model.settings)
+                _require_finite({"predictions": logits}, model.learner)
+                yield logits
+
+
+def fit_model(
+    cohort: Cohort, embeddings: Embeddings | None, learner: str, settings: Mapping[str, Any] | None, seed: int
+) -> Model:
+    """Meta-train on every labelled person of the source tasks. Target tasks and unlabelled people play no part."""
+    module = load_learner(learner)
+    parsed = parse_settings(module.Settings, settings, f"Settings of {learner}")
+    if len(cohort.sources) > MAX_SOURCES:
+        raise InputError(f"The cohort has {len(cohort.sources):,} source tasks, and the limit is {MAX_SOURCES}.")
+    if problems := source_problems(cohort) + leakage_problems(cohort, cohort.sources):
+        raise InputError(*problems)
+    cohort = cohort.with_roles(cohort.sources, [])
+    cohort = cohort.take(~np.isnan(cohort.labels).all(axis=1))
+    z = _source_embeddings(cohort, embeddings, learner, module.USES_EMBEDDINGS)
+    scale = Scale.of(z) if z.axes else Scale(np.zeros(0), 1.0)
+    preprocessor = Preprocessor.fit(cohort, parsed)
+    sources = Sources(
+        inputs=preprocessor.apply(cohort),
+        labels=cohort.labels,
+        validation=_validation_people(cohort, seed),
+        z=scale.apply(z.values),
+        z_se=z.se / scale.spread,
+        named=preprocessor.named_by(z.axes, cohort),
+    )
+    checksums = {"cohort": cohort.checksum(), "embeddings": z.checksum()}
+    simulated = cohort.simulated or z.simulated
+    del cohort
+    with threadpool_limits(1):
+        weights = module.fit(sources, parsed, stream(seed, "fit"))
+    _require_finite(weights, learner)
+    return Model(learner.strip().lower(), parsed, preprocessor, weights, z, seed, checksums, simulated)
+
+
+def _source_embeddings(cohort: Cohort, embeddings: Embeddings | None, learner: str, needed: bool) -> Embeddings:
+    if not needed:
+        return Embeddings.of(cohort.sources, [], np.zeros((len(cohort.sources), 0)))
+    if embeddings is None:
+        raise InputError(f"{learner} needs embeddings. Make them with `embed`, or choose a learner that needs none.")
+    sources = embeddings.select(cohort.sources)
+    blank = [task for task, row in zip(sources.tasks, sources.values, strict=True) if np.isnan(row).all()]
+    if blank and len(sources.tasks) - len(blank) < 2:
+        raise InputError(f"The embedding of source {listing(blank)} is all blank. At least two sources need one.")
+    return sources
+
+
+def _validation_people(cohort: Cohort, seed: int) -> np.ndarray:
+    """A share of the people, leaving every source task a case and a control to train on."""
+    tickets = lottery(cohort.ids, seed, "validation")
+    validation = tickets <= np.quantile(tickets, VALIDATION_FRACTION)
+    for labels in cohort.labels.T:
+        for label in (0, 1):
+            validation[np.where(labels == label, tickets, -1).argmax()] = False
+    return validation
+
+
+def _require_finite(arrays: Weights, learner: str) -> None:
+    if wrong := [name for name, values in arrays.items() if not np.isfinite(values).all()]:
+        raise DivergedError(f"{learner} diverged: {listing(wrong, 2)} is no longer finite. Lower its learning rates.")

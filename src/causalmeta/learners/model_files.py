@@ -1,0 +1,80 @@
+"""MODEL and PREDICTOR folders."""
+
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+from pydantic import TypeAdapter
+
+from causalmeta.data.embeddings import Embeddings
+from causalmeta.data.files import PathLike
+from causalmeta.data.settings import parse_settings
+from causalmeta.data.store import read_store, write_store
+from causalmeta.learners.base import Weights
+from causalmeta.learners.features import Preprocessor
+from causalmeta.learners.model import Model, Predictor, load_learner
+
+
+def write_model(model: Model, folder: PathLike) -> None:
+    write_store(folder, "model", *_pack(model))
+
+
+def read_model(folder: PathLike) -> Model:
+    return _unpack(*read_store(folder, "model"), folder)
+
+
+def write_predictor(predictor: Predictor, folder: PathLike) -> None:
+    details, arrays = _pack(predictor.model)
+    details["adaptation"] = {
+        "task": predictor.task,
+        "labels_used": predictor.labels_used,
+        "seed": predictor.seed,
+        "checksums": predictor.checksums,
+        "simulated": predictor.simulated,
+    }
+    write_store(folder, "predictor", details, arrays | _prefixed("posterior", predictor.posterior))
+
+
+def read_predictor(folder: PathLike) -> Predictor:
+    details, arrays = read_store(folder, "predictor")
+    return Predictor(_unpack(details, arrays, folder), posterior=_under("posterior", arrays), **details["adaptation"])
+
+
+def _pack(model: Model) -> tuple[dict[str, Any], Weights]:
+    sources = asdict(model.sources)
+    numbers = {name: sources.pop(name) for name, value in list(sources.items()) if isinstance(value, np.ndarray)}
+    details = {
+        "learner": model.learner,
+        "settings": model.settings.model_dump(mode="json"),
+        "seed": model.seed,
+        "simulated": model.simulated,
+        "preprocessing": asdict(model.preprocessor),
+        "sources": sources,
+        "input_checksums": model.checksums,
+    }
+    return details, _prefixed("weights", model.weights) | _prefixed("sources", numbers)
+
+
+def _unpack(details: dict[str, Any], arrays: Weights, folder: PathLike) -> Model:
+    sources: dict[str, Any] = {
+        name: tuple(value) if isinstance(value, list) else value for name, value in details["sources"].items()
+    }
+    sources |= _under("sources", arrays)
+    return Model(
+        learner=details["learner"],
+        settings=parse_settings(load_learner(details["learner"]).Settings, details["settings"], str(folder)),
+        preprocessor=TypeAdapter(Preprocessor).validate_python(details["preprocessing"]),
+        weights=_under("weights", arrays),
+        sources=Embeddings(**sources),
+        seed=details["seed"],
+        checksums=details["input_checksums"],
+        simulated=details["simulated"],
+    )
+
+
+def _prefixed(prefix: str, arrays: Weights) -> Weights:
+    return {f"{prefix}/{name}": values for name, values in arrays.items()}
+
+
+def _under(prefix: str, arrays: Weights) -> Weights:
+    return {name.removeprefix(f"{prefix}/"): values for name, values in arrays.items() if name.startswith(f"{prefix}/")}

@@ -1,0 +1,92 @@
+"""The paper's network (D.3): an MLP for covariates beside an LSTM for histories. Either may be absent."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Self
+
+import numpy as np
+import torch
+from torch import nn
+from torch.nn.functional import embedding_bag
+
+from causalmeta.learners.base import Inputs, Weights
+
+ENCODE_AT_ONCE = 2048
+
+
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Networks this small gain little from more threads, and their sums would depend on how many there are."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(threads)
+
+
+class Encoder(nn.Module):
+    """Everything below the task head."""
+
+    def __init__(self, like: Inputs, hidden: int, layers: int, rng: np.random.Generator) -> None:
+        super().__init__()
+        features = like.tabular.shape[1]
+        self.width = hidden * ((features > 0) + (like.codes > 0))
+        self.mlp = self.lstm = None
+        with torch.random.fork_rng(devices=[]):
+            torch.default_generator.manual_seed(int(rng.integers(2**63)))
+            if features:
+                sizes = [features] + [hidden] * (layers - 1)
+                self.mlp = nn.Sequential(*(part for size in sizes for part in (nn.Linear(size, hidden), nn.ReLU())))
+            if like.codes:
+                self.code_vectors = nn.Parameter(torch.randn(like.codes, hidden) * 0.5)
+                self.lstm = nn.LSTM(hidden, hidden, layers)
+                with torch.no_grad():
+                    for layer in range(layers):
+                        # Open forget gates, or an old diagnosis fades before training can find a use for it.
+                        getattr(self.lstm, f"bias_ih_l{layer}")[hidden : 2 * hidden] += 3
+
+    def forward(self, inputs: Inputs) -> torch.Tensor:
+        """(people, width)."""
+        parts = [] if self.mlp is None else [self.mlp(torch.from_numpy(inputs.tabular))]
+        if self.lstm is not None:
+            # Everyone without events has the same encoding, so one of them stands in for all.
+            has_events = np.diff(inputs.history.indptr) > 0
+            states, _ = self.lstm(self.yearly_vectors(inputs, has_events))
+            parts.append(states[-1][torch.from_numpy(np.cumsum(has_events) * has_events)])
+        return torch.cat(parts, dim=1)
+
+    def yearly_vectors(self, inputs: Inputs, has_events: np.ndarray) -> torch.Tensor:
+        """(years, 1 + people with events, hidden): each year's code vectors, summed by log count, from sparse rows."""
+        events = inputs.history[has_events].tocoo()
+        people = events.shape[0] + 1
+        year, code = np.divmod(events.col.astype(np.int64), inputs.codes)
+        slot = year * people + events.row + 1
+        order = np.argsort(slot, kind="stable")
+        summed = embedding_bag(
+            torch.from_numpy(code[order]),
+            self.code_vectors,
+            torch.from_numpy(np.searchsorted(slot[order], np.arange(inputs.years * people))),
+            mode="sum",
+            per_sample_weights=torch.from_numpy(np.log2(1 + events.data[order])),
+        )
+        return summed.view(inputs.years, people, -1)
+
+    def weights(self) -> Weights:
+        """A copy of the parameters."""
+        return {f"encoder.{name}": value.numpy().copy() for name, value in self.state_dict().items()}
+
+    @classmethod
+    def restore(cls, weights: Weights, like: Inputs, hidden: int, layers: int) -> Self:
+        encoder = cls(like, hidden, layers, np.random.default_rng(0))
+        encoder.load_state_dict({name: torch.tensor(weights[f"encoder.{name}"]) for name in encoder.state_dict()})
+        return encoder
+
+    @torch.no_grad()
+    def encode(self, inputs: Inputs) -> np.ndarray:
+        """`forward` for any number of people, in bounded memory."""
+        encoded = np.empty((len(inputs), self.width), np.float32)
+        for start in range(0, len(inputs), ENCODE_AT_ONCE):
+            rows = slice(start, start + ENCODE_AT_ONCE)
+            encoded[rows] = self(inputs.take(rows)).numpy()
+        return encoded

@@ -1,0 +1,34 @@
+"""Risks and their uncertainty, from draws of each person's logit."""
+
+import numpy as np
+from scipy.special import entr, expit
+
+INTERVAL = (0.05, 0.95)
+MAX_LOGIT = 15.0
+"""No risk is ever exactly 0 or 1."""
+
+
+def probabilities(logits: np.ndarray) -> np.ndarray:
+    return expit(np.clip(logits, -MAX_LOGIT, MAX_LOGIT))
+
+
+def entropy(risk: np.ndarray) -> np.ndarray:
+    return entr(risk) + entr(1 - risk)
+
+
+def summarise(logits: np.ndarray) -> dict[str, np.ndarray]:
+    """The risk with its 90% interval, and the outcome's entropy in nats: total = aleatoric + epistemic."""
+    draws = probabilities(logits)
+    risk = draws.mean(axis=1, dtype=np.float64)
+    low, high = np.quantile(np.sort(draws, axis=1), INTERVAL, axis=1)
+    total = entropy(risk)
+    aleatoric = np.minimum(entropy(draws).mean(axis=1, dtype=np.float64), total)
+    return {
+        "risk": risk,
+        # A very skewed posterior can put its mean outside the central interval.
+        "risk_low": np.minimum(low, risk),
+        "risk_high": np.maximum(high, risk),
+        "uncertainty_total": total,
+        "uncertainty_aleatoric": aleatoric,
+        "uncertainty_epistemic": total - aleatoric,
+    }
