@@ -1,0 +1,34 @@
+"""The `causalmeta` command."""
+
+import logging
+import os
+import sys
+
+import typer
+
+from causalmeta.cli import cohort, elicit, learn, mr
+from causalmeta.data.errors import InputError
+
+app = typer.Typer(
+    help="Predict a disease with few labels by borrowing from diseases with similar causal mechanisms.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,  # they print local variables, which can hold participants' data
+    rich_markup_mode=None,
+)
+for commands in (cohort, learn, elicit, mr):
+    app.add_typer(commands.app)
+
+
+def main() -> None:
+    # Learners run on one thread, so that results do not depend on the machine; idle pools would only spin.
+    for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+        os.environ.setdefault(variable, "1")
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("causalmeta").setLevel(logging.INFO)
+    try:
+        app()
+    except (InputError, OSError) as error:
+        for problem in str(error).splitlines():
+            print(f"error: {problem}", file=sys.stderr)
+        sys.exit(2)

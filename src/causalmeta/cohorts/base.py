@@ -1,0 +1,41 @@
+"""What a source of cohorts provides."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Protocol
+
+import polars as pl
+
+from causalmeta.data.cohort import Cohort
+from causalmeta.data.embeddings import Embeddings
+from causalmeta.data.settings import BaseSettings, load_plugin
+
+
+@dataclass(frozen=True)
+class Built:
+    cohort: Cohort
+    reports: Mapping[str, pl.DataFrame] = field(default_factory=dict)
+    """Tables about the extraction, such as the flow of exclusions, with small counts already hidden."""
+    truth: Embeddings | None = None
+    """A simulator's true embeddings."""
+
+
+class CohortSource(Protocol):
+    """A module of this package."""
+
+    Settings: type[BaseSettings]
+    SEEDED: bool
+    """Whether each of the workflow's seeds draws a cohort of its own."""
+
+    def task_names(self, settings: Any) -> list[str]:
+        """Sources, then targets, known without building anything."""
+
+    def input_files(self, settings: Any) -> list[Path]:
+        """The files that `build` reads, so that the workflow builds again when one changes."""
+
+    def build(self, settings: Any, seed: int) -> Built: ...
+
+
+def load_source(name: str) -> CohortSource:
+    return load_plugin("cohorts", name, "kind of cohort")
