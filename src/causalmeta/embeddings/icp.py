@@ -1,0 +1,173 @@
+"""Invariant causal prediction: each disease's log odds per earlier event of the source diseases (Appendix E.1)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from statistics import NormalDist
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field
+from scipy import sparse
+
+from causalmeta.data.cohort import Cohort
+from causalmeta.data.embeddings import Embeddings
+from causalmeta.data.names import fold
+from causalmeta.data.progress import progress
+from causalmeta.data.randomness import lottery
+from causalmeta.embeddings import invariance, r_bridge
+from causalmeta.embeddings.base import EndpointSettings, assemble, axes_of, require_events
+from causalmeta.embeddings.invariance import Problem, SetFit
+
+FEWEST_PER_CLASS = 2
+FEWEST_PER_ENVIRONMENT = 3
+LEAST_REJECTED_SHARE = 0.1
+DIVERGED_SE = 10.0
+"""A coefficient with a larger standard error is on its way to infinity: its set separates cases from controls."""
+
+
+class Settings(EndpointSettings):
+    engine: Literal["native", "r"] = "native"
+    """`r` calls the package InvariantCausalPrediction."""
+    environments: Literal["cohort", "random"] = "cohort"
+    """`random` halves the people, as the paper does; so does `cohort` if they share one environment."""
+    alpha: float = Field(0.1, gt=0, lt=1)
+    """A set is accepted if its p-value is above this."""
+    preselect: int = Field(10, ge=1, le=16)
+    """With more predictors than this, boosting keeps at most this many."""
+    largest_set: int = Field(5, ge=1)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """What ICP says of one disease. Arrays and sets run over the axes."""
+
+    values: np.ndarray
+    se: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    """With `low`, the interval over all accepted sets; blank if the model is rejected."""
+    accepted: tuple[tuple[int, ...], ...] = ()
+    tested: int = 0
+    best_p: float = np.nan
+    environments: int = 0
+    random: bool = False
+
+    @classmethod
+    def blank(cls, axes: int) -> Self:
+        return cls(*np.full((4, axes), np.nan))
+
+    @property
+    def rejected(self) -> bool:
+        return bool(self.tested) and not self.accepted
+
+    @property
+    def note(self) -> str:
+        caveats = {
+            "too few cases or earlier events": not self.tested,
+            "not invariant": self.rejected,
+            "random environments: not causal": self.random,
+        }
+        return "; ".join(caveat for caveat, applies in caveats.items() if applies)
+
+
+def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> Embeddings:
+    return as_embeddings(cohort, settings, analyse(cohort, settings, seed, tasks))
+
+
+def as_embeddings(cohort: Cohort, settings: Settings, findings: dict[str, Finding]) -> Embeddings:
+    axes = axes_of(cohort, settings)
+    values = np.reshape([finding.values for finding in findings.values()], (-1, len(axes)))
+    se = np.reshape([finding.se for finding in findings.values()], values.shape)
+    notes = tuple(finding.note for finding in findings.values())
+    return replace(assemble(cohort, list(findings), axes, values, se), notes=notes)
+
+
+def analyse(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> dict[str, Finding]:
+    axes = axes_of(cohort, settings)
+    require_events(cohort, axes, "icp")
+    counts = cohort.event_counts(axes)
+    search = r_bridge.search if settings.engine == "r" else invariance.search
+    real = settings.environments == "cohort" and cohort.environment is not None
+    places = np.unique(np.asarray(cohort.environment), return_inverse=True)[1] if real else np.zeros(len(cohort), int)
+    draws = None
+
+    findings = {}
+    for task in progress(tasks, "ICP"):
+        labels = cohort.labels_of(task).astype(float)
+        people = np.flatnonzero(~np.isnan(labels))
+        environment = _pool_small(places[people])
+        if random := not environment.any():
+            draws = lottery(cohort.ids, seed, "environments") if draws is None else draws
+            environment = _pool_small((draws[people] < 0.5).astype(int))
+        labels, theirs = labels[people], counts[people]
+        if min(labels.sum(), (1 - labels).sum()) < FEWEST_PER_CLASS or not environment.any():
+            findings[task] = Finding.blank(len(axes))
+            continue
+        least, most = _ranges(theirs)
+        candidates = np.flatnonzero((least < most) & [fold(axis) != fold(task) for axis in axes])
+        if not len(candidates):
+            findings[task] = Finding.blank(len(axes))
+            continue
+        fits = search(Problem(theirs[:, candidates], labels, environment), settings.preselect, settings.largest_set)
+        fits = [replace(fit, members=tuple(candidates[list(fit.members)].tolist())) for fit in fits]
+        finding = summarise(fits, settings.alpha, _null_se(theirs, labels, candidates))
+        findings[task] = replace(finding, environments=int(environment.max()) + 1, random=random)
+    return findings
+
+
+def summarise(fits: Sequence[SetFit], alpha: float, null_se: np.ndarray) -> Finding:
+    """Each coefficient's mean over the accepted sets that hold it, and zero if none does.
+
+    If every set is rejected, the least rejected tenth stands in. The error joins the fits' own with their disagreement.
+    `null_se` is the error of a zero, and NaN for an axis that cannot be estimated.
+    """
+    fits = sorted(fits, key=lambda fit: (len(fit.members), fit.members))
+    p = np.array([fit.p for fit in fits])
+    accepted = p > alpha
+    used = accepted if accepted.any() else p >= np.sort(p)[-int(np.ceil(LEAST_REJECTED_SHARE * len(p)))]
+    chosen = [fit for fit, use in zip(fits, used, strict=True) if use]
+    coefficients, se = np.zeros((2, len(chosen), len(null_se)))
+    for row, fit in enumerate(chosen):
+        coefficients[row, list(fit.members)], se[row, list(fit.members)] = fit.coefficients, fit.se
+    held = (se > 0).any(axis=0)
+    sound = np.ma.masked_where((se == 0) | (se > DIVERGED_SE), coefficients)
+    error = np.sqrt(np.ma.masked_array(se**2, sound.mask).mean(axis=0) + sound.var(axis=0))
+    values = np.where(np.isnan(null_se), np.nan, np.where(held, sound.mean(axis=0).filled(np.nan), 0.0))
+    margin = NormalDist().inv_cdf(1 - alpha / 4) * se
+    bounded = accepted.any() & ~np.isnan(values)
+    return Finding(
+        values=values,
+        se=np.where(held, error.filled(np.nan), null_se),
+        low=np.where(bounded, (coefficients - margin).min(axis=0), np.nan),
+        high=np.where(bounded, (coefficients + margin).max(axis=0), np.nan),
+        accepted=tuple(fit.members for fit in chosen) if accepted.any() else (),
+        tested=len(fits),
+        best_p=float(p.max()),
+    )
+
+
+def _pool_small(environment: np.ndarray) -> np.ndarray:
+    """Renumbered from 0. Environments too small to test join the smallest that is large enough."""
+    sizes = np.bincount(environment)
+    small = sizes < FEWEST_PER_ENVIRONMENT
+    if small.all():
+        return np.zeros_like(environment)
+    host = np.where(small, np.inf, sizes).argmin()
+    return (np.cumsum(~small) - 1)[np.where(small[environment], host, environment)]
+
+
+def _ranges(counts: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
+    columns = counts.tocsc()
+    return columns.min(axis=0).toarray(), columns.max(axis=0).toarray()
+
+
+def _null_se(counts: sparse.csr_array, labels: np.ndarray, candidates: np.ndarray) -> np.ndarray:
+    """A coefficient's standard error if it is zero; NaN where it has no finite estimate, as when no case has events."""
+    (least_case, most_case), (least_control, most_control) = (_ranges(counts[labels == label]) for label in (1, 0))
+    overlap = (most_case > least_control) & (most_control > least_case)
+    estimable = candidates[overlap[candidates]]
+    counts = counts.astype(float)
+    squares = counts.multiply(counts).sum(axis=0) - counts.sum(axis=0) ** 2 / len(labels)
+    se = np.full(counts.shape[1], np.nan)
+    se[estimable] = (labels.var() * squares[estimable]) ** -0.5
+    return se

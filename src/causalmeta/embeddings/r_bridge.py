@@ -1,0 +1,52 @@
+"""The `r` engine: the R packages InvariantCausalPrediction and MendelianRandomization, through rpy2."""
+
+from typing import Any
+
+import numpy as np
+
+from causalmeta.data.errors import InputError
+from causalmeta.embeddings.invariance import Problem, SetFit
+
+# ICP() reports only the sets that it accepts. When it accepts none we need the others too, so this runs it unchanged
+# in a scope where its own test of a set also keeps a record.
+RECORDED_ICP = """
+function(counts, labels, environments, preselect, largest_set) {
+  package <- asNamespace("InvariantCausalPrediction")
+  fits <- list()
+  getpval <- function(Y, X, ...) {
+    fit <- package$getpval(Y, X, ...)
+    members <- as.integer(colnames(X)[-1])
+    fits[[length(fits) + 1]] <<- list(members, fit$pval, fit$coefficients, fit$coefficientsvar)
+    fit
+  }
+  icp <- package$ICP
+  environment(icp) <- list2env(list(getpval = getpval), parent = package)
+  X <- matrix(counts, nrow = length(labels))
+  colnames(X) <- seq_len(ncol(X)) - 1
+  suppressWarnings(icp(
+    X, factor(labels), environments, selection = "boosting", maxNoVariables = preselect,
+    maxNoVariablesSimult = largest_set, showAcceptedSets = FALSE, showCompletion = FALSE
+  ))
+  fits
+}
+"""
+
+
+def call_r(function: str, *arguments: np.ndarray | float) -> Any:
+    """Evaluate the text of an R function on numbers; arrays arrive as vectors, column by column."""
+    try:
+        from rpy2 import rinterface, robjects
+    except ImportError:
+        raise InputError(
+            "engine: r needs R and rpy2. Run it through the workflow, which builds their conda environment "
+            "(workflow/envs/r.yaml), or set engine: native, which gives the same numbers."
+        ) from None
+    vectors = (np.asarray(argument, float).ravel("F") for argument in arguments)
+    return robjects.r(function)(*(rinterface.FloatSexpVector.from_memoryview(memoryview(v)) for v in vectors))
+
+
+def search(problem: Problem, preselect: int, largest_set: int) -> list[SetFit]:
+    """As `invariance.search`."""
+    found = call_r(RECORDED_ICP, problem.counts.toarray(), problem.labels, problem.environment, preselect, largest_set)
+    fits = [SetFit(tuple(members), p[0], np.array(weights), np.array(se)) for members, p, weights, se in found]
+    return [fit for fit in fits if np.isfinite(fit.coefficients).all()]
