@@ -1,0 +1,1 @@
+"""The epidemiology of dated records, which UK Biobank, its simulator and MEDS share."""

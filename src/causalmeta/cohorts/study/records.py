@@ -1,0 +1,72 @@
+"""What a source of dated records hands to the epidemiology. Dates are days since 1970."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from typing import Self
+
+import numpy as np
+import polars as pl
+
+NEVER = np.iinfo(np.int32).max
+UNDATED = np.iinfo(np.int32).min
+EPOCH = date(1970, 1, 1)
+DAYS_PER_YEAR = 365.25
+
+
+def day_of(when: date) -> int:
+    return (when - EPOCH).days
+
+
+def days(dates: pl.Series, blank: int = NEVER) -> np.ndarray:
+    return dates.cast(pl.Int32).fill_null(blank).to_numpy(writable=True)
+
+
+def as_dates(day: np.ndarray) -> pl.Series:
+    return pl.Series(day, dtype=pl.Int32).replace([NEVER, UNDATED], None).cast(pl.Date)
+
+
+@dataclass(frozen=True)
+class Events:
+    """Parallel int32 arrays, in any order and with any repeats."""
+
+    person: np.ndarray
+    """Rows of `People`."""
+    day: np.ndarray
+    """`UNDATED` where the record has no usable date."""
+    code: np.ndarray
+    """Positions in `codes`."""
+    codes: tuple[str, ...]
+    """Diagnoses are undotted ICD-10 at full length. Everything else has a prefix with a colon, as BNF:020201 has."""
+
+    def __len__(self) -> int:
+        return len(self.person)
+
+    def take(self, kept: np.ndarray) -> Self:
+        return type(self)(self.person[kept], self.day[kept], self.code[kept], self.codes)
+
+
+@dataclass(frozen=True)
+class People:
+    ids: np.ndarray
+    covariates: Mapping[str, np.ndarray]
+    """As `Cohort.predictors`, all known before the index date."""
+    environment: np.ndarray | None
+    death: np.ndarray
+    lost: np.ndarray
+    """The last day of follow-up of someone who left; `NEVER` for the others."""
+    covered_until: np.ndarray
+    """The last day for which the source of diagnoses is complete."""
+    exclusions: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """The source's own reasons to leave people out, as masks."""
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+
+@dataclass(frozen=True)
+class Records:
+    people: People
+    events: Sequence[Events]
+    title: str
+    simulated: bool = False

@@ -1,0 +1,1 @@
+"""Reading a UK Biobank export."""

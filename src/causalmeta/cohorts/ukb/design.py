@@ -1,0 +1,72 @@
+"""The settings of a study of UK Biobank, real or simulated."""
+
+from collections.abc import Mapping
+from datetime import date
+from typing import Any, Literal, Self
+
+from pydantic import PositiveInt, field_validator, model_validator
+
+from causalmeta.cohorts.study.design import Design
+from causalmeta.cohorts.ukb.fields import BMI, COVARIATE_FIELDS
+from causalmeta.data.names import position, repeated
+from causalmeta.data.settings import BaseSettings
+
+NAMES = {field: name for name, field in COVARIATE_FIELDS.items() if name != "age"} | {BMI: "bmi"}
+
+
+class Covariate(BaseSettings):
+    """A field at the baseline visit."""
+
+    field: PositiveInt
+    name: str
+    kind: Literal["number", "category"] = "number"
+
+    @model_validator(mode="before")
+    @classmethod
+    def _spelt_out(cls, given: Any) -> Any:
+        if isinstance(given, str) and not given.strip().isdigit():
+            name = list(COVARIATE_FIELDS)[position(given, list(COVARIATE_FIELDS), "covariate")]
+            return {"field": COVARIATE_FIELDS[name], "name": name}
+        details = given if isinstance(given, Mapping) else {"field": given}
+        number = str(details.get("field")).strip()
+        return {"name": NAMES.get(int(number) if number.isdigit() else 0, f"field_{number}"), **details}
+
+
+class Coverage(BaseSettings):
+    """The last day for which each source is complete. These change with each release of the data."""
+
+    england: date = date(2023, 3, 31)
+    scotland: date = date(2022, 8, 31)
+    wales: date = date(2022, 5, 31)
+    gp_england_vision: date = date(2017, 5, 31)
+    gp_scotland: date = date(2017, 3, 31)
+    gp_england_tpp: date = date(2016, 5, 31)
+    gp_wales: date = date(2017, 8, 31)
+
+    @property
+    def by_provider(self) -> dict[int, date]:
+        return {1: self.gp_england_vision, 2: self.gp_scotland, 3: self.gp_england_tpp, 4: self.gp_wales}
+
+
+class BiobankDesign(Design):
+    covariates: tuple[Covariate, ...] | None = None
+    """Names from Table 3, field numbers, or `{field, name, kind}`. By default, those of Table 3 that were exported."""
+    complete_lifestyle: bool = True
+    """Leave out people without a BMI category, smoking status or alcohol group, as the paper does."""
+
+    @field_validator("covariates")
+    @classmethod
+    def _distinct_covariates(cls, covariates: tuple[Covariate, ...] | None) -> tuple[Covariate, ...] | None:
+        if twice := repeated(covariate.name for covariate in covariates or ()):
+            raise ValueError(f"'{twice[0]}' is listed twice.")
+        return covariates
+
+    @model_validator(mode="after")
+    def _after_recruitment(self) -> Self:
+        if self.index_date.year < 2006:
+            raise ValueError("index_date: covariates were measured from 2006 on. Choose a later date.")
+        return self
+
+    @property
+    def wanted_covariates(self) -> tuple[Covariate, ...]:
+        return tuple(map(Covariate.model_validate, COVARIATE_FIELDS)) if self.covariates is None else self.covariates

@@ -1,0 +1,117 @@
+"""UK Biobank's fields and codings, as its Showcase lists them."""
+
+import calendar
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+SEX, BIRTH_YEAR, BIRTH_MONTH, ASSESSED, CENTRE, LOST = 31, 34, 52, 53, 54, 191
+AGE_AT_RECRUITMENT, AGE_AT_VISIT = 21022, 21003
+BMI, SMOKING, ALCOHOL = 21001, 20116, 1558
+DEATH, UNDERLYING_CAUSE, OTHER_CAUSES = 40000, 40001, 40002
+ICD10, ICD10_DATES, ICD9, ICD9_DATES, MAIN_ICD10, MAIN_ICD10_DATES = 41270, 41280, 41271, 41281, 41202, 41262
+SUMMARIES = {ICD10: ICD10_DATES, ICD9: ICD9_DATES, MAIN_ICD10: MAIN_ICD10_DATES}
+"""Fields of hospital codes, with the fields of their first dates."""
+RECRUITMENT_ENDS = 2010
+FIRST_OCCURRENCE_FIELDS = range(130000, 132606, 2)
+FIRST_OCCURRENCES = {
+    "E11": 130708, "G45": 131056, "I10": 131286, "I20": 131296, "I21": 131298, "I25": 131306, "I48": 131350,
+    "I63": 131366, "J18": 131456, "J40": 131484, "J43": 131490, "J44": 131492, "J45": 131494,
+}  # fmt: skip
+
+CENTRES = {
+    10003: "Stockport (pilot)", 11001: "Manchester", 11002: "Oxford", 11003: "Cardiff", 11004: "Glasgow",
+    11005: "Edinburgh", 11006: "Stoke", 11007: "Reading", 11008: "Bury", 11009: "Newcastle", 11010: "Leeds",
+    11011: "Bristol", 11012: "Barts", 11013: "Nottingham", 11014: "Sheffield", 11016: "Liverpool",
+    11017: "Middlesborough", 11018: "Hounslow", 11020: "Croydon", 11021: "Birmingham", 11022: "Swansea",
+    11023: "Wrexham",
+}  # fmt: skip
+SCOTTISH_CENTRES, WELSH_CENTRES = (11004, 11005), (11003, 11022, 11023)
+PROVIDERS = {1: "England (Vision)", 2: "Scotland", 3: "England (TPP)", 4: "Wales"}
+DECLINED = {-3: "Prefer not to answer"}
+DRINKING = (
+    "Daily or almost daily",
+    "Three or four times a week",
+    "Once or twice a week",
+    "One to three times a month",
+    "Special occasions only",
+    "Never",
+)
+
+
+@dataclass(frozen=True)
+class Field:
+    title: str
+    kind: Literal["number", "date", "choice", "codes"] = "number"
+    coding: Mapping[int, str] = field(default_factory=dict)
+    instanced: bool = True
+    arrayed: bool = False
+
+
+@dataclass(frozen=True)
+class Analyte:
+    field: int
+    title: str
+    unit: str
+
+
+ANALYTES = {
+    "alanine_aminotransferase": Analyte(30620, "Alanine aminotransferase", "U/L"),
+    "alkaline_phosphatase": Analyte(30610, "Alkaline phosphatase", "U/L"),
+    "apolipoprotein_a": Analyte(30630, "Apolipoprotein A", "g/L"),
+    "apolipoprotein_b": Analyte(30640, "Apolipoprotein B", "g/L"),
+    "aspartate_aminotransferase": Analyte(30650, "Aspartate aminotransferase", "U/L"),
+    "c_reactive_protein": Analyte(30710, "C-reactive protein", "mg/L"),
+    "calcium": Analyte(30680, "Calcium", "mmol/L"),
+    "cholesterol": Analyte(30690, "Cholesterol", "mmol/L"),
+    "creatinine": Analyte(30700, "Creatinine", "µmol/L"),
+    "cystatin_c": Analyte(30720, "Cystatin C", "mg/L"),
+    "gamma_glutamyltransferase": Analyte(30730, "Gamma glutamyltransferase", "U/L"),
+    "glucose": Analyte(30740, "Glucose", "mmol/L"),
+    "hba1c": Analyte(30750, "Glycated haemoglobin (HbA1c)", "mmol/mol"),
+    "hdl_cholesterol": Analyte(30760, "HDL cholesterol", "mmol/L"),
+    "igf_1": Analyte(30770, "IGF-1", "nmol/L"),
+    "ldl_cholesterol": Analyte(30780, "LDL direct", "mmol/L"),
+    "phosphate": Analyte(30810, "Phosphate", "mmol/L"),
+    "shbg": Analyte(30830, "SHBG", "nmol/L"),
+    "total_protein": Analyte(30860, "Total protein", "g/L"),
+    "triglycerides": Analyte(30870, "Triglycerides", "mmol/L"),
+    "urate": Analyte(30880, "Urate", "µmol/L"),
+    "urea": Analyte(30670, "Urea", "mmol/L"),
+    "vitamin_d": Analyte(30890, "Vitamin D", "nmol/L"),
+}
+
+FIELDS = {
+    SEX: Field("Sex", "choice", {0: "Female", 1: "Male"}, instanced=False),
+    BIRTH_YEAR: Field("Year of birth", instanced=False),
+    BIRTH_MONTH: Field("Month of birth", "choice", dict(enumerate(calendar.month_name[1:], 1)), instanced=False),
+    AGE_AT_RECRUITMENT: Field("Age at recruitment", instanced=False),
+    AGE_AT_VISIT: Field("Age when attended assessment centre"),
+    ASSESSED: Field("Date of attending assessment centre", "date"),
+    CENTRE: Field("UK Biobank assessment centre", "choice", CENTRES),
+    LOST: Field("Date lost to follow-up", "date", instanced=False),
+    BMI: Field("Body mass index (BMI)"),
+    SMOKING: Field("Smoking status", "choice", {0: "Never", 1: "Previous", 2: "Current"} | DECLINED),
+    ALCOHOL: Field("Alcohol intake frequency.", "choice", dict(enumerate(DRINKING, 1)) | DECLINED),
+    DEATH: Field("Date of death", "date"),
+    UNDERLYING_CAUSE: Field("Underlying (primary) cause of death: ICD10", "codes"),
+    OTHER_CAUSES: Field("Contributory (secondary) causes of death: ICD10", "codes", arrayed=True),
+    ICD10: Field("Diagnoses - ICD10", "codes", instanced=False, arrayed=True),
+    ICD10_DATES: Field("Date of first in-patient diagnosis - ICD10", "date", instanced=False, arrayed=True),
+    ICD9: Field("Diagnoses - ICD9", "codes", instanced=False, arrayed=True),
+    ICD9_DATES: Field("Date of first in-patient diagnosis - ICD9", "date", instanced=False, arrayed=True),
+    MAIN_ICD10: Field("Diagnoses - main ICD10", "codes", instanced=False, arrayed=True),
+    MAIN_ICD10_DATES: Field("Date of first in-patient diagnosis - main ICD10", "date", instanced=False, arrayed=True),
+    **{analyte.field: Field(analyte.title) for analyte in ANALYTES.values()},
+    **{n: Field(f"Date {code} first reported", "date", instanced=False) for code, n in FIRST_OCCURRENCES.items()},
+}
+
+COVARIATE_FIELDS = {"age": BIRTH_YEAR, "sex": SEX, "bmi_category": BMI, "smoking": SMOKING, "alcohol": ALCOHOL} | {
+    name: analyte.field for name, analyte in ANALYTES.items()
+}
+"""The covariates of the paper's Table 3."""
+LIFESTYLE = ("bmi_category", "smoking", "alcohol")
+
+
+def named(number: int) -> str:
+    return f"field {number} ({FIELDS[number].title.rstrip('.')})" if number in FIELDS else f"field {number}"
