@@ -12,6 +12,8 @@ from torch.nn.functional import embedding_bag
 from causalmeta.learners.base import Inputs, Weights
 
 ENCODE_AT_ONCE = 2048
+FORGET_BIAS = 3.0
+"""Forget gates start open, or an old diagnosis fades before training can find a use for it."""
 
 
 @contextmanager
@@ -43,8 +45,7 @@ class Encoder(nn.Module):
                 self.lstm = nn.LSTM(hidden, hidden, layers)
                 with torch.no_grad():
                     for layer in range(layers):
-                        # Open forget gates, or an old diagnosis fades before training can find a use for it.
-                        getattr(self.lstm, f"bias_ih_l{layer}")[hidden : 2 * hidden] += 3
+                        getattr(self.lstm, f"bias_ih_l{layer}")[hidden : 2 * hidden] += FORGET_BIAS
 
     def forward(self, inputs: Inputs) -> torch.Tensor:
         """(people, width)."""

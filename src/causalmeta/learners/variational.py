@@ -1,0 +1,174 @@
+"""Task posteriors by diagonal variational inference (Equation 15).
+
+One convention holds throughout: L1 = -E_q[sum of log-likelihoods] + T KL(q || prior). A sample's weights make the sum
+stand for all the labels. T = 1 is Bayes' rule, and any other T counts each label 1/T times.
+"""
+
+import warnings
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+import torchopt
+from torch import Tensor
+from torch.nn.functional import pad, softplus
+from torchopt.base import EmptyState, GradientTransformation
+
+from causalmeta.learners.episodes import Sample
+from causalmeta.learners.flat_network import Logits
+from causalmeta.learners.outer_loop import require_finite
+
+MAX_LOGIT_STEP = 2.0
+"""The root mean square by which one Newton step may move the logits. Longer steps can oscillate."""
+
+
+class Gaussian(NamedTuple):
+    """Independent normals over (tasks, parameters)."""
+
+    mean: Tensor
+    log_sd: Tensor
+
+    def draw(self, pairs: int, rng: np.random.Generator) -> Tensor:
+        """(tasks, 2 x pairs, parameters), in mirrored pairs, whose first-order noise cancels."""
+        noise = torch.from_numpy(rng.standard_normal((len(self.mean), pairs, self.mean.shape[1]), np.float32))
+        return self.mean[:, None] + self.log_sd.exp()[:, None] * torch.cat([noise, -noise], dim=1)
+
+    def kl(self, prior: "Gaussian") -> Tensor:
+        log_ratio = 2 * (self.log_sd - prior.log_sd)
+        distance = (self.mean - prior.mean) ** 2 * (-2 * prior.log_sd).exp()
+        return (log_ratio.expm1() - log_ratio + distance).sum() / 2
+
+
+class Likelihood(NamedTuple):
+    loss: Callable[[Tensor, Tensor], Tensor]
+    """Minus the log-likelihood, from logits and labels."""
+    curvature: Callable[[Tensor, Tensor], Tensor]
+    """The loss's expected second derivative, from the logit's mean and variance."""
+
+
+def _logistic_curvature(mean: Tensor, variance: Tensor) -> Tensor:
+    """By the probit approximation to a logistic-normal integral."""
+    flattening = (1 + np.pi / 8 * variance).rsqrt()
+    return flattening * (flattening * mean).sigmoid() * (-flattening * mean).sigmoid()
+
+
+BERNOULLI = Likelihood(lambda logits, labels: softplus(logits * (1 - 2 * labels)), _logistic_curvature)
+
+
+class Data(NamedTuple):
+    """(tasks, people) labels and weights, with the function that gives those people's logits."""
+
+    logits: Logits
+    labels: Tensor
+    weights: Tensor
+    likelihood: Likelihood = BERNOULLI
+    design: Tensor | None = None
+    """(tasks, people, parameters), if the logits are linear in the parameters."""
+
+    @classmethod
+    def of(cls, logits: Logits, sample: Sample) -> "Data":
+        return cls(logits, torch.from_numpy(sample.labels), torch.from_numpy(sample.weights))
+
+    @classmethod
+    def of_head(cls, features: Tensor, sample: Sample) -> "Data":
+        design = pad(features, (0, 1), value=1.0)
+        return cls.of(lambda phi: phi.bmm(design.mT), sample)._replace(design=design)
+
+    def loss(self, draws: Tensor) -> Tensor:
+        """Minus the log-likelihood: summed over tasks and people, averaged over draws."""
+        losses = self.likelihood.loss(self.logits(draws), self.labels[:, None])
+        return (losses * self.weights[:, None]).sum() / draws.shape[1]
+
+
+def inner_loss(q: Gaussian, prior: Gaussian, data: Data, temperature: float, draws: Tensor) -> Tensor:
+    """Equation 15, summed over tasks."""
+    return data.loss(draws) + temperature * q.kl(prior)
+
+
+def newton(data: Data, prior: Gaussian, temperature: float) -> GradientTransformation:
+    """Scales L1's gradient by its inverse curvature, so that a step of 1 suits any features and number of labels."""
+    design = data.design
+    assert design is not None, "Newton steps need logits that are linear in the parameters"
+    squares = design**2
+    prior_precision = temperature * (-2 * prior.log_sd).exp()
+
+    def directions(gradients: Gaussian, q: Gaussian) -> tuple[Tensor, Tensor]:
+        with torch.no_grad():
+            variance = squares.bmm((2 * q.log_sd).exp()[..., None])
+            curvature = data.weights[..., None] * data.likelihood.curvature(design.bmm(q.mean[..., None]), variance)
+            hessian = (design * curvature).mT.bmm(design).double()
+            # The ridge is the size of the rounding error in the products above.
+            hessian += torch.diag_embed(prior_precision + 1e-6 * hessian.diagonal(dim1=1, dim2=2))
+            factor = torch.linalg.cholesky_ex(hessian).L
+        step = torch.cholesky_solve(gradients.mean[..., None].double(), factor).float()
+        with torch.no_grad():
+            moves = (data.weights * design.bmm(step)[..., 0] ** 2).sum(1) / data.weights.sum(1).clamp(min=1)
+        best_log_sd = -((curvature.mT.bmm(squares)[:, 0] + prior_precision) / temperature).log() / 2
+        return step[..., 0] / (moves.sqrt() / MAX_LOGIT_STEP).clamp(min=1)[:, None], q.log_sd - best_log_sd
+
+    return _stateless(directions)
+
+
+def per_label(data: Data, prior: Gaussian, temperature: float) -> GradientTransformation:
+    """The plain gradient, per label. The prior's curvature counts as labels too, or a step on one would overshoot."""
+    labels = data.weights.sum(1, keepdim=True) + temperature * (-2 * prior.log_sd).exp()
+    return _stateless(lambda gradients, _: (gradients.mean / labels, gradients.log_sd / labels))
+
+
+def _stateless(directions: Callable[[Gaussian, Gaussian], tuple[Tensor, Tensor]]) -> GradientTransformation:
+    def update(gradients: Any, state: Any, *, params: Any = None, inplace: bool = False) -> Any:
+        return directions(Gaussian(*gradients), Gaussian(*params)), state
+
+    return GradientTransformation(lambda _: EmptyState(), update)
+
+
+def unroll(
+    prior: Gaussian,
+    support: Data,
+    temperature: float,
+    optimizer: GradientTransformation,
+    steps: int,
+    draw: Callable[[Gaussian], Tensor],
+    differentiable: bool,
+) -> Gaussian:
+    """Algorithm B.1, lines 7 to 10, for a batch of tasks."""
+    psi = tuple(part.clone().requires_grad_() for part in prior)
+    state = optimizer.init(psi)
+    for _ in range(steps):
+        q = Gaussian(*psi)
+        loss = inner_loss(q, prior, support, temperature, draw(q))
+        gradients = torch.autograd.grad(loss, psi, create_graph=differentiable)
+        updates, state = optimizer.update(gradients, state, params=psi, inplace=False)
+        psi = torchopt.apply_updates(psi, updates, inplace=False)
+    return Gaussian(*psi)
+
+
+def infer(
+    start: Gaussian,
+    prior: Gaussian,
+    batches: Iterable[Data],
+    temperature: float,
+    optimizer: GradientTransformation,
+    samples: int,
+    rng: np.random.Generator,
+) -> Gaussian:
+    """Algorithm B.2, lines 4 to 8: one step on L1 for each batch."""
+    with warnings.catch_warnings(action="ignore"):
+        from posteriors.vi import diag  # a second's import, which meta-training does not need
+
+    prior_sd = prior.log_sd.exp()
+
+    def log_posterior(phi: Tensor, data: Data) -> tuple[Tensor, Tensor]:
+        # posteriors tempers only the entropy, so the prior is tempered here: together they make T x KL.
+        log_prior = -(((phi - prior.mean) / prior_sd) ** 2).sum() / 2
+        return temperature * log_prior - data.loss(phi[:, None]), torch.zeros(0)
+
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(int(rng.integers(2**63)))
+        state = diag.init(start.mean, optimizer, start.log_sd)
+        for data in batches:
+            # Sticking the landing assumes that q can match the posterior. With correlated weights it adds noise.
+            state, _ = diag.update(state, data, log_posterior, optimizer, temperature, samples, stl=False)
+            require_finite(state.nelbo, "the adaptation loss")
+    return Gaussian(state.params, state.log_sd_diag)
