@@ -1,0 +1,30 @@
+"""The chi-square statistic of each earlier disease's events against the label (E.1): association, not cause."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from causalmeta.data.cohort import Cohort
+from causalmeta.data.embeddings import Embeddings
+from causalmeta.embeddings.base import EndpointSettings, assemble, axes_of, require_events
+
+
+class Settings(EndpointSettings):
+    pass
+
+
+def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> Embeddings:
+    from sklearn.feature_selection import chi2
+
+    axes = axes_of(cohort, settings)
+    require_events(cohort, axes, "chi2")
+    counts = cohort.event_counts(axes)
+    statistics = np.full((len(tasks), len(axes)), np.nan)
+    for row, task in enumerate(tasks):
+        labels = cohort.labels_of(task)
+        counted = ~np.isnan(labels)
+        if len(np.unique(labels[counted])) == 2:
+            statistics[row] = chi2(counts[counted].astype(float), labels[counted])[0]
+    # The spread of a non-central chi-square with one degree of freedom.
+    se = np.sqrt(2 + 4 * np.maximum(statistics - 1, 0))
+    return assemble(cohort, tasks, axes, statistics, se)
