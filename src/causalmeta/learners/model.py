@@ -1,11 +1,14 @@
 """Fitting, adapting and predicting, in the same way for every learner."""
 
+import logging
 from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 from causalmeta.data.checks import leakage_problems, source_problems
 from causalmeta.data.cohort import Cohort
@@ -17,6 +20,8 @@ from causalmeta.learners import risks
 from causalmeta.learners.base import Inputs, Learner, LearnerSettings, Sources, Target, Weights
 from causalmeta.learners.features import Preprocessor
 
+log = logging.getLogger(__name__)
+
 VALIDATION_FRACTION = 0.2
 PREDICT_AT_ONCE = 8192
 MAX_SOURCES = 500
@@ -24,6 +29,19 @@ NO_PLACEMENT = Placement(np.zeros(0), np.zeros((0, 0)))
 SAME_SPACE_CORRELATION = 0.5
 
 
+@cache
+def _thread_pools() -> ThreadpoolController:
+    import scipy.linalg  # noqa: F401  # the controller sees only the libraries that are loaded
+
+    return ThreadpoolController()
+
+
+def one_blas_thread() -> AbstractContextManager[Any]:
+    """So that one seed gives one result, however many cores there are."""
+    return _thread_pools().limit(limits=1)
+
+
+@cache
 def load_learner(name: str) -> Learner:
     return load_plugin("learners", name, "learner")
 
@@ -38,6 +56,9 @@ class Model:
     weights: Weights
     sources: Embeddings
     """The source tasks, with raw embeddings; no axes if the learner takes none."""
+    others: Embeddings
+    """The embeddings' other rows, kept only to place a target that `adapt` is told nothing about."""
+    id_column: str
     seed: int
     checksums: Mapping[str, str]
     simulated: bool
@@ -50,8 +71,17 @@ class Model:
         return bool(self.sources.axes)
 
     def encode(self, cohort: Cohort) -> Inputs:
-        with threadpool_limits(1):
+        if self.preprocessor.codes and not cohort.history.codes and len(cohort):
+            log.warning("The model uses histories and these people have none, so they count as free of earlier events.")
+        with one_blas_thread():
             return load_learner(self.learner).encode(self.weights, self.preprocessor.apply(cohort), self.settings)
+
+    def sensitivity(self) -> np.ndarray:
+        """(axes, axes): its quadratic form in a move of z, in raw units, is the mean squared change in logit."""
+        learner: Any = load_learner(self.learner)
+        if not hasattr(learner, "sensitivity"):
+            raise InputError(f"{self.learner} cannot say how embeddings move its predictions. Use a causal learner.")
+        return learner.sensitivity(self.weights, self.settings) / Scale.of(self.sources).spread ** 2
 
     def locate(self, embeddings: Embeddings, task: str) -> Placement:
         """The task's row in the units of the model's sources. A file that holds the sources too may have its own."""
@@ -78,6 +108,8 @@ class Model:
             )
         if problems := leakage_problems(cohort, [task]):
             raise InputError(*problems)
+        if placement is None and task in self.others:
+            placement = self.others.placement(task)
         labelled = cohort.take(~np.isnan(cohort.labels_of(task)))
         predictor = self.adapt_encoded(self.encode(labelled), labelled.labels_of(task), task, placement, seed)
         return replace(
@@ -94,7 +126,7 @@ class Model:
                 f"Task '{task}' has no embedding, and {self.learner} needs one. Give embeddings or answers."
             )
         target = Target(encoded, labels, Scale.of(self.sources).scaled(placement) if placement else NO_PLACEMENT)
-        with threadpool_limits(1):
+        with one_blas_thread():
             posterior = load_learner(self.learner).adapt(self.weights, target, self.settings, stream(seed, "adapt"))
         _require_finite(posterior, self.learner)
         return Predictor(self, task, posterior, len(labels), seed, {}, self.simulated)
@@ -120,13 +152,21 @@ class Predictor:
         parts = [risks.summarise(logits) for logits in self._logits(self.model.encode(cohort))]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
+    def explain(self) -> dict[str, Any]:
+        model = self.model
+        learner: Any = load_learner(model.learner)
+        about = {"task": self.task, "learner": model.learner, "labels": self.labels_used, "simulated": self.simulated}
+        if not hasattr(learner, "explain"):
+            return about
+        return about | learner.explain(model.weights, self.posterior, model.preprocessor.features, model.sources)
+
     def risk(self, encoded: Inputs) -> np.ndarray:
         """The risk alone, for people whom the model has encoded."""
         return np.concatenate([risks.probabilities(logits).mean(axis=1) for logits in self._logits(encoded)])
 
     def _logits(self, encoded: Inputs) -> Iterator[np.ndarray]:
         model, learner = self.model, load_learner(self.model.learner)
-        with threadpool_limits(1):
+        with one_blas_thread():
             for start in range(0, max(len(encoded), 1), PREDICT_AT_ONCE):
                 people = encoded.take(slice(start, start + PREDICT_AT_ONCE))
                 logits = learner.predict(model.weights, self.posterior, people, model.settings)
@@ -159,11 +199,16 @@ def fit_model(
     )
     checksums = {"cohort": cohort.checksum(), "embeddings": z.checksum()}
     simulated = cohort.simulated or z.simulated
+    id_column = cohort.id_column
     del cohort
-    with threadpool_limits(1):
+    with one_blas_thread():
         weights = module.fit(sources, parsed, stream(seed, "fit"))
     _require_finite(weights, learner)
-    return Model(learner.strip().lower(), parsed, preprocessor, weights, z, seed, checksums, simulated)
+    given = embeddings if embeddings and z.axes else z
+    others = given.select([task for task in given.tasks if task not in z])
+    return Model(
+        learner.strip().lower(), parsed, preprocessor, weights, z, others, id_column, seed, checksums, simulated
+    )
 
 
 def _source_embeddings(cohort: Cohort, embeddings: Embeddings | None, learner: str, needed: bool) -> Embeddings:
@@ -175,7 +220,7 @@ def _source_embeddings(cohort: Cohort, embeddings: Embeddings | None, learner: s
     blank = [task for task, row in zip(sources.tasks, sources.values, strict=True) if np.isnan(row).all()]
     if blank and len(sources.tasks) - len(blank) < 2:
         raise InputError(f"The embedding of source {listing(blank)} is all blank. At least two sources need one.")
-    return sources
+    return replace(sources, roles=("source",) * len(sources.tasks))
 
 
 def _validation_people(cohort: Cohort, seed: int) -> np.ndarray:

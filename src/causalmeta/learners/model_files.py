@@ -41,31 +41,37 @@ def read_predictor(folder: PathLike) -> Predictor:
 
 
 def _pack(model: Model) -> tuple[dict[str, Any], Weights]:
-    sources = asdict(model.sources)
-    numbers = {name: sources.pop(name) for name, value in list(sources.items()) if isinstance(value, np.ndarray)}
     details = {
         "learner": model.learner,
         "settings": model.settings.model_dump(mode="json"),
         "seed": model.seed,
         "simulated": model.simulated,
         "preprocessing": asdict(model.preprocessor),
-        "sources": sources,
+        "id_column": model.id_column,
         "input_checksums": model.checksums,
     }
-    return details, _prefixed("weights", model.weights) | _prefixed("sources", numbers)
+    arrays = _prefixed("weights", model.weights)
+    for part, embeddings in (("sources", model.sources), ("others", model.others)):
+        fields = asdict(embeddings)
+        numbers = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
+        details[part] = {name: value for name, value in fields.items() if name not in numbers}
+        arrays |= _prefixed(part, numbers)
+    return details, arrays
 
 
 def _unpack(details: dict[str, Any], arrays: Weights, folder: PathLike) -> Model:
-    sources: dict[str, Any] = {
-        name: tuple(value) if isinstance(value, list) else value for name, value in details["sources"].items()
-    }
-    sources |= _under("sources", arrays)
+    def embeddings(part: str) -> Embeddings:
+        fields = {name: tuple(value) if isinstance(value, list) else value for name, value in details[part].items()}
+        return Embeddings(**fields, **_under(part, arrays))  # type: ignore[arg-type]
+
     return Model(
         learner=details["learner"],
         settings=parse_settings(load_learner(details["learner"]).Settings, details["settings"], str(folder)),
         preprocessor=TypeAdapter(Preprocessor).validate_python(details["preprocessing"]),
         weights=_under("weights", arrays),
-        sources=Embeddings(**sources),
+        sources=embeddings("sources"),
+        others=embeddings("others"),
+        id_column=details["id_column"],
         seed=details["seed"],
         checksums=details["input_checksums"],
         simulated=details["simulated"],

@@ -1,0 +1,11 @@
+"""The default learner: the prior N(θ + Wz, Σ) by empirical Bayes, Laplace posteriors, and a guard on transfer."""
+
+from causalmeta.learners.laplace.learner import SEARCH_SPACE, LaplaceSettings, adapt, encode, fit, predict
+
+__all__ = ["SEARCH_SPACE", "adapt", "encode", "fit", "predict"]
+
+USES_EMBEDDINGS = True
+
+
+class Settings(LaplaceSettings):
+    pass

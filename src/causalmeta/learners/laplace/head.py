@@ -1,0 +1,126 @@
+"""A task's posterior over its base rate and effects, by Newton steps and Laplace's approximation.
+
+The head's parameters are (r, β): r is the logit of the population's mean risk, and β the effects of the centred
+features. The intercept follows from them, so a belief about effects implies none about how common the disease is.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve, solve_triangular
+from scipy.special import expit, softmax
+
+from causalmeta.learners.laplace.likelihood import Likelihood
+
+NODES = np.linspace(-6, 6, 121)
+NODE_WEIGHTS = softmax(-(NODES**2) / 2)
+MAX_STEPS = 100
+CONVERGED_NATS = 1e-4
+MAX_BASE_LOGIT = 14.0
+DRAWS = 400
+
+
+@dataclass(frozen=True)
+class Gaussian:
+    mean: np.ndarray
+    covariance: np.ndarray
+
+
+@dataclass(frozen=True)
+class Laplace:
+    mode: np.ndarray
+    precision_root: np.ndarray
+    """Upper triangular."""
+    log_evidence: float
+
+
+def base_logit(intercept: np.ndarray, spread: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """r where people's logits are N(intercept, spread²), with its derivatives by the intercept and by spread²."""
+    logits = intercept[..., None] + spread[..., None] * NODES
+    ill, well = expit(logits), expit(-logits)
+    rate, rest = ill @ NODE_WEIGHTS, well @ NODE_WEIGHTS
+    slope = ill * well / (rate * rest)[..., None]
+    return np.log(rate / rest), slope @ NODE_WEIGHTS, (slope * (well - ill)) @ NODE_WEIGHTS / 2
+
+
+def intercept_for(base: np.ndarray, spread: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The inverse of `base_logit`, with the intercept's derivatives by r and by spread²."""
+    base = np.clip(base, -MAX_BASE_LOGIT, MAX_BASE_LOGIT)
+    intercept = base * np.sqrt(1 + spread**2 / 8)
+    for _ in range(MAX_STEPS):
+        reached, by_intercept, by_variance = base_logit(intercept, spread)
+        intercept = intercept + (base - reached) / by_intercept
+        if np.abs(base - reached).max() < 1e-5:
+            break
+    return intercept, 1 / by_intercept, -by_variance / by_intercept
+
+
+def coefficients_of(parameters: np.ndarray, feature_covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(intercept, β) for each row of (r, β), and the gradient of its intercept."""
+    effects = parameters[..., 1:]
+    pull = effects @ feature_covariance
+    spread = np.sqrt(np.maximum((pull * effects).sum(axis=-1), 0))
+    intercept, by_base, by_variance = intercept_for(parameters[..., 0], spread)
+    gradient = np.concatenate([by_base[..., None], 2 * by_variance[..., None] * pull], axis=-1)
+    return np.concatenate([intercept[..., None], effects], axis=-1), gradient
+
+
+def laplace(
+    likelihood: Likelihood, prior: Gaussian, feature_covariance: np.ndarray, start: np.ndarray | None = None
+) -> Laplace:
+    """Gauss-Newton steps with backtracking, from `start` or the prior mean, whichever is better."""
+    prior_root = cho_factor(prior.covariance)
+    prior_precision = cho_solve(prior_root, np.eye(len(prior.mean)))
+
+    def evaluate(parameters: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
+        coefficients, chain = coefficients_of(parameters, feature_covariance)
+        logits, offset = likelihood.logits(coefficients), parameters - prior.mean
+        return likelihood.value(logits) - offset @ prior_precision @ offset / 2, parameters, logits, chain
+
+    starts = [evaluate(point) for point in (prior.mean, start) if point is not None]
+    value, parameters, logits, chain = max(starts, key=lambda state: state[0])
+    for _ in range(MAX_STEPS):
+        gradient = _chained(likelihood.gradient(logits), chain) - prior_precision @ (parameters - prior.mean)
+        root = cho_factor(_chained(_chained(likelihood.curvature(logits), chain).T, chain) + prior_precision)
+        step = cho_solve(root, gradient)
+        while gradient @ step > 2 * CONVERGED_NATS and not (state := evaluate(parameters + step))[0] > value:
+            step = step / 2
+        if not gradient @ step > 2 * CONVERGED_NATS:
+            break
+        value, parameters, logits, chain = state
+    log_determinants = np.log(np.diag(prior_root[0])).sum() + np.log(np.diag(root[0])).sum()
+    return Laplace(parameters, np.triu(root[0]), float(value - log_determinants))
+
+
+def _chained(derivative: np.ndarray, chain: np.ndarray) -> np.ndarray:
+    """From derivatives by (intercept, β) to derivatives by (r, β), along the first axis."""
+    result = np.multiply.outer(chain, derivative[0])
+    result[1:] += derivative[1:]
+    return result
+
+
+def average(
+    likelihood: Likelihood, priors: Sequence[tuple[float, Gaussian]], feature_covariance: np.ndarray
+) -> tuple[list[Laplace], np.ndarray]:
+    """The posterior under each (weight, prior), and the weights after the evidence."""
+    posteriors: list[Laplace] = []
+    for _, prior in priors:
+        posteriors.append(laplace(likelihood, prior, feature_covariance, posteriors[-1].mode if posteriors else None))
+    return posteriors, softmax(np.log([weight for weight, _ in priors]) + [p.log_evidence for p in posteriors])
+
+
+def draw(
+    posteriors: Sequence[Laplace], weights: np.ndarray, feature_covariance: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    """(DRAWS, 1 + features) coefficients from the mixture, in mirrored pairs so that their noise cancels in the mean."""
+    pairs = np.diff(np.round(np.r_[0, np.cumsum(weights)] * (DRAWS // 2))).astype(int)
+    draws = []
+    for posterior, count in zip(posteriors, pairs, strict=True):
+        offsets = solve_triangular(posterior.precision_root, rng.normal(size=(len(posterior.mode), count))).T
+        draws += [posterior.mode + offsets, posterior.mode - offsets]
+    return coefficients_of(np.vstack(draws), feature_covariance)[0].astype(np.float32)
+
+
+def logits_under(draws: np.ndarray, features: np.ndarray) -> np.ndarray:
+    return features @ draws[:, 1:].T + draws[:, 0]
