@@ -1,0 +1,88 @@
+"""Who an experiment trains on, whose labels it may spend, and who it is scored on."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from causalmeta.data.cohort import Cohort, is_categorical
+from causalmeta.data.errors import InputError
+from causalmeta.data.names import fold
+from causalmeta.data.randomness import lottery
+from causalmeta.data.split import Split
+
+ALL = "all"
+Budget = int | str
+"""A number of labelled people, or "all"."""
+
+
+@dataclass(frozen=True)
+class Holdout:
+    train: Cohort
+    test: Cohort
+    """Every label is replaced by 0, which shows who counts for a task and nothing else."""
+    outcomes: pl.DataFrame
+    """The test people's real labels, under their tasks' names; for scoring alone."""
+    people: pl.DataFrame
+    """The test people's `row` in the whole cohort, and their subgroups."""
+
+
+def hold_out(cohort: Cohort, split: Split) -> Holdout:
+    if split.test.all() or not split.test.any():
+        raise InputError("The split leaves nobody to train on or nobody to test on. Change it.")
+    labels = cohort.labels.copy()
+    labels[np.ix_(~split.adaptable, [task.role == "target" for task in cohort.tasks])] = np.nan
+    test = cohort.take(split.test)
+    return Holdout(
+        train=replace(cohort, labels=labels).take(split.train),
+        test=replace(test, labels=test.labels * 0),
+        outcomes=pl.DataFrame(test.labels, schema=test.task_names, orient="row"),
+        people=pl.DataFrame({"row": np.flatnonzero(split.test), **_subgroups(cohort, split.test)}),
+    )
+
+
+def _subgroups(cohort: Cohort, people: np.ndarray) -> dict[str, pl.Series]:
+    """Sex, and age in thirds of the whole cohort, where predictors have those names."""
+    predictors = {fold(name): values for name, values in cohort.predictors.items()}
+    groups = {}
+    if (sex := predictors.get("sex")) is not None:
+        values = (
+            pl.Series(sex[people], dtype=pl.String) if is_categorical(sex) else pl.Series(sex[people]).fill_nan(None)
+        )
+        groups["sex"] = values.cast(pl.String).str.strip_suffix(".0").replace("", None)
+    if (age := predictors.get("age")) is not None and not is_categorical(age) and np.isfinite(age).any():
+        young, old = np.nanquantile(age, [1 / 3, 2 / 3]).round()
+        bands = [age[people] < young, age[people] < old, age[people] >= old]
+        names = [f"under {young:g}", f"{young:g} to {old - 1:g}", f"{old:g} and over"]
+        groups["age"] = pl.Series(np.select(bands, names, "")).replace("", None)
+    return groups
+
+
+def in_fold(cohort: Cohort, held_out: str | None) -> Cohort:
+    """With one disease held out, it is the only target and every other is a source."""
+    if held_out is None:
+        if not cohort.targets:
+            raise InputError("The cohort has no target task. Name one under `targets`, or set `leave_one_out: true`.")
+        return cohort
+    target = cohort.task(held_out).name
+    return cohort.with_roles([name for name in cohort.task_names if name != target], [target])
+
+
+def label_draws(
+    cohort: Cohort, task: str, budgets: list[Budget], repeats: int, seed: int
+) -> dict[tuple[str, int], np.ndarray]:
+    """The rows labelled under each (budget, repeat). Larger budgets extend smaller ones, and all methods share them."""
+    labelled = np.flatnonzero(~np.isnan(cohort.labels_of(task)))
+    draws = {(str(budget), 0): labelled[: len(labelled) * (budget == ALL)] for budget in budgets if budget in (0, ALL)}
+    sizes = [int(budget) for budget in budgets if budget not in (0, ALL)]
+    for repeat in range(repeats if sizes else 0):
+        order = labelled[np.argsort(lottery(cohort.ids[labelled], seed, "labels", task, repeat))]
+        draws |= {(str(size), repeat): np.sort(order[:size]) for size in sizes}
+    return draws
+
+
+def only_labelled(cohort: Cohort, task: str, rows: np.ndarray) -> Cohort:
+    """The cohort as it would be if only `rows` had a label for `task`."""
+    labels = np.full(len(cohort), np.nan)
+    labels[rows] = cohort.labels_of(task)[rows]
+    return cohort.with_labels(task, labels)
