@@ -1,0 +1,140 @@
+"""`embed`, `fit`, `adapt` and `predict`."""
+
+import logging
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from causalmeta.api.cohorts import CohortLike, as_cohort
+from causalmeta.data.checks import leakage_problems
+from causalmeta.data.cohort import Cohort
+from causalmeta.data.cohort_files import cohort_from_tables
+from causalmeta.data.embedding_files import embeddings_frame, read_embeddings
+from causalmeta.data.errors import InputError
+from causalmeta.data.files import PathLike
+from causalmeta.data.settings import parse_settings
+from causalmeta.data.tables import TableLike
+from causalmeta.embeddings.base import load_method
+from causalmeta.learners import model as core
+from causalmeta.learners import model_files
+
+log = logging.getLogger(__name__)
+
+DEFAULT_LEARNER = "causal_laplace"
+DEFAULT_WITHOUT_EMBEDDINGS = "hierarchical"
+
+
+def embed(cohort: CohortLike, method: str, *, seed: int = 0, **settings: Any) -> pl.DataFrame:
+    """z.csv as a frame: every task's embedding, from all its labelled people."""
+    module = load_method(method)
+    parsed = parse_settings(module.Settings, settings, f"Settings of {method}")
+    cohort = as_cohort(cohort)
+    if problems := leakage_problems(cohort, cohort.task_names):
+        raise InputError(*problems)
+    return embeddings_frame(module.embed(cohort, parsed, seed, cohort.task_names))
+
+
+@dataclass(frozen=True)
+class Predictor:
+    """A model adapted to one task."""
+
+    fitted: core.Predictor
+
+    def __repr__(self) -> str:
+        return repr(self.fitted)
+
+    def predict(self, people: CohortLike | TableLike, history: TableLike | None = None) -> pl.DataFrame:
+        """risks.csv as a frame. `people` is a cohort, or a frame of identifiers and predictors with its `history`."""
+        if isinstance(people, Cohort | str | Path):
+            cohort = as_cohort(people)
+        else:
+            model = self.fitted.model
+            columns = {model.id_column: "patient_id"} | {
+                column.name: "predictor" for column in model.preprocessor.columns
+            }
+            metadata = pl.DataFrame({"column_name": list(columns), "column_type": list(columns.values())})
+            cohort = cohort_from_tables(people, metadata, history)
+        risks = pl.DataFrame({cohort.id_column: pl.Series(cohort.ids, dtype=pl.String), **self.fitted.predict(cohort)})
+        return risks.with_columns(data=pl.lit("simulated")) if self.fitted.simulated or cohort.simulated else risks
+
+    def explain(self) -> dict[str, Any]:
+        """What the predictor leaned on, as far as its learner can tell."""
+        return self.fitted.explain()
+
+    def save(self, folder: PathLike) -> None:
+        model_files.write_predictor(self.fitted, folder)
+
+
+@dataclass(frozen=True)
+class Model:
+    """What meta-training learned from the source tasks."""
+
+    fitted: core.Model
+
+    def __repr__(self) -> str:
+        return repr(self.fitted)
+
+    def adapt(
+        self,
+        cohort: CohortLike,
+        task: str,
+        *,
+        embeddings: TableLike | None = None,
+        answers: TableLike | None = None,
+        seed: int = 0,
+    ) -> Predictor:
+        """Adapt on every labelled person of `task`, who may be none, placed by `embeddings` or an expert's `answers`.
+
+        With neither, the task's row in the embeddings that were given to `fit` places it.
+        """
+        if embeddings is not None and answers is not None:
+            raise InputError("Give either embeddings or answers, not both.")
+        cohort = as_cohort(cohort)
+        placement = None
+        if self.fitted.uses_embeddings and answers is not None:
+            from causalmeta.expert.answers import read_answers
+            from causalmeta.expert.place import place
+
+            placement = place(self.fitted.sources, read_answers(answers), task, seed=seed)
+        elif self.fitted.uses_embeddings and embeddings is not None:
+            placement = self.fitted.locate(read_embeddings(embeddings), task)
+        elif embeddings is not None or answers is not None:
+            log.warning("%s takes no embeddings or answers; they play no part.", self.fitted.learner)
+        return Predictor(self.fitted.adapt(cohort, task, placement, seed))
+
+    def save(self, folder: PathLike) -> None:
+        model_files.write_model(self.fitted, folder)
+
+
+def fit(
+    cohort: CohortLike,
+    embeddings: TableLike | None = None,
+    *,
+    learner: str | None = None,
+    seed: int = 0,
+    **settings: Any,
+) -> Model:
+    """Meta-train on the source tasks: by default `causal_laplace`, or without embeddings `hierarchical`."""
+    z = None if embeddings is None else read_embeddings(embeddings)
+    learner = learner or (DEFAULT_WITHOUT_EMBEDDINGS if z is None else DEFAULT_LEARNER)
+    return Model(core.fit_model(as_cohort(cohort), z, learner, settings, seed))
+
+
+def load_model(folder: PathLike) -> Model:
+    return Model(model_files.read_model(folder))
+
+
+def load_predictor(folder: PathLike) -> Predictor:
+    return Predictor(model_files.read_predictor(folder))
+
+
+def adapt(model: Model | PathLike, cohort: CohortLike, task: str, **options: Any) -> Predictor:
+    """`Model.adapt`, for a model or its folder."""
+    return (model if isinstance(model, Model) else load_model(model)).adapt(cohort, task, **options)
+
+
+def predict(predictor: Predictor | PathLike, people: CohortLike | TableLike, **options: Any) -> pl.DataFrame:
+    """`Predictor.predict`, for a predictor or its folder."""
+    return (predictor if isinstance(predictor, Predictor) else load_predictor(predictor)).predict(people, **options)

@@ -1,0 +1,1 @@
+"""Causal discovery: the direction of a pair, a posterior over graphs, and the effect of an intervention."""
