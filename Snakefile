@@ -1,0 +1,25 @@
+from snakemake.utils import min_version
+
+min_version("9.27")
+
+
+include: "workflow/rules/common.smk"
+include: "workflow/rules/cohort.smk"
+include: "workflow/rules/embeddings.smk"
+include: "workflow/rules/targets.smk"
+include: "workflow/rules/learning.smk"
+include: "workflow/rules/scoring.smk"
+include: "workflow/rules/drawing.smk"
+include: "workflow/rules/comparison.smk"
+include: "workflow/rules/cohort_tables.smk"
+include: "workflow/rules/embedding_reports.smk"
+include: "workflow/rules/paper_experiments.smk"
+include: "workflow/rules/tuning.smk"
+include: "workflow/rules/pair_benchmark.smk"
+include: "workflow/rules/discovery_networks.smk"
+
+
+rule all:
+    input:
+        SHARED,
+    default_target: True

@@ -1,0 +1,43 @@
+"""A COHORT folder of the user's own."""
+
+from pathlib import Path
+
+from causalmeta.cohorts.base import Built
+from causalmeta.data.cohort import Cohort
+from causalmeta.data.cohort_files import read_cohort
+from causalmeta.data.errors import InputError
+from causalmeta.data.names import fold
+from causalmeta.data.settings import BaseSettings
+
+SEEDED = False
+
+
+class Settings(BaseSettings):
+    folder: Path
+    sources: tuple[str, ...] = ()
+    """By default, the folder's own sources, less any that are named as targets."""
+    targets: tuple[str, ...] = ()
+    """By default, the folder's own targets, less any that are named as sources."""
+
+
+def task_names(settings: Settings) -> list[str]:
+    return _read(settings).task_names
+
+
+def input_files(settings: Settings) -> list[Path]:
+    if not settings.folder.is_dir():
+        raise InputError(f"cohort: folder: {settings.folder} is not a folder. Check the path.")
+    return [path for path in sorted(settings.folder.iterdir()) if path.is_file() and not path.name.startswith(".")]
+
+
+def build(settings: Settings, seed: int) -> Built:
+    return Built(_read(settings))
+
+
+def _read(settings: Settings) -> Cohort:
+    cohort = read_cohort(settings.folder)
+    named = set(map(fold, settings.sources + settings.targets))
+    return cohort.with_roles(
+        settings.sources or [name for name in cohort.sources if fold(name) not in named],
+        settings.targets or [name for name in cohort.targets if fold(name) not in named],
+    )

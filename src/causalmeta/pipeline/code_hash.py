@@ -1,0 +1,44 @@
+"""Snakemake does not notice edits to imported modules, so each rule carries a hash of the code that it runs."""
+
+import ast
+import hashlib
+from functools import cache
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+
+
+@cache
+def code_hash(script: Path, *modules: str) -> str:
+    """Of the syntax trees of a script, of `modules` (such as "learners.hbm"), and of all they import from the package.
+
+    Nothing is imported. Comments, docstrings and layout do not count.
+    """
+    waiting, digests = [script, *(path for module in modules for path in _files(module.split(".")))], {}
+    while waiting:
+        if (path := waiting.pop()) not in digests:
+            digests[path], imports = _read(path)
+            waiting += imports
+    return hashlib.sha256("".join(sorted(digests.values())).encode()).hexdigest()[:16]
+
+
+def _files(parts: list[str]) -> list[Path]:
+    stem = PACKAGE.joinpath(*parts)
+    return [path for path in (stem.with_suffix(".py"), stem / "__init__.py") if parts and path.is_file()]
+
+
+@cache
+def _read(path: Path) -> tuple[str, list[Path]]:
+    tree = ast.parse(path.read_bytes())
+    names: list[str] = []
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            names += [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom) and node.module:
+            names += [node.module, *(f"{node.module}.{alias.name}" for alias in node.names)]
+        elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
+            node.body = [
+                line for line in node.body if not (isinstance(line, ast.Expr) and isinstance(line.value, ast.Constant))
+            ]
+    imports = [path for name in names if name.startswith("causalmeta.") for path in _files(name.split(".")[1:])]
+    return hashlib.sha256(ast.dump(tree).encode()).hexdigest(), imports

@@ -1,0 +1,88 @@
+"""The plan, the layout of the results, and what rules share."""
+
+from pathlib import Path
+
+from causalmeta.data.errors import InputError
+from causalmeta.pipeline.code_hash import code_hash
+from causalmeta.pipeline.plan import make_plan
+from causalmeta.pipeline.study import GIVEN, NONE
+
+ROOT = Path(workflow.snakefile).parents[2]
+DEFAULT_CONFIG = ROOT / "config/config.yaml"
+OWN_CONFIGS = [Path(file) for file in workflow.overwrite_configfiles or []]
+
+# Snakemake would merge a swapped configuration into the default one, diseases and all.
+if not OWN_CONFIGS:
+
+    configfile: DEFAULT_CONFIG
+
+
+try:
+    PLAN = make_plan(config, [file for file in OWN_CONFIGS if file.resolve() != DEFAULT_CONFIG.resolve()])
+except InputError as error:
+    raise WorkflowError(str(error)) from None
+
+STUDIES = PLAN.studies
+RESULTS = str(PLAN.results)
+COHORT = RESULTS + "/private/{study}/cohort{draw}"
+SEED = RESULTS + "/private/{study}/seed{seed}"
+FOLD = SEED + "/{fold}"
+EMBEDDING = FOLD + "/embeddings/{embedding}.csv"
+PLACEMENTS = FOLD + "/placements/{embedding}-{origin}.parquet"
+MODEL = FOLD + "/models/{learner}-{embedding}"
+PREDICTIONS = FOLD + "/predictions/{learner}-{embedding}-{origin}.parquet"
+SCORES = RESULTS + "/private/{study}/scores/{table}.parquet"
+
+SHARED = []
+"""The figures and tables that `all` makes. Each topic adds its own."""
+
+
+wildcard_constraints:
+    study="|".join(STUDIES),
+    draw=r"\d+",
+    seed=r"\d+",
+    fold=r"main|fold\d+",
+    embedding=r"\w+",
+    learner=r"\w+",
+    origin=r"\w+",
+
+
+onstart:
+    PLAN.claim_results()
+
+
+def study_of(wildcards):
+    return STUDIES[wildcards.study]
+
+
+def held_out(wildcards):
+    return study_of(wildcards).folds[wildcards.fold]
+
+
+def cohort_of(wildcards):
+    """The folder of a seed's cohort. A real cohort is built once for all seeds."""
+    return COHORT.format(study=wildcards.study, draw=wildcards.seed if study_of(wildcards).seeded else 0)
+
+
+def code(script, *modules):
+    """The hash that makes a rule run again when its script, or the package code behind it, changes."""
+    return code_hash(ROOT / f"workflow/scripts/{script}.py", *modules)
+
+
+def log_of(pattern, step=""):
+    """A rule's log lies under logs/ as its output lies under private/."""
+    return pattern.replace("/private/", "/logs/").removesuffix(".parquet").removesuffix(".csv") + step + ".log"
+
+
+def timing_of(pattern):
+    return log_of(pattern).removesuffix(".log") + ".timing.tsv"
+
+
+def memory(times, least=1000):
+    """Megabytes in proportion to a job's input, and more on a retry."""
+    return lambda wildcards, input, attempt: attempt * max(least, int(times * input.size_mb))
+
+
+def scores(study, *tables):
+    """A study's result tables by name. They hold nothing about individuals."""
+    return {table: SCORES.format(study=study, table=table) for table in tables}

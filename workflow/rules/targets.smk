@@ -1,0 +1,89 @@
+"""Where each target is placed. No model is fitted on any of this, so a new answer refits nothing."""
+
+
+def expert_of(wildcards):
+    return study_of(wildcards).experts[wildcards.origin]
+
+
+def reference_of(wildcards):
+    return EMBEDDING.format(**dict(wildcards.items()) | {"embedding": embedding_of(wildcards).reference})
+
+
+def guiding_model(wildcards):
+    """Questions aimed at predictions are chosen with the first learner that takes this embedding."""
+    if expert_of(wildcards).get("choice") != "predictions":
+        return []
+    method = next(method for method in study_of(wildcards).methods if method.embedding == wildcards.embedding)
+    return MODEL.format(**dict(wildcards.items()), learner=method.learner)
+
+
+rule place_by_row:
+    input:
+        train=SEED + "/train",
+        embeddings=EMBEDDING,
+    output:
+        PLACEMENTS,
+    log:
+        log_of(PLACEMENTS),
+    benchmark:
+        timing_of(PLACEMENTS)
+    wildcard_constraints:
+        origin="oracle|shuffled|flipped",
+    params:
+        code=code("place_by_row"),
+        held_out=held_out,
+    resources:
+        mem_mb=memory(20),
+        runtime=5,
+    script:
+        "../scripts/place_by_row.py"
+
+
+rule elicit:
+    """A simulated expert, who judges in the reference embeddings."""
+    input:
+        train=SEED + "/train",
+        embeddings=EMBEDDING,
+        reference=reference_of,
+        model=guiding_model,
+    output:
+        PLACEMENTS,
+    log:
+        log_of(PLACEMENTS),
+    benchmark:
+        timing_of(PLACEMENTS)
+    wildcard_constraints:
+        origin="|".join(sorted({name for study in STUDIES.values() for name in study.experts})),
+    params:
+        code=code("elicit"),
+        settings=expert_of,
+        held_out=held_out,
+    resources:
+        mem_mb=memory(20),
+        runtime=15,
+    script:
+        "../scripts/elicit.py"
+
+
+rule place_by_answers:
+    input:
+        train=SEED + "/train",
+        embeddings=EMBEDDING,
+        answers=PLAN.config.answers,
+    output:
+        PLACEMENTS,
+    log:
+        log_of(PLACEMENTS),
+    benchmark:
+        timing_of(PLACEMENTS)
+    wildcard_constraints:
+        origin="answers",
+    params:
+        code=code("place_by_answers"),
+        posterior=PLAN.config.expert.posterior,
+        held_out=held_out,
+    resources:
+        mem_mb=memory(20),
+        runtime=15,
+    script:
+        "../scripts/place_by_answers.py"

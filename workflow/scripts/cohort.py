@@ -1,0 +1,28 @@
+from pathlib import Path
+
+import polars as pl
+
+from causalmeta.cohorts.base import load_source
+from causalmeta.data.checks import leakage_problems, source_problems
+from causalmeta.data.cohort_files import write_cohort
+from causalmeta.data.embedding_files import write_embeddings
+from causalmeta.data.errors import InputError
+from causalmeta.data.tables import write_table
+from causalmeta.pipeline.job import job
+
+with job(snakemake):
+    source = load_source(snakemake.params.kind)
+    built = source.build(source.Settings(**snakemake.params.settings), int(snakemake.wildcards.draw))
+    cohort = built.cohort
+    if problems := source_problems(cohort) + leakage_problems(cohort, cohort.task_names):
+        raise InputError(*problems)
+
+    write_cohort(cohort, snakemake.output.cohort)
+    extras = Path(snakemake.output.extras)
+    extras.mkdir(exist_ok=True)
+    for name, report in built.reports.items():
+        write_table(report, extras / f"{name}.parquet")
+    if built.truth:
+        write_embeddings(built.truth, extras / "truth.csv")
+    tasks = pl.DataFrame(cohort.tasks).select("role", "description", "group", task="name")
+    write_table(tasks.with_columns(title=pl.lit(cohort.title), simulated=cohort.simulated), snakemake.output.about)

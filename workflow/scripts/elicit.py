@@ -1,0 +1,26 @@
+from causalmeta.data.cohort_files import read_cohort
+from causalmeta.data.embedding_files import read_embeddings
+from causalmeta.data.tables import write_table
+from causalmeta.evaluation.holdout import in_fold
+from causalmeta.evaluation.placements import Placed, placements_frame, sources_of
+from causalmeta.expert.settings import ExpertSettings
+from causalmeta.expert.simulate import simulate
+from causalmeta.learners.model_files import read_model
+from causalmeta.pipeline.job import job
+
+with job(snakemake):
+    cohort = in_fold(read_cohort(snakemake.input.train), snakemake.params.held_out)
+    settings = ExpertSettings(**snakemake.params.settings)
+    interviews = simulate(
+        sources_of(read_embeddings(snakemake.input.embeddings), cohort),
+        read_embeddings(snakemake.input.reference),
+        [(task, settings) for task in cohort.targets],
+        int(snakemake.wildcards.seed),
+        read_model(snakemake.input.model).sensitivity() if snakemake.input.model else None,
+    )
+    placed = [
+        Placed(task, placement, questions)
+        for task, interview in zip(cohort.targets, interviews, strict=True)
+        for questions, placement in enumerate(interview.placements)
+    ]
+    write_table(placements_frame(placed), snakemake.output[0])

@@ -1,0 +1,8 @@
+import polars as pl
+
+from causalmeta.data.tables import read_table, write_table
+from causalmeta.pipeline.job import job
+
+with job(snakemake):
+    seeds = [read_table(path).frame for path in snakemake.input]
+    write_table(pl.concat(seeds, how="diagonal_relaxed"), snakemake.output[0])

@@ -1,0 +1,18 @@
+from causalmeta.data.cohort_files import read_cohort
+from causalmeta.data.tables import write_table
+from causalmeta.embeddings.base import load_method
+from causalmeta.evaluation.holdout import in_fold, label_draws, only_labelled
+from causalmeta.evaluation.placements import Placed, placements_frame
+from causalmeta.pipeline.job import job
+
+with job(snakemake):
+    params, seed = snakemake.params, int(snakemake.wildcards.seed)
+    cohort = in_fold(read_cohort(snakemake.input.train), params.held_out)
+    method = load_method(params.method)
+    settings = method.Settings(**params.settings)
+    placed = [
+        Placed(task, method.embed(only_labelled(cohort, task, rows), settings, seed, [task]).placement(task), draw=draw)
+        for task in cohort.targets
+        for draw, rows in label_draws(cohort, task, params.budgets, params.repeats, seed).items()
+    ]
+    write_table(placements_frame(placed), snakemake.output[0])

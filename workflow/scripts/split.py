@@ -1,0 +1,17 @@
+from causalmeta.data.cohort_files import read_cohort, write_cohort
+from causalmeta.data.split import Split
+from causalmeta.data.tables import write_table
+from causalmeta.evaluation.holdout import hold_out
+from causalmeta.pipeline.job import job
+
+with job(snakemake):
+    cohort = read_cohort(snakemake.input.cohort)
+    if snakemake.input.split:
+        split = Split.read(str(snakemake.input.split), cohort)
+    else:
+        split = Split.draw(cohort, snakemake.params.test_fraction, int(snakemake.wildcards.seed))
+    holdout = hold_out(cohort, split)
+    write_cohort(holdout.train, snakemake.output.train)
+    write_cohort(holdout.test, snakemake.output.test)
+    write_table(holdout.outcomes, snakemake.output.outcomes)
+    write_table(holdout.people, snakemake.output.people)
