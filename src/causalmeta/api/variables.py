@@ -1,0 +1,67 @@
+"""A user's table of variables, checked once for every `discover` command."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from causalmeta.data.errors import InputError, Problems, listing
+from causalmeta.data.names import repeated
+from causalmeta.data.tables import FLAGS, Table, TableLike, read_table
+
+ASSUMPTION = "This assumes no hidden confounding: nothing outside the table causes two of its variables."
+LEAST_ROWS = 20
+
+
+class Variables(NamedTuple):
+    names: list[str]
+    values: np.ndarray
+    """(rows, variables), all finite. Yes and no, or true and false, are 1 and 0."""
+
+
+def read_variables(
+    table: Table | TableLike,
+    columns: Sequence[str] | None = None,
+    *,
+    least_rows: int = LEAST_ROWS,
+    most_variables: int | None = None,
+) -> Variables:
+    """The named columns, or all of them. Raises with every problem at once."""
+    if not isinstance(table, Table):
+        table = read_table(table, expect=columns or ())
+    names = [table.column(column).name for column in columns] if columns else table.columns
+    if twice := repeated(names):
+        raise InputError(f"{table.name}: column '{twice[0]}' is named twice. Name different columns.")
+    if len(names) < 2:
+        raise InputError(f"{table.name} gives only {listing(names) or 'no variable'}. Give two variables or more.")
+    if most_variables and len(names) > most_variables:
+        raise InputError(
+            f"{table.name} has {len(names)} variables ({listing(names, 4)}), and this method takes at most "
+            f"{most_variables}. Choose the columns to use."
+        )
+    problems, read = Problems(), []
+    for name in names:
+        with problems.gather():
+            read.append(_complete_column(table, name))
+    problems.raise_any()
+    variables = Variables(names, np.column_stack(read))
+    check_sample(variables, table.name, least_rows)
+    return variables
+
+
+def check_sample(variables: Variables, where: str, least_rows: int = LEAST_ROWS) -> None:
+    """Refuse too few rows and constant columns, in a table or in one group of its rows."""
+    names, values = variables
+    if len(values) < least_rows:
+        rows = f"{len(values)} row{'s' * (len(values) != 1)}"
+        raise InputError(f"{where} has {rows}, too few to say anything about causes. Give at least {least_rows}.")
+    if constant := [name for name, column in zip(names, values.T, strict=True) if column.min() == column.max()]:
+        remedy = "is constant, so it can show neither cause nor effect. Leave it out."
+        raise InputError(*(f"{where}: column '{name}' {remedy}" for name in constant))
+
+
+def _complete_column(table: Table, name: str) -> np.ndarray:
+    worded = not table.column(name).dtype.is_numeric() and table.values(name).drop_nulls().is_in(list(FLAGS)).all()
+    values = table.flags(name) if worded else table.numbers(name)
+    table.refuse(np.isnan(values), name, "blank. Fill in the value, or remove the row.")
+    return values
