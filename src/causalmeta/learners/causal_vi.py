@@ -52,7 +52,7 @@ def prior_map(weights: Weights, settings: Settings) -> PriorMap:
 
 
 def sensitivity(weights: Weights, settings: Settings) -> np.ndarray:
-    """(axes, axes) S: within the cap, a move d of scaled z changes the source people's logits by d'Sd in mean square."""
+    """(axes, axes) S. Within the cap, a move d of scaled z changes the sources' logits by d'Sd in mean square."""
     w = prior_map(weights, settings).w
     return w.T @ weights["second_moment"] @ w
 

@@ -80,9 +80,18 @@ class SourcePools:
         self.prevalences = np.array([pool.prevalence for pool in self.training])
 
     def draw(self, count: int, rng: np.random.Generator) -> Episodes:
-        tasks = np.resize(rng.permutation(len(self.training)), count)
+        tasks = self._tasks(count, rng)
         support, query = zip(*(self.training[task].episode(self.size, rng) for task in tasks), strict=True)
         return Episodes(tasks, stacked(support), stacked(query))
+
+    def balanced(self, count: int, rng: np.random.Generator) -> Sample:
+        """As many cases as controls from each of `count` tasks, unweighted. Too small a class repeats its people."""
+        pools = [self.training[task] for task in self._tasks(count, rng)]
+        rows = [
+            [np.resize(_choose(c, min(len(c), self.size), rng), self.size) for c in (p.cases, p.controls)]
+            for p in pools
+        ]
+        return stacked([_weighted(cases, controls, self.size, self.size, 2 * self.size) for cases, controls in rows])
 
     def validation(self, rng: np.random.Generator) -> Episodes:
         """Supports of training people with queries of held-out people."""
@@ -96,6 +105,9 @@ class SourcePools:
             shares = len(pool.cases) / max(len(pool), 1), len(pool.controls) / max(len(pool), 1)
             queries.append(_weighted(drawn.rows[cases], drawn.rows[~cases], *shares, size))
         return episodes._replace(query=stacked(queries))
+
+    def _tasks(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        return np.resize(rng.permutation(len(self.training)), count)
 
 
 def stacked(samples: Sequence[Sample]) -> Sample:

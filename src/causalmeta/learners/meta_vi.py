@@ -6,14 +6,15 @@ from functools import partial
 import numpy as np
 import torch
 import torchopt
-from scipy.special import logit, ndtri
+from scipy.special import logit
 from torch import Tensor
 from torchopt.base import GradientTransformation
 
 from causalmeta.learners.base import Inputs, Sources, Target, Weights
 from causalmeta.learners.episodes import Episodes, Pool, SourcePools, stacked
 from causalmeta.learners.flat_network import FlatNetwork
-from causalmeta.learners.network import Encoder, one_thread
+from causalmeta.learners.gaussian_logits import design_of, gaussian_draws
+from causalmeta.learners.network import encode_people, one_thread
 from causalmeta.learners.network_settings import NetworkSettings
 from causalmeta.learners.outer_loop import Group, decaying, meta_train
 from causalmeta.learners.variational import Data, Gaussian, infer, newton, per_label, unroll
@@ -27,7 +28,6 @@ HEAD_BATCH = 40_000
 NETWORK_BATCH = 256
 NETWORK_DRAWS = 32
 MOMENT_PEOPLE = 4_096
-QUANTILES = ndtri((np.arange(100) + 0.5) / 100).astype(np.float32)
 
 
 class MetaModel:
@@ -96,28 +96,29 @@ def fit(sources: Sources, settings: EmbeddingSettings, rng: np.random.Generator)
     pools = SourcePools(sources, settings.samples_per_task)
     model = MetaModel(sources, float(pools.prevalences.mean()), settings, rng)
     validation = pools.validation(rng)
+
+    def objective() -> Tensor:
+        episodes = pools.draw(settings.tasks_per_batch, rng)
+        return model.query_loss(episodes, rng, training=True) + model.penalty(pools.labels)
+
     meta_train(
         model.groups(),
-        lambda episodes: model.query_loss(episodes, rng, training=True) + model.penalty(pools.labels),
+        objective,
         lambda: model.query_loss(validation, np.random.default_rng(0), training=False),
         pools,
         settings,
-        rng,
         model.cap_w,
     )
     weights = {"theta": model.theta.mean[0].detach().numpy(), "w": model.w.detach().numpy() @ model.basis}
     if not model.head:
         return weights
     people = sources.inputs.take(rng.permutation(len(sources.inputs))[:MOMENT_PEOPLE])
-    design = np.c_[model.encoder.encode(people), np.ones(len(people))]
+    design = design_of(model.encoder.encode(people))
     return weights | model.encoder.weights() | {"second_moment": design.T @ design / len(design)}
 
 
-@one_thread()
 def encode(weights: Weights, inputs: Inputs, settings: VariationalSettings) -> Inputs:
-    if settings.task_parameters == "network":
-        return inputs
-    return Inputs.of(Encoder.restore(weights, inputs, settings.hidden, settings.layers).encode(inputs))
+    return inputs if settings.task_parameters == "network" else encode_people(weights, inputs, settings)
 
 
 @one_thread()
@@ -151,10 +152,8 @@ def network_batches(network: FlatNetwork, target: Target, steps: int, rng: np.ra
 def predict(posterior: Weights, encoded: Inputs, settings: VariationalSettings) -> np.ndarray:
     if settings.task_parameters == "network":
         return predict_network(posterior, encoded, settings)
-    # Under a Gaussian head each logit is Gaussian, so its quantiles serve as draws and carry no sampling noise.
-    design = np.c_[encoded.tabular, np.ones(len(encoded))]
-    mean, sd = design @ posterior["mean"], np.sqrt(design**2 @ np.exp(2 * posterior["log_sd"]))
-    return mean.astype(np.float32)[:, None] + sd.astype(np.float32)[:, None] * QUANTILES
+    design = design_of(encoded.tabular)
+    return gaussian_draws(design @ posterior["mean"], design**2 @ np.exp(2 * posterior["log_sd"]))
 
 
 @one_thread()

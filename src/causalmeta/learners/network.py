@@ -10,6 +10,7 @@ from torch import nn
 from torch.nn.functional import embedding_bag
 
 from causalmeta.learners.base import Inputs, Weights
+from causalmeta.learners.network_settings import NetworkSettings
 
 ENCODE_AT_ONCE = 2048
 FORGET_BIAS = 3.0
@@ -91,3 +92,9 @@ class Encoder(nn.Module):
             rows = slice(start, start + ENCODE_AT_ONCE)
             encoded[rows] = self(inputs.take(rows)).numpy()
         return encoded
+
+
+@one_thread()
+def encode_people(weights: Weights, inputs: Inputs, settings: NetworkSettings) -> Inputs:
+    """A stored encoder's features."""
+    return Inputs.of(Encoder.restore(weights, inputs, settings.hidden, settings.layers).encode(inputs))

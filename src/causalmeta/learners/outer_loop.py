@@ -10,7 +10,7 @@ from torch import Tensor
 
 from causalmeta.data.errors import DivergedError
 from causalmeta.data.progress import progress
-from causalmeta.learners.episodes import Episodes, SourcePools
+from causalmeta.learners.episodes import SourcePools
 from causalmeta.learners.network_settings import MetaSettings
 
 CHECKS = 10
@@ -37,14 +37,13 @@ def require_finite(value: Tensor, what: str) -> None:
 
 def meta_train(
     groups: Sequence[Group],
-    objective: Callable[[Episodes], Tensor],
+    objective: Callable[[], Tensor],
     validation_loss: Callable[[], Tensor],
     pools: SourcePools,
     settings: MetaSettings,
-    rng: np.random.Generator,
     constrain: Callable[[], None] = lambda: None,
 ) -> None:
-    """Minimise `objective` in place, and leave the parameters where `validation_loss` was lowest."""
+    """Minimise `objective`, a fresh sample's loss, in place, and leave the parameters where `validation_loss` was lowest."""
     steps = round(
         settings.outer_steps * np.clip(np.sqrt(pools.labels / LABELS_OF_A_SMALL_COHORT), 1, MOST_STEPS_FACTOR)
     )
@@ -56,7 +55,7 @@ def meta_train(
     state = adam.init(rates)
     best, best_loss, stale = parameters, np.inf, 0
     for step in progress(range(1, steps + 1), "Meta-training"):
-        loss = objective(pools.draw(settings.tasks_per_batch, rng))
+        loss = objective()
         gradients = torch.autograd.grad(loss, parameters, materialize_grads=True)
         with torch.no_grad():
             gradient = torch.cat([part.flatten() for part in gradients])
