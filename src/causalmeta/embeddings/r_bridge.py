@@ -6,6 +6,7 @@ import numpy as np
 
 from causalmeta.data.errors import InputError
 from causalmeta.embeddings.invariance import Problem, SetFit
+from causalmeta.genetics.estimators import Instruments, Line
 
 # ICP() reports only the sets that it accepts. When it accepts none we need the others too, so this runs it unchanged
 # in a scope where its own test of a set also keeps a record.
@@ -31,6 +32,20 @@ function(counts, labels, environments, preselect, largest_set) {
 }
 """
 
+# The package's default takes fixed effects below four instruments; TwoSampleMR, which we follow, never does.
+MR_LINE = """
+function(x, sx, y, sy, intercept) {
+  input <- MendelianRandomization::mr_input(bx = x, bxse = sx, by = y, byse = sy)
+  if (intercept) {
+    fit <- suppressWarnings(MendelianRandomization::mr_egger(input))
+    c(fit@Estimate, fit@StdError.Est, fit@Heter.Stat[1], fit@Intercept, fit@StdError.Int)
+  } else {
+    fit <- suppressWarnings(MendelianRandomization::mr_ivw(input, model = "random"))
+    c(fit@Estimate, fit@StdError, fit@Heter.Stat[1])
+  }
+}
+"""
+
 
 def call_r(function: str, *arguments: np.ndarray | float) -> Any:
     """Evaluate the text of an R function on numbers; arrays arrive as vectors, column by column."""
@@ -42,7 +57,7 @@ def call_r(function: str, *arguments: np.ndarray | float) -> Any:
             "(workflow/envs/r.yaml), or set engine: native, which gives the same numbers."
         ) from None
     vectors = (np.asarray(argument, float).ravel("F") for argument in arguments)
-    return robjects.r(function)(*(rinterface.FloatSexpVector.from_memoryview(memoryview(v)) for v in vectors))
+    return robjects.r(function)(*(rinterface.FloatSexpVector.from_memoryview(v.data) for v in vectors))
 
 
 def search(problem: Problem, preselect: int, largest_set: int) -> list[SetFit]:
@@ -50,3 +65,8 @@ def search(problem: Problem, preselect: int, largest_set: int) -> list[SetFit]:
     found = call_r(RECORDED_ICP, problem.counts.toarray(), problem.labels, problem.environment, preselect, largest_set)
     fits = [SetFit(tuple(members), p[0], np.array(weights), np.array(se)) for members, p, weights, se in found]
     return [fit for fit in fits if np.isfinite(fit.coefficients).all()]
+
+
+def regress(instruments: Instruments, intercept: bool) -> Line:
+    """As `estimators.regress`."""
+    return Line(*call_r(MR_LINE, instruments.x, instruments.sx, instruments.y, instruments.sy, intercept))

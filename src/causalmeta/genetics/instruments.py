@@ -1,0 +1,134 @@
+"""From exposures' strong variants to instruments, and from there to the same variants in an outcome's file."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from causalmeta.data.errors import InputError, listing
+from causalmeta.data.tables import TableLike
+from causalmeta.genetics.clumping import clump
+from causalmeta.genetics.gwas_files import Gwas, read_matching
+from causalmeta.genetics.harmonise import Effect, align, frequencies_disagree
+from causalmeta.genetics.panel import Panel
+from causalmeta.genetics.settings import Build, Selection, Study
+
+log = logging.getLogger(__name__)
+
+IS_RSID = pl.col("id").str.starts_with("rs")
+EACH_ID = pl.col("id").str.split(",")
+
+
+@dataclass(frozen=True)
+class Exposure:
+    gwas: Gwas
+    """Its instruments, each named in `variant`."""
+    aliases: pl.DataFrame
+    """`variant`, with each `id`, `chr` and `pos` that it has in the study or the panel, and their `build`."""
+    strong: int
+    in_panel: int | None = None
+    unlike_panel: int = 0
+    """Instruments whose frequency is that of the panel's other allele."""
+
+    @property
+    def why_none(self) -> str:
+        if len(self.gwas.variants):
+            return ""
+        cause = f"none of its {self.strong:,} strong variants is in the LD panel"
+        return f"no instruments: {cause if self.strong else 'no variant passes the thresholds'}"
+
+
+def ready(gwas: Gwas) -> Exposure:
+    """Every variant as an instrument."""
+    variants = _named(gwas.variants)
+    return Exposure(replace(gwas, variants=variants), _aliases(variants, gwas.study.build), len(variants))
+
+
+def choose(strong: Mapping[str, Gwas], panel: Panel, selection: Selection) -> dict[str, Exposure]:
+    """Clump each exposure's strong variants."""
+    everything = pl.concat([gwas.variants for gwas in strong.values()])
+    known = panel.find(everything["id"].str.split(",").explode(), everything["pos"])
+    exposures = {name: _clumped(gwas, known, panel, selection) for name, gwas in strong.items()}
+    if len(everything) and not any(exposure.in_panel for exposure in exposures.values()):
+        raise InputError(
+            f"No instruments: none of the strong variants of {listing((gwas.name for gwas in strong.values()), 2)} is "
+            f"in the LD panel {panel.bim}. Variants match by identifier, or by position once the study's build and "
+            "panel_build are the same; check both."
+        )
+    return exposures
+
+
+def look_up(
+    exposures: Sequence[Exposure], source: TableLike, study: Study, *, of_disease: bool = False
+) -> tuple[Gwas, list[pl.DataFrame]]:
+    """In one pass over an outcome's file, its rows for each exposure's instruments, named in `variant`."""
+    wanted = pl.concat([exposure.aliases for exposure in exposures])
+    outcome = read_matching(source, study, wanted["id"], wanted["pos"], of_disease=of_disease)
+    found = [_join(exposure.aliases, outcome.variants, outcome.study.build) for exposure in exposures]
+    for exposure, rows in zip(exposures, found, strict=True):
+        aliases, build = exposure.aliases, outcome.study.build
+        by_position = build and (aliases["build"] == build).any()
+        by_rsid = outcome.has_rsids and aliases.select(IS_RSID.any()).item()
+        if len(aliases) and rows.is_empty() and not (by_position or by_rsid):
+            raise InputError(
+                f"{exposure.gwas.name} ({exposure.gwas.study.build or 'build unstated'}) and {outcome.name} "
+                f"({build or 'build unstated'}) share no identifiers, and positions are compared only within one "
+                "build. State each study's build, or use files and an LD panel with rsIDs."
+            )
+    return outcome, found
+
+
+def _join(aliases: pl.DataFrame, variants: pl.DataFrame, build: Build | None) -> pl.DataFrame:
+    """The rows of `variants`, which are on `build`, with the `variant` that each is an alias of."""
+    # Identifiers other than rsIDs are mostly positions in disguise.
+    other_build = (pl.col("build") != pl.lit(build, pl.String)).fill_null(False)
+    by_id = aliases.filter(IS_RSID | ~other_build).select("variant", alias="id")
+    by_id = by_id.join(variants.with_columns(alias=EACH_ID).explode("alias"), on="alias").drop("alias")
+    same_build = aliases.filter(pl.col("build") == pl.lit(build, pl.String))
+    by_position = same_build.select("variant", "chr", "pos").join(variants, on=["chr", "pos"])
+    return pl.concat([by_id, by_position.select(by_id.columns)]).unique().sort(pl.all())
+
+
+def _named(variants: pl.DataFrame) -> pl.DataFrame:
+    return variants.with_columns(variant=pl.coalesce("id", pl.format("{}:{}", "chr", "pos"), pl.lit("unnamed")))
+
+
+def _aliases(variants: pl.DataFrame, build: Build | None, prefix: str = "") -> pl.DataFrame:
+    columns = {name: pl.col(prefix + name) for name in ("id", "chr", "pos")}
+    return variants.select("variant", **columns, build=pl.lit(build, pl.String)).with_columns(EACH_ID).explode("id")
+
+
+def _clumped(gwas: Gwas, known: pl.DataFrame, panel: Panel, selection: Selection) -> Exposure:
+    variants = _named(gwas.variants)
+    matches = _join(_aliases(variants, gwas.study.build), known, selection.panel_build)
+    matches = matches.rename({name: f"panel_{name}" for name in ("id", "chr", "pos")})
+    pairs = variants.join(matches, on="variant")
+    aligned = [
+        align(Effect(first, second, None, 1.0, None, None, False), (effect, other), either_strand=True)
+        for effect, other, first, second in pairs.select("effect_allele", "other_allele", "first", "second").rows()
+    ]
+    pairs = pairs.with_columns(
+        fit=pl.Series([match and match[0] for match in aligned], dtype=pl.Int8),
+        sign=pl.Series([match and match[1].beta for match in aligned], dtype=pl.Float64),
+    ).drop_nulls("fit")
+    pairs = pairs.sort(pl.col("fit", "place"), ~IS_RSID, pl.exclude("fit", "place"))
+    pairs = pairs.unique(["variant", "effect_allele", "other_allele"], keep="first", maintain_order=True)
+    chosen = clump(pairs, panel, selection)
+
+    genotypes = np.ma.masked_less(panel.genotypes(chosen["place"].to_numpy()), 0)
+    theirs = 0.5 + chosen["sign"].to_numpy() * (genotypes.mean(axis=1).filled(1.0) / 2 - 0.5)
+    palindromic = (chosen["first"] + chosen["second"]).is_in(["AT", "TA", "CG", "GC"]).to_numpy()
+    unlike = int((np.array(list(map(frequencies_disagree, chosen["eaf"], theirs)), bool) & ~palindromic).sum())
+    if unlike:
+        log.warning(
+            "%s: the frequencies of %d of %d instruments disagree with the LD panel's. "
+            "Is its frequency column that of the minor allele?", gwas.name, unlike, len(chosen)
+        )  # fmt: skip
+    strong, in_panel = (table.n_unique(["chr", "pos", "variant"]) for table in (variants, pairs))
+    if in_panel < strong / 2:
+        log.warning("%s: only %d of %d strong variants are in the LD panel.", gwas.name, in_panel, strong)
+    chosen = chosen.with_columns(pl.col("panel_id").replace(".", None))
+    aliases = pl.concat([_aliases(chosen, gwas.study.build), _aliases(chosen, selection.panel_build, "panel_")])
+    return Exposure(replace(gwas, variants=chosen.select(variants.columns)), aliases, strong, in_panel, unlike)

@@ -1,0 +1,142 @@
+import gzip
+
+import numpy as np
+import polars as pl
+import pytest
+from genetics.gwas_samples import as_neale, bgzf_blocks, instruments, write
+
+from causalmeta.data.errors import InputError
+from causalmeta.genetics import gwas_files
+from causalmeta.genetics.gwas_files import read_all, read_matching, read_strong
+from causalmeta.genetics.settings import Selection, Study
+
+# One finding in every layout: allele T, at frequency 0.7 on X, adds 0.2 (0.02) to the log odds; p is 1e-8.
+# The linear models have a case fraction of 0.2, so their effects are 0.16 times as large.
+OR = np.exp(0.2)
+LAYOUTS = {
+    "Neale Lab round 2": "variant minor_allele minor_AF expected_case_minor_AC low_confidence_variant "
+    "n_complete_samples AC ytx beta se tstat pval\nX:100:C:T C 0.3 120 FALSE 1000 1400 1 0.032 0.0032 10 1e-8",
+    "Neale Lab round 1": "variant rsid nCompleteSamples AC ytx beta se tstat pval\n"
+    "X:100:C:T rs7 1000 1400 1 0.032 0.0032 10 1e-8",
+    "GWAS-SSF": "chromosome base_pair_location effect_allele other_allele odds_ratio standard_error "
+    f"effect_allele_frequency neg_log_10_p_value rsid n\n23 100 T C {OR} 0.02 0.7 8 rs7 #NA",
+    "GWAS Catalog harmonised": "hm_rsid hm_chrom hm_pos hm_other_allele hm_effect_allele hm_beta hm_odds_ratio "
+    "hm_effect_allele_frequency base_pair_location effect_allele other_allele beta standard_error p_value\n"
+    "rs7 X 100 C T 0.2 NA 0.7 55 C T -0.2 0.02 1e-8",
+    "FinnGen": "#chrom pos ref alt rsids pval mlogp beta sebeta af_alt\n23 100 C T rs7 1e-8 8 0.2 0.02 0.7",
+    "Pan-UKBB": "chr pos ref alt af_cases_EUR af_controls_EUR beta_AFR beta_EUR se_EUR neglog10_pval_EUR "
+    "low_confidence_EUR\nX 100 C T 0.74 0.7 9 0.2 0.02 8 false",
+    "REGENIE": "CHROM GENPOS ID ALLELE0 ALLELE1 A1FREQ N TEST BETA SE CHISQ LOG10P EXTRA\n"
+    "23 100 rs7 C T 0.7 90000 ADD 0.2 0.02 100 8 NA\n23 100 rs7 C T 0.7 90000 DOM 0.9 0.02 100 9 NA",
+    "PLINK 2 logistic": "#CHROM POS ID REF ALT A1 A1_FREQ TEST OBS_CT OR LOG(OR)_SE Z_STAT P ERRCODE\n"
+    f"chrX 100 rs7 T C T 0.7 ADD 90000 {OR} 0.02 10 1e-8 .\nchrX 100 rs7 T C T 0.7 SEX 90000 3 0.02 10 1e-9 .\n"
+    "chrX 200 rs8 T C T 0.7 ADD 90000 3 0.02 10 1e-9 UNFINISHED",
+    "PLINK 2 linear": "#CHROM POS ID REF ALT A1 OMITTED A1_FREQ TEST BETA SE T_STAT LOG10_P\n"
+    "X 100 rs7 C T T C 0.7 ADD 0.032 0.0032 10 8",
+    "BOLT-LMM": "SNP CHR BP GENPOS ALLELE1 ALLELE0 A1FREQ BETA SE P_BOLT_LMM_INF P_BOLT_LMM\n"
+    "rs7 23 100 0 T C 0.7 0.032 0.0032 1e-7 1e-8",
+    "SAIGE": "CHR POS MarkerID Allele1 Allele2 AF_Allele2 BETA SE p.value\nX 100 rs7 C T 0.7 0.2 0.02 1e-8",
+}
+NEEDS_COUNTS = ("Neale Lab round 1", "PLINK 2 linear", "BOLT-LMM")
+
+
+def text_of(name):
+    return (LAYOUTS[name] if name == "REGENIE" else LAYOUTS[name].replace(" ", "\t")).encode() + b"\n"
+
+
+@pytest.mark.parametrize("compress", [bytes, gzip.compress])
+@pytest.mark.parametrize("name", LAYOUTS)
+def test_every_layout_gives_the_same_finding(name, compress, tmp_path):
+    (path := tmp_path / "gwas.txt").write_bytes(compress(text_of(name)))
+    study = Study(cases=200, controls=800) if name in NEEDS_COUNTS else Study()
+    gwas = read_strong(path, study, Selection(), of_disease=True)
+    assert gwas.format == name
+    assert gwas.variants["chr", "pos", "effect_allele", "other_allele"].rows() == [("X", 100, "T", "C")]
+    assert gwas.variants["eaf", "beta", "se", "neg_log10_p"].row(0) == pytest.approx((0.7, 0.2, 0.02, 8))
+    by_position = read_matching(path, study, pl.Series([], dtype=pl.String), pl.Series([100]))
+    assert by_position.variants.filter(pos=100).equals(gwas.variants)
+
+
+@pytest.mark.parametrize("name", NEEDS_COUNTS)
+def test_a_linear_model_of_a_disease_needs_its_counts(name, tmp_path):
+    (path := tmp_path / "gwas.tsv").write_bytes(text_of(name))
+    with pytest.raises(InputError, match="cases and controls"):
+        read_strong(path, Study(), Selection(), of_disease=True)
+
+
+def test_linear_betas_become_log_odds():
+    gwas = read_all(instruments(1, beta=0.001), Study(scale="linear", cases=100, controls=9_900))
+    assert gwas.variants["beta"][0] == pytest.approx(0.101, abs=1e-4)
+
+
+def test_linear_betas_in_a_layout_of_log_odds_are_noticed():
+    with pytest.raises(InputError, match="too small for log odds"):
+        read_strong(instruments(se=0.0005, n=100_000), Study(), Selection(), of_disease=True)
+
+
+def test_a_real_round_1_file(shared_data):
+    path = shared_data / "genetics/neale_round1_3063_fev1_slc26a9.tsv"
+    raw = pl.read_csv(path, separator="\t").with_columns(f=pl.col("AC") / pl.col("nCompleteSamples") / 2)
+    wanted = raw.filter(pl.col("pval") < 0.01, pl.col("f").is_between(0.01, 0.99))
+    found = read_strong(path, Study(), Selection(max_p=0.01)).variants
+    assert len(found) > 0 and found["id", "beta"].rows() == wanted["rsid", "beta"].rows()
+
+
+def test_every_member_and_block_is_read(tmp_path, monkeypatch):
+    table = as_neale(instruments(22))
+    monkeypatch.setattr(gwas_files, "BLOCK_BYTES", 300)
+    found = read_all(write(table, tmp_path / "gwas.tsv.bgz"), Study()).variants
+    assert found["id"].to_list() == table["variant"].to_list()
+    assert found["beta"].to_list() == pytest.approx(instruments(22)["beta"].to_list())
+
+
+@pytest.mark.parametrize("cut", ["within a block", "between blocks", "plain gzip", "between members"])
+def test_a_file_cut_short_is_refused(cut, tmp_path):
+    text = as_neale(instruments(20)).write_csv(separator="\t").encode()
+    line_end = text.index(b"\n", 400) + 1
+    damaged = {
+        "within a block": b"".join(bgzf_blocks(text))[:-60],
+        "between blocks": next(bgzf_blocks(text, line_end)),
+        "plain gzip": gzip.compress(text)[:-30],
+        "between members": gzip.compress(text[: line_end + 20]),
+    }
+    (path := tmp_path / "cut.tsv.bgz").write_bytes(damaged[cut])
+    with pytest.raises(InputError, match=r"cut\.tsv\.bgz"):
+        read_strong(path, Study(), Selection())
+
+
+@pytest.mark.parametrize("suffix", [".tsv", ".bgz"])
+def test_a_logarithm_is_never_taken_for_a_p_value(suffix, tmp_path):
+    table = pl.DataFrame({"pos": [1, 2], "pval_EUR": [-18.4, -0.5]})
+    table = table.with_columns(chr=1, ref=pl.lit("A"), alt=pl.lit("G"), beta_EUR=0.1, se_EUR=0.02)
+    path = write(table, tmp_path / f"pan{suffix}")
+    with pytest.raises(InputError, match=r"'pval_EUR', rows 2, 3 .*p_scale"):
+        read_strong(path, Study(), Selection())
+    found = read_strong(path, Study(p_scale="ln"), Selection()).variants
+    assert (10 ** -found["neg_log10_p"]).to_list() == pytest.approx([np.exp(-18.4)])
+
+
+@pytest.mark.parametrize("suffix", [".tsv", ".bgz"])
+def test_weak_rare_unreliable_and_blank_rows_are_no_instruments(suffix, tmp_path):
+    table = as_neale(instruments(6, eaf=[0.3, 0.3, 0.005, 0.3, 0.3, 0.3])).with_columns(
+        pval=pl.Series([0.0, 2e-5, 1e-9, 1e-9, np.nan, 9e-6]),
+        low_confidence_variant=pl.Series([False, False, False, True, False, False]),
+        beta=pl.when(pl.int_range(6) == 4).then(np.nan).otherwise("beta"),
+    )
+    found = read_strong(write(table, tmp_path / f"gwas{suffix}"), Study(), Selection()).variants
+    assert found["chr"].to_list() == ["1", "6"] and found["neg_log10_p"][0] == pytest.approx(27.4, abs=0.1)
+
+
+def test_gwas_ssf_metadata_give_the_build_and_the_first_position(tmp_path):
+    (path := tmp_path / "study.tsv").write_bytes(text_of("GWAS-SSF"))
+    (tmp_path / "study.tsv-meta.yaml").write_text("genome_assembly: GRCh38\ncoordinate_system: 0-based\n")
+    path.write_bytes(gzip.compress(path.read_bytes()))
+    gwas = read_matching(path, Study(), pl.Series([], dtype=pl.String), pl.Series([101]))
+    assert (gwas.study.build, gwas.variants["pos"].to_list()) == ("GRCh38", [101])
+
+
+def test_an_unknown_layout_is_refused_with_the_columns_to_use():
+    with pytest.raises(InputError, match="no known GWAS format"):
+        read_all(instruments().rename({"effect_allele": "a1"}), Study())
+    with pytest.raises(InputError, match="column 'se' is missing"):
+        read_all(instruments().drop("se"), Study())
