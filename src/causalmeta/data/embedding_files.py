@@ -10,7 +10,7 @@ from causalmeta.data.names import fold, repeated
 from causalmeta.data.tables import TableLike, read_table, write_table
 
 AXIS_PREFIXES = ("z_", "feature_", "pc_")
-ROLES = {"source": "source", "train": "source", "target": "target"}
+ROLES = {"source": "source", "train": "source", "target": "target", "test": "target"}
 MAX_TASKS = 2_000
 MAX_AXES = 5_000
 
@@ -36,13 +36,17 @@ def read_embeddings(source: TableLike) -> Embeddings:
     def words(column: str) -> tuple[str, ...]:
         return tuple(table.text(column).fill_null("")) if table.find(column) else ("",) * len(table)
 
+    roles = table.values("role") if table.find("role") else pl.Series([None] * len(table), dtype=pl.String)
+    table.refuse(~roles.is_in(list(ROLES)), "role", "unknown role. Use source or target, or leave it blank.", roles)
+    labels_used = amounts("labels_used")
+    table.refuse((labels_used % 1 > 0) | (labels_used > 2**31), "labels_used", "not a count. Write it as 1200.")
     return Embeddings(
         tasks=tuple(tasks),
         axes=tuple(columns),
         values=np.column_stack([table.numbers(column) for column in columns.values()]),
         se=np.column_stack([amounts(f"se_{axis}") for axis in columns]),
-        labels_used=amounts("labels_used").astype(int),
-        roles=tuple(ROLES.get(fold(role), "") for role in words("role")),
+        labels_used=labels_used.astype(int),
+        roles=tuple(ROLES.get(role, "") for role in roles),
         descriptions=words("description"),
         notes=words("note"),
         simulated="simulated" in map(fold, words("data")),

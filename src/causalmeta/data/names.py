@@ -1,5 +1,6 @@
 """Names as people type them: letter case and stray spaces never tell two names apart."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -7,7 +8,12 @@ from causalmeta.data.errors import unknown
 
 
 def fold(name: str) -> str:
-    return " ".join(name.split()).casefold()
+    return " ".join(unicodedata.normalize("NFC", name).split()).casefold()
+
+
+def column_key(name: str) -> str:
+    """A header may also spell out a column's name in words."""
+    return fold(name).replace(" ", "_")
 
 
 def position(name: str, names: Sequence[str], kind: str) -> int:

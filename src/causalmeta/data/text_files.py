@@ -1,32 +1,45 @@
-"""From a text file's bytes to its text, and to where its table starts."""
+"""From a text file's bytes to its text, its header and its cells."""
 
 import csv
-from collections.abc import Sequence
+import io
+import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice, zip_longest
 from pathlib import Path
 
 import charset_normalizer
+import numpy as np
+import polars as pl
 
 from causalmeta.data.errors import InputError
-from causalmeta.data.names import fold
+from causalmeta.data.names import column_key
 
 HEADER_WITHIN_LINES = 500
 SEPARATORS = ",;\t| "
+BATCH_CELLS = 100_000
 
 
 def decode(raw: bytes, name: str) -> str:
-    match = charset_normalizer.from_bytes(
-        raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1, preemptive_behaviour=False
-    ).best()
-    if match is None:
+    matches = charset_normalizer.from_bytes(
+        raw, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=100, preemptive_behaviour=False
+    )
+    # Valid UTF-8 is UTF-8, however much more like a language it looks in Windows-1252.
+    match = min(matches, key=lambda match: "utf_8" not in match.could_be_from_charset, default=None)
+    if match is None or "\0" in str(match)[:100]:
         raise InputError(f"{name} is not text in UTF-8, UTF-16 or Windows-1252. Save it again as UTF-8.")
-    return str(match)
+    return unicodedata.normalize("NFC", str(match))
 
 
 def read_text(path: Path) -> str:
     if not path.is_file():
         raise InputError(f"{path} is not a file. Check the path.")
     return decode(path.read_bytes(), str(path))
+
+
+def lines_of(text: str) -> Iterable[str]:
+    """Whatever the line ends. `io.StringIO` would take four bytes a character."""
+    return io.TextIOWrapper(io.BytesIO(text.encode()), encoding="utf-8")
 
 
 @dataclass(frozen=True)
@@ -39,24 +52,52 @@ class Header:
 
 def header_score(cells: Sequence[object], expect: Sequence[str]) -> tuple[int, int]:
     """A header is the row that names most of the expected columns, and then the fullest such row."""
-    names = {fold(str(cell)) for cell in cells if cell is not None} - {""}
-    return len(names & set(map(fold, expect))), len(names)
+    names = {column_key(str(cell)) for cell in cells if cell is not None} - {""}
+    return len(names & set(map(column_key, expect))), len(names)
 
 
 def find_header(lines: Sequence[str], expect: Sequence[str]) -> Header:
-    """The line and separator under which the expected columns appear; failing that, the first line."""
-    lines = lines[:HEADER_WITHIN_LINES] or [""]
-    wanted = [fold(name) for name in expect]
-    numbers = [number for number, line in enumerate(lines) if any(name in fold(line) for name in wanted)]
-    candidates = [
-        Header(number, separator, next(csv.reader([lines[number]], delimiter=separator, skipinitialspace=True), []))
-        for number in sorted({0, *numbers})
-        for separator in SEPARATORS
-    ]
+    """The line and separator under which the expected columns appear; failing that, the first line of any substance."""
+    lines = lines[:HEADER_WITHIN_LINES]
+    wanted = [column_key(name) for name in expect]
+    first = next((number for number, line in enumerate(lines) if line.strip(SEPARATORS + "\r\n")), 0)
+    named = [number for number, line in enumerate(map(column_key, lines)) if any(name in line for name in wanted)]
+
+    def under(number: int, separator: str) -> Header:
+        try:
+            columns = next(csv.reader(lines[number:], delimiter=separator, skipinitialspace=True), [])
+        except csv.Error:  # under the wrong separator, a very wide header is one overlong cell
+            columns = []
+        return Header(number, separator, columns)
 
     def rank(header: Header) -> tuple[int, bool, int, int]:
         found, width = header_score(header.columns, expect)
         # Spaces split a title into words too, so they win only by finding more columns.
         return found, header.separator != " ", -header.line if not found else 0, width
 
-    return max(candidates, key=rank)
+    return max((under(number, separator) for number in sorted({first, *named}) for separator in SEPARATORS), key=rank)
+
+
+def read_cells(lines: Iterable[str], header: Header, name: str) -> tuple[pl.DataFrame, np.ndarray]:
+    """The rows below the header, and how many cells each has. Polars would pad a short row without saying so."""
+    rows = csv.reader(islice(lines, header.line, None), delimiter=header.separator, skipinitialspace=True, strict=True)
+    width, batch_rows = len(header.columns), BATCH_CELLS // len(header.columns) + 1
+    frames: list[pl.DataFrame] = []
+    widths: list[int] = []
+    try:
+        while batch := list(islice(rows, batch_rows)):
+            for row, cells in enumerate(batch, header.line + len(widths) + 1):
+                if len(cells) > width and "".join(cells[width:]).strip():
+                    raise InputError(
+                        f"{name}, row {row}: more cells than the header's {width}. Put quotes round any cell that "
+                        f"holds {header.separator!r}, and remove titles and notes."
+                    )
+            widths += map(len, batch)
+            columns = islice(zip_longest(header.columns, *batch), width)
+            frames.append(pl.DataFrame([pl.Series(str(i), cells[1:], pl.String) for i, cells in enumerate(columns)]))
+    except csv.Error:
+        raise InputError(
+            f"{name}, at or above line {header.line + rows.line_num}: a quotation mark is not closed, or has text "
+            "straight after it. Mend the cell, or export the file again."
+        ) from None
+    return pl.concat(frames)[1:], np.array(widths[1:], int)

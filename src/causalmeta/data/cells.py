@@ -1,0 +1,58 @@
+"""From the text of cells to identifiers and numbers."""
+
+import polars as pl
+
+BLANKS = ["", "na", "n/a", "nan", "null", "#n/a", "<na>", "."]
+FLAGS = {"yes": "1", "y": "1", "true": "1", "t": "1", "no": "0", "n": "0", "false": "0", "f": "0"}
+EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
+"""1.234 and 1,234, whose mark may be a decimal one or set off thousands."""
+EVIDENCE_ROWS = 10_000
+
+
+def as_text(cells: pl.Expr, dtype: pl.DataType) -> pl.Expr:
+    """Trimmed text, null where empty. Whole floats lose their '.0', which pandas adds to identifiers and codes."""
+    if dtype.is_float():
+        return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
+    return cells.cast(pl.String).str.strip_chars().replace("", None)
+
+
+def text_of(cells: pl.Series) -> pl.Series:
+    return cells.to_frame("cell").select(as_text(pl.col("cell"), cells.dtype)).to_series().alias(cells.name)
+
+
+def identifiers_of(cells: pl.Series) -> pl.Series:
+    """Text that keeps its leading zeros, but not the '.0' of a number that was once a float."""
+    return text_of(cells).str.replace(r"^(\d+)\.0$", "${1}")
+
+
+def decimal_marks(frame: pl.DataFrame) -> set[str]:
+    """The marks that some cell can only be using as a decimal one, as in 0,5."""
+    cells = pl.concat([pl.Series(dtype=pl.String), *frame.head(EVIDENCE_ROWS).select(pl.col(pl.String))])
+    clear = cells.filter(~cells.str.contains(EITHER_WAY))
+    return set(clear.str.extract(r"^[+-]?\d*([.,])\d+(?:[eE][+-]?\d+)?$").drop_nulls().unique())
+
+
+def parse_numbers(text: pl.Series, mark: str | None = None) -> pl.Series:
+    """Floats under the one decimal mark that suits the whole column; null where a cell is no number or is ambiguous.
+
+    `mark` is the decimal mark of the rest of the table. It settles a column that could be read either way, except that
+    1.234 is never taken for thousands on another column's word: programs write decimal points into any table.
+    """
+    plain = text.cast(pl.Float64, strict=False)
+    if plain.null_count() == text.null_count() and mark != ",":
+        return plain
+    text = text.str.replace("−", "-").str.replace_all(r"[\s'’](\d{3})\b", "${1}")
+
+    def under(decimal: str, group: str) -> pl.Series:
+        shape = rf"^[+-]?(\d*|[1-9]\d{{0,2}}([{group}]\d{{3}})+)([{decimal}]\d*)?([eE][+-]?\d+)?$"
+        bare = text.set(~text.str.contains(shape).fill_null(True), None).str.replace_all(group, "", literal=True)
+        return bare.str.replace(decimal, ".", literal=True).cast(pl.Float64, strict=False)
+
+    point, comma = under(".", ","), under(",", ".")
+    tied = point.null_count() == comma.null_count()
+    if point.null_count() < comma.null_count() or (tied and mark == "."):
+        return point
+    if tied and mark is None:
+        return point.set(((point != comma) & plain.is_null()).fill_null(False), None)
+    points_group = text.str.contains(r"\.\d{3}[.,]").any()
+    return comma if points_group else comma.set((point != comma).fill_null(False) & plain.is_not_null(), None)
