@@ -12,47 +12,53 @@ from causalmeta.data.errors import InputError
 PathLike = str | Path
 
 
-@contextmanager
-def _staging(path: Path) -> Iterator[Path]:
-    # Beside the destination, because a rename is atomic only within one file system.
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".partial-", dir=path.parent) as folder:
-        yield Path(folder)
+def _staging(folder: Path) -> tempfile.TemporaryDirectory[str]:
+    # In the destination's folder, because a rename is atomic only within one file system.
+    folder.mkdir(parents=True, exist_ok=True)
+    return tempfile.TemporaryDirectory(prefix=".partial-", dir=folder)
+
+
+def _replace(path: Path, new: Path) -> None:
+    if path.exists():
+        shutil.copymode(path, new)  # a file that was made private stays so
+    new.replace(path)
 
 
 @contextmanager
 def atomic_file(path: PathLike) -> Iterator[Path]:
     """A path to write, which replaces `path` only if the block succeeds."""
     path = Path(path)
-    if path.is_dir():
-        raise InputError(f"{path} is a folder. Name a file to write.")
-    with _staging(path) as staging:
-        yield staging / path.name
-        (staging / path.name).replace(path)
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a {'folder' if path.is_dir() else 'device or pipe'}. Name a file to write.")
+    with _staging(path.resolve().parent) as staging:
+        yield Path(staging, path.name)
+        _replace(path.resolve(), Path(staging, path.name))
 
 
 @contextmanager
 def atomic_folder(path: PathLike, marker: str) -> Iterator[Path]:
-    """A folder to fill, which replaces `path` only if the block succeeds.
+    """A folder to fill with files, which reach `path` only if the block succeeds.
 
-    `marker` is a file that such a folder always holds. A folder without it, or with files that this write would not
-    replace, is the user's own and is refused.
+    `path` must be new, empty, or written like this before: it then holds `marker` and more of the same files. Only
+    those are replaced, so whatever else the user keeps there is never touched.
     """
-    path = Path(path).absolute()
+    foreign = InputError(f"{path} exists and was not written by this command. Choose another output, or remove it.")
+    path = Path(path).resolve()
     held = {entry.name for entry in path.iterdir() if not entry.name.startswith(".")} if path.is_dir() else set()
-    if path.is_file() or (held and marker not in held):
-        raise InputError(f"{path} exists and was not written by this command. Choose another output, or remove it.")
-    with _staging(path) as staging:
-        new = staging / "new"
+    if (path.exists() and not path.is_dir()) or (held and marker not in held):
+        raise foreign
+    with _staging(path if path.exists() else path.parent) as staging:
+        new = Path(staging, "new")
         new.mkdir()
         yield new
-        if others := sorted(held - {entry.name for entry in new.iterdir()}):
-            raise InputError(f"{path} also holds {others[0]}, which would be lost. Choose another output, or move it.")
-        if path.exists():
-            for hidden in path.glob(".*"):
-                shutil.move(hidden, new)
-            path.rename(staging / "old")
-        new.rename(path)
+        if not path.exists():
+            new.rename(path)
+            return
+        others = {entry.name for entry in new.iterdir()} - {marker}
+        if held and others and not held & others:
+            raise foreign
+        for name in [*others, marker]:
+            _replace(path / name, new / name)
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -22,7 +22,10 @@ RECORDED_PACKAGES = ("causalmeta", "numpy", "scipy", "torch", "torchopt", "poste
 def write_store(folder: PathLike, kind: str, details: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
     weights = save({name: np.array(array, order="C") for name, array in arrays.items()})
     manifest = {"format_version": FORMAT, "kind": kind, **details, "packages": _package_versions()}
-    manifest["checksum"] = _checksum(manifest, weights)
+    # As it will be read back: JSON turns keys that are numbers into text, which sorts differently.
+    manifest["checksum"] = _checksum(json.loads(json.dumps(manifest)), weights)
+    if (held := _kind_of(Path(folder))) != kind and held is not None:
+        raise InputError(f"{folder} holds a {held}, which a {kind} would overwrite. Choose another output.")
     with atomic_folder(folder, marker=MANIFEST) as staged:
         (staged / WEIGHTS).write_bytes(weights)
         (staged / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
@@ -33,20 +36,28 @@ def read_store(folder: PathLike, kind: str) -> tuple[dict[str, Any], dict[str, n
     for name in (MANIFEST, WEIGHTS):
         if not (folder / name).is_file():
             raise InputError(f"{folder} is not a {kind}: it has no {name}. Check the path.")
-    corrupt = f"{folder} is corrupt: {{}}. Restore it from a copy, or make the {kind} again."
+    remedy = f"Restore it from a copy, or make the {kind} again."
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         newer = manifest["format_version"] > FORMAT
     except (ValueError, KeyError, TypeError):
-        raise InputError(corrupt.replace("{}", f"{MANIFEST} is unreadable")) from None
+        raise InputError(f"{folder} is corrupt: {MANIFEST} is unreadable. {remedy}") from None
     if newer:
         raise InputError(f"{folder} has format version {manifest['format_version']}. Upgrade causalmeta to read it.")
     weights = (folder / WEIGHTS).read_bytes()
     if manifest.pop("checksum", None) != _checksum(manifest, weights):
-        raise InputError(corrupt.replace("{}", f"{WEIGHTS} or {MANIFEST} no longer matches its checksum"))
+        raise InputError(f"{folder} is corrupt: {WEIGHTS} or {MANIFEST} no longer matches its checksum. {remedy}")
     if manifest["kind"] != kind:
         raise InputError(f"{folder} is a {manifest['kind']}, not a {kind}. `fit` makes models and `adapt` predictors.")
     return manifest, load(weights)
+
+
+def _kind_of(folder: Path) -> str | None:
+    """None if the folder is new or damaged, and so may be written again."""
+    try:
+        return json.loads((folder / MANIFEST).read_bytes()).get("kind", "manifest from another program")
+    except (OSError, ValueError, AttributeError):
+        return None
 
 
 def _checksum(manifest: Mapping[str, Any], weights: bytes) -> str:
