@@ -9,18 +9,31 @@ import polars as pl
 from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
+from causalmeta.data.cells import FLAGS, identifiers_of
 from causalmeta.data.cohort import Cohort, History, Task, is_categorical
 from causalmeta.data.errors import InputError, Problems, listing
 from causalmeta.data.files import PathLike, atomic_folder
-from causalmeta.data.history_tables import history_frame, read_history
+from causalmeta.data.history_tables import read_history, write_history
 from causalmeta.data.names import fold, repeated
-from causalmeta.data.tables import FLAGS, Table, TableLike, parse_numbers, read_table
+from causalmeta.data.tables import Table, TableLike, read_table
 
 FORMAT = 1
 ABOUT = "about.json"
 SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".xlsx", ".csv.gz", ".tsv.gz")
 COLUMN_TYPES = ("patient_id", "predictor", "task_label", "target_task", "cohort", "environment")
 MAX_CATEGORIES = 200
+NUMBER = r"[+\-−]?[\d.,]*\d[\d.,\s']*(e[+-]?\d+)?"
+MEASURED_IF_MORE_THAN = {
+    rf"^{NUMBER}%$": 0,
+    r"^[+\-−]?\d*[.,]\d+$": 0,
+    rf"^{NUMBER}$": 4,
+    rf"^[$€£]?{NUMBER}\D{{0,6}}$": 12,
+}
+"""How many distinct percentages, decimals, numbers, or numbers with units show that a column is a measurement."""
+DATE = r"^\d{1,4}[-/.](\d{1,2}|[a-z]{3})[-/.]\d{2,4}([ t]\d.*)?$"
+
+Columns = dict[str, list[tuple[str, str]]]
+"""For each column type, its columns with their `task_cohort`."""
 
 
 class About(TypedDict):
@@ -34,82 +47,118 @@ class About(TypedDict):
 
 
 def read_cohort(folder: PathLike) -> Cohort:
-    folder = Path(folder)
-    if not folder.is_dir():
-        raise InputError(f"{folder} is not a folder. A cohort is a folder holding tabular_data and col_metadata.")
-    tabular, metadata, longitudinal = (
-        _find(folder, name) for name in ("tabular_data", "col_metadata", "longitudinal_data")
-    )
-    if tabular is None or metadata is None:
-        missing = "tabular_data" if tabular is None else "col_metadata"
-        raise InputError(f"{folder} has no file whose name ends in {missing}.csv, .tsv or .parquet.")
-    cohort = cohort_from_tables(tabular, metadata, longitudinal)
-    return _described(cohort, folder / ABOUT) if (folder / ABOUT).exists() else cohort
+    problems = Problems()
+    cohort = salvage_cohort(folder, problems)
+    problems.raise_any()
+    return cohort
 
 
 def cohort_from_tables(tabular: TableLike, metadata: TableLike, longitudinal: TableLike | None = None) -> Cohort:
     """A cohort from paths or frames. The error lists every problem that the tables have."""
-    columns = _read_metadata(metadata)
-    id_column = columns["patient_id"][0][0]
-    table = read_table(tabular, [name for entries in columns.values() for name, _ in entries])
+    problems = Problems()
+    cohort = _assemble(tabular, metadata, longitudinal, problems)
+    problems.raise_any()
+    return cohort
+
+
+def salvage_cohort(folder: PathLike, problems: Problems) -> Cohort:
+    """The columns and events of a cohort that can be read. What is wrong with the rest is added to `problems`."""
+    folder = Path(folder)
+    if not folder.is_dir():
+        raise InputError(f"{folder} is not a folder. A cohort is a folder holding tabular_data and col_metadata.")
+    paths: dict[str, Path | None] = dict.fromkeys(("tabular_data", "col_metadata", "longitudinal_data"))
+    for name in paths:
+        with problems.gather():
+            paths[name] = _find(folder, name, required=name != "longitudinal_data")
+    if paths["tabular_data"] is None or paths["col_metadata"] is None:
+        problems.raise_any()
+    cohort = _assemble(paths["tabular_data"], paths["col_metadata"], paths["longitudinal_data"], problems)
+    with problems.gather():
+        cohort = _described(cohort, folder / ABOUT) if (folder / ABOUT).exists() else cohort
+    return cohort
+
+
+def _assemble(tabular: TableLike, metadata: TableLike, longitudinal: TableLike, problems: Problems) -> Cohort:
+    cohort = Cohort(np.zeros(0, object), {}, (), np.zeros((0, 0), np.float32))
+    with problems.gather():
+        cohort = _read_people(tabular, _read_metadata(metadata, problems), problems)
+    if longitudinal is not None:
+        with problems.gather():
+            cohort = replace(cohort, history=read_history(longitudinal, cohort.ids, problems))
+    return cohort
+
+
+def _read_people(source: TableLike, columns: Columns, problems: Problems) -> Cohort:
+    table = read_table(source, [name for entries in columns.values() for name, _ in entries])
     if not len(table):
         raise InputError(f"{table.name} has no rows. Give one row per person.")
-    problems = Problems()
-    ids, history, environment, predictors, labels = np.zeros(0), History(), None, {}, {}
-    with problems.gather():
-        ids = read_ids(table, id_column)
-        if longitudinal is not None:
-            history = read_history(longitudinal, ids)
+    ids, id_column, environment = np.full(len(table), None), "", None
+    predictors: dict[str, np.ndarray] = {}
+    labels: dict[Task, np.ndarray] = {}
+    for id_column, _ in columns["patient_id"][:1]:
+        with problems.gather():
+            ids = identifiers_of(table.column(id_column)).to_numpy()
+            _check_ids(table, id_column, problems)
     for name, _ in columns["predictor"]:
         with problems.gather():
             predictors[name] = read_predictor(table, name)
     tasks = [Task(name, "source") for name, _ in columns["task_label"]]
     tasks += [Task(name, "target") for name, _ in columns["target_task"]]
     for task in tasks:
-        with problems.gather():
-            labels[fold(task.name)] = table.flags(task.name)
-    for name, task_name in columns["cohort"]:
-        with problems.gather():
-            counts = table.flags(name) == 1
-            if fold(task_name) in labels:
-                labels[fold(task_name)][~counts] = np.nan
+        parts = []
+        names = [task.name, *(name for name, owner in columns["cohort"] if fold(owner) == fold(task.name))]
+        for name in names:
+            with problems.gather():
+                parts.append(table.flags(name))
+        if len(parts) == len(names):
+            labels[task] = np.where(np.all(np.equal(parts[1:], 1), axis=0), parts[0], np.nan)
     for name, _ in columns["environment"]:
         with problems.gather():
             environment = table.values(name).fill_null("").to_numpy()
-    problems.raise_any()
-    label_matrix = np.array(list(labels.values()), np.float32).reshape(len(tasks), len(ids)).T
-    return Cohort(ids, predictors, tuple(tasks), label_matrix, history, environment, id_column)
+    label_matrix = np.array(list(labels.values()), np.float32).reshape(len(labels), len(ids)).T
+    return Cohort(ids, predictors, tuple(labels), label_matrix, History(), environment, id_column)
 
 
 def read_ids(table: Table, column: str) -> np.ndarray:
-    ids = table.text(column)
-    table.refuse(ids.is_null(), column, "the identifier is blank. Give every person one.")
-    table.refuse(ids.is_duplicated(), column, "duplicate identifier. Keep one row per person.")
-    return ids.to_numpy()
+    problems = Problems()
+    _check_ids(table, column, problems)
+    problems.raise_any()
+    return identifiers_of(table.column(column)).to_numpy()
+
+
+def _check_ids(table: Table, column: str, problems: Problems) -> None:
+    ids = identifiers_of(table.column(column))
+    with problems.gather():
+        table.refuse(ids.is_null(), column, "the identifier is blank. Give every person one.")
+    with problems.gather():
+        table.refuse(ids.is_duplicated() & ids.is_not_null(), column, "duplicate identifier. Keep one row per person.")
 
 
 def read_predictor(table: Table, column: str) -> np.ndarray:
-    """Numbers if most distinct values are numbers, so that a typing slip cannot turn a measurement into categories."""
+    """Numbers if most distinct values look like them, so that a slip or a unit cannot turn them into categories."""
     dtype = table.column(column).dtype
     if dtype.is_numeric() or dtype == pl.Boolean:
         return table.numbers(column)
     values = table.values(column)
     distinct = values.drop_nulls().unique()
-    # 'f' and 'n' alone could as well be categories.
-    if len(distinct) and set(distinct) <= {word for word in FLAGS if len(word) > 1}:
-        return table.flags(column)
-    numeric = distinct.str.contains(r"^[+\-−]?[\d.,][\d.,\s']*(e[+-]?\d+)?$").sum()
-    if parse_numbers(distinct).null_count() == 0 or numeric > max(5, len(distinct) / 2):
-        return table.numbers(column)
+    if dtype not in (pl.Categorical, pl.Enum):
+        if distinct.str.contains(DATE).sum() > len(distinct) / 2:
+            raise InputError(f"{table.name}, column '{column}' holds dates. Give years before the index date instead.")
+        # 'f' and 'n' alone could as well be categories.
+        if set(distinct) <= {"0", "1", *(word for word in FLAGS if len(word) > 1)}:
+            return table.flags(column)
+        forms = [(distinct.str.contains(form).sum(), few) for form, few in MEASURED_IF_MORE_THAN.items()]
+        if distinct.str.contains(f"^{NUMBER}$").all() or any(n > max(few, len(distinct) / 2) for n, few in forms):
+            return table.numbers(column)
     if len(distinct) > MAX_CATEGORIES:
         raise InputError(
             f"{table.name}, column '{column}': {len(distinct):,} categories, and the limit is {MAX_CATEGORIES}. "
             "Group them, or leave the column out of the predictors."
         )
-    return values.fill_null("").to_numpy()
+    return values.str.normalize("NFC").fill_null("").to_numpy()
 
 
-def _find(folder: Path, ending: str) -> Path | None:
+def _find(folder: Path, ending: str, required: bool) -> Path | None:
     endings = tuple(ending + suffix for suffix in SUFFIXES)
     files = [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$"))]
     found = [path for path in files if path.name.lower().endswith(endings)]
@@ -117,20 +166,22 @@ def _find(folder: Path, ending: str) -> Path | None:
         raise InputError(f"{folder} has several {ending} files: {listing(path.name for path in found)}. Keep one.")
     if not found and (near := [path.name for path in files if ending in path.name.lower()]):
         raise InputError(f"{folder}: {near[0]} is not read. Its name must end in {ending}.csv, .tsv or .parquet.")
+    if required and not found:
+        raise InputError(f"{folder} has no file whose name ends in {ending}.csv, .tsv or .parquet.")
     return found[0] if found else None
 
 
-def _read_metadata(source: TableLike) -> dict[str, list[tuple[str, str]]]:
-    """For each column type, its columns with their `task_cohort`."""
-    table = read_table(source, ["column_name", "column_type", "task_cohort"])
-    names, kinds = table.text("column_name"), table.values("column_type").fill_null("")
+def _read_metadata(source: TableLike, problems: Problems) -> Columns:
+    table = read_table(source, ["column_name", "column_type", "task_cohort"], short_rows=True)
+    names, kinds = table.text("column_name"), table.values("column_type").fill_null("").str.replace_all(" ", "_")
     owners = table.text("task_cohort").fill_null("") if table.find("task_cohort") else pl.Series([""] * len(table))
-    table.refuse(names.is_null(), "column_name", "blank. Name a column of tabular_data.")
-    problems = Problems()
+    with problems.gather():
+        table.refuse(names.is_null(), "column_name", "blank. Name a column of tabular_data.")
     with problems.gather():
         table.refuse(~kinds.is_in(COLUMN_TYPES), "column_type", f"unknown type. Use {listing(COLUMN_TYPES)}.", kinds)
-    problems.add(*(f"{table.name}: column '{name}' is listed twice. Keep one row." for name in repeated(names)))
-    entries = list(zip(names, kinds, owners, strict=True))
+    entries = [entry for entry in zip(names, kinds, owners, strict=True) if entry[0]]
+    for name in repeated(name for name, _, _ in entries):
+        problems.add(f"{table.name}: column '{name}' is listed twice. Keep one row.")
     columns = {kind: [(name, owner) for name, its_kind, owner in entries if its_kind == kind] for kind in COLUMN_TYPES}
     if len(columns["patient_id"]) != 1:
         problems.add(f"{table.name}: exactly one column must have the type patient_id.")
@@ -140,7 +191,6 @@ def _read_metadata(source: TableLike) -> dict[str, list[tuple[str, str]]]:
     for name, owner in columns["cohort"]:
         if fold(owner) not in tasks:
             problems.add(f"{table.name}: the task_cohort of '{name}' is '{owner}', which is no task. Name its task.")
-    problems.raise_any()
     return columns
 
 
@@ -154,7 +204,7 @@ def _described(cohort: Cohort, path: Path) -> Cohort:
     if len(cohort.history) and cohort.history.last_year > about["last_year"]:
         raise InputError(
             f"{path.parent}: longitudinal_data has events in year {cohort.history.last_year}, but {ABOUT} ends the "
-            f"history with {about['last_year']}. Remove events from the index date on."
+            f"history with {about['last_year']}. Remove events from the index date on, or correct last_year."
         )
     details = {task.name: task for task in about["tasks"]}
     return replace(
@@ -169,8 +219,12 @@ def _described(cohort: Cohort, path: Path) -> Cohort:
 def write_cohort(cohort: Cohort, folder: PathLike) -> None:
     columns = [(pl.Series(cohort.id_column, cohort.ids, pl.String), "patient_id")]
     for name, values in cohort.predictors.items():
-        series = pl.Series(name, values, pl.String if is_categorical(values) else pl.Float64)
-        columns.append((series.replace("", None) if is_categorical(values) else series.fill_nan(None), "predictor"))
+        if is_categorical(values):
+            # Typed as categories, so that levels such as 1 and 2 are not read back as numbers.
+            text = pl.Series(name, values, pl.String).replace("", None)
+            columns.append((text.cast(pl.Enum(text.drop_nulls().unique().sort())), "predictor"))
+        else:
+            columns.append((pl.Series(name, values, pl.Float64).fill_nan(None), "predictor"))
     for task, labels in zip(cohort.tasks, cohort.labels.T, strict=True):
         kind = "task_label" if task.role == "source" else "target_task"
         columns.append((pl.Series(task.name, labels).fill_nan(None).cast(pl.Int8), kind))
@@ -193,5 +247,5 @@ def write_cohort(cohort: Cohort, folder: PathLike) -> None:
     with atomic_folder(folder, marker=ABOUT) as staged:
         pl.DataFrame([series for series, _ in columns]).write_parquet(staged / "tabular_data.parquet")
         metadata.write_parquet(staged / "col_metadata.parquet")
-        history_frame(cohort).sink_parquet(staged / "longitudinal_data.parquet")
+        write_history(cohort, staged / "longitudinal_data.parquet")
         (staged / ABOUT).write_text(json.dumps(about, indent=1), encoding="utf-8")

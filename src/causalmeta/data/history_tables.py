@@ -1,117 +1,176 @@
 """The longitudinal table of a cohort: one row per event before the index date."""
 
 import logging
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from causalmeta.data.cells import identifiers_of, parse_numbers, text_of
 from causalmeta.data.cohort import Cohort, History
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.names import fold
-from causalmeta.data.tables import TableLike, as_text, parse_numbers, read_table, reading, scan_table
+from causalmeta.data.errors import InputError, Problems
+from causalmeta.data.tables import Table, TableLike, read_table, reading, scan_table
 
 log = logging.getLogger(__name__)
 
 COLUMNS = ("PATIENT_ID", "EVENT_YEAR", "ENDPOINT")
 MAX_YEAR = 3000
+BATCH_ROWS = 500_000
+
+# An event is held as one integer, which sorts by person, year and code.
+CODE_BITS, PERSON_SHIFT = 19, 32
+MAX_CODES = 500_000
+BLANK, STRANGER, NOT_A_YEAR = -1, -2, -2
 
 
-def read_history(source: TableLike, ids: np.ndarray) -> History:
-    """The events of the people in `ids`. The table is streamed, and only its distinct values are parsed."""
-    is_file = isinstance(source, str | Path)
-    name = str(source) if is_file else "the longitudinal table"
-    scan = scan_table(source, COLUMNS) if is_file else read_table(source, COLUMNS).frame.lazy()
+def read_history(source: TableLike, ids: np.ndarray, problems: Problems | None = None) -> History:
+    """The events of the people in `ids`. The table is streamed, and only its distinct values are parsed.
+
+    Faulty rows raise an error, or are left out and added to `problems` if that is given.
+    """
+    name = str(source) if isinstance(source, str | Path) else "the longitudinal table"
+    events = _Events(name, ids)
     with reading(name):
-        schema = scan.collect_schema()
-        present = {fold(column): column for column in schema}
-        if missing := [column for column in COLUMNS if fold(column) not in present]:
-            raise InputError(f"{name}: column '{missing[0]}' is missing. It has {listing(schema)}.")
-        cells = [present[fold(column)] for column in COLUMNS]
-        # Categories of this read's own, so that an event costs 12 bytes whatever its text.
-        kinds = [pl.Categorical(pl.Categories.random()) for _ in cells]
-        events = scan.select(
-            as_text(pl.col(cell), schema[cell]).cast(kind).alias(column)
-            for cell, kind, column in zip(cells, kinds, COLUMNS, strict=True)
-        )
-        frame = events.filter(pl.any_horizontal(pl.all().is_not_null())).collect(engine="streaming")
-    if frame.is_empty():
-        return History()
+        for batch in _batches(source, name):
+            events.add(batch)
+    events.judge_strangers()
+    found = problems or Problems()
+    found.add(*events.problems.values())
+    if problems is None:
+        found.raise_any()
+    return _tally(events.keys, list(events.codes), max(events.years)) if events.years else History()
+
+
+def _batches(source: TableLike, name: str) -> Iterator[pl.DataFrame]:
+    scan = scan_table(source, COLUMNS) if isinstance(source, str | Path) else read_table(source).frame.lazy()
+    header = Table(pl.DataFrame(schema=scan.collect_schema()), name, np.zeros(0))
+    problems, cells = Problems(), {}
     for column in COLUMNS:
-        if blanks := frame[column].null_count():
-            raise InputError(f"{name}, column '{column}': {blanks:,} rows are blank. Fill them in, or remove them.")
-    (person, owners), (year, years), (code, spellings) = (_factorise(frame[column]) for column in COLUMNS)
-    del frame
-    codes, code_of_spelling = np.unique(spellings.str.to_uppercase().to_numpy(), return_inverse=True)
-    year_numbers = _parse_years(years, name)
-    rows = _rows_of(owners, ids, name)
-    return _tally(rows[person], year_numbers[year], code_of_spelling.astype(np.int32)[code], tuple(codes))
-
-
-def _factorise(values: pl.Series) -> tuple[np.ndarray, pl.Series]:
-    """Each row's position among the distinct values, and those values."""
-    distinct = values.unique()
-    places = np.zeros(int(distinct.to_physical().to_numpy().max()) + 1, np.int32)
-    places[distinct.to_physical().to_numpy()] = np.arange(len(distinct))
-    return places[values.to_physical().to_numpy()], distinct.cast(pl.String)
-
-
-def _parse_years(years: pl.Series, name: str) -> np.ndarray:
-    numbers = parse_numbers(years).to_numpy()
-    wrong = ~(np.abs(numbers) <= MAX_YEAR) | (numbers != np.round(numbers))
-    if wrong.any():
-        raise InputError(
-            f"{name}, column 'EVENT_YEAR': '{years.filter(wrong).sort()[0]}' is not a whole year, such as 2009."
-        )
-    return numbers.astype(np.int16)
-
-
-def _rows_of(owners: pl.Series, ids: np.ndarray, name: str) -> np.ndarray:
-    """Each identifier's row in the cohort, or -1."""
-    people = pl.Series(ids, dtype=pl.String)
-    rows = owners.replace_strict(people, pl.Series(np.arange(len(ids))), default=-1, return_dtype=pl.Int32)
-    strangers = owners.filter(rows < 0)
-
-    def loosely(values: pl.Series) -> set[str]:
-        return set(values.str.to_lowercase().str.strip_chars_start("0").str.strip_suffix(".0"))
-
-    if len(strangers) == len(owners) or (len(strangers) and loosely(strangers) & loosely(people)):
-        raise InputError(
-            f"{name}, column 'PATIENT_ID': {len(strangers):,} of {len(owners):,} identifiers are not in tabular_data. "
-            "Spell them alike in both, with the same letter case and leading zeros."
-        )
-    if len(strangers):
-        log.warning("%s: events of people who are not in tabular_data are left out.", name)
-    return rows.to_numpy()
-
-
-def _tally(person: np.ndarray, year: np.ndarray, code: np.ndarray, codes: tuple[str, ...]) -> History:
-    """One entry per (person, year, code), in that order, whatever the order of the rows."""
-    first_year, last_year = int(year.min()), int(year.max())
-    span = last_year - first_year + 1
-    key = person.astype(np.int64)
-    key *= span
-    key += year - first_year
-    key *= len(codes)
-    key += code
-    key.sort()
-    key = key[np.searchsorted(key, 0) :]
-    starts = np.flatnonzero(np.diff(key, prepend=-1)).astype(np.int32)
-    count = np.diff(starts, append=np.int32(len(key)))
-    key = key[starts]
-    code = (key % len(codes)).astype(np.int32)
-    key //= len(codes)
-    return History(
-        (key // span).astype(np.int32), (key % span + first_year).astype(np.int16), code, count, codes, last_year
+        with problems.gather():
+            cells[column] = header.column(column).name
+    problems.raise_any()
+    yield from scan.select(**{column: pl.col(cell) for column, cell in cells.items()}).collect_batches(
+        chunk_size=BATCH_ROWS
     )
 
 
-def history_frame(cohort: Cohort) -> pl.LazyFrame:
+class _Events:
+    """Gathers batches of events, and what is wrong with them."""
+
+    def __init__(self, name: str, ids: np.ndarray) -> None:
+        self.name = name
+        self.people = pl.Series(ids.tolist(), dtype=pl.String)
+        self.keys: list[np.ndarray] = []
+        self.codes: dict[str, int] = {}
+        self.strangers = pl.Series(dtype=pl.String)
+        self.years: set[int] = set()
+        self.rows_read = 0
+        self.problems: dict[str, str] = {}
+        """The first of each kind."""
+
+    def add(self, batch: pl.DataFrame) -> None:
+        numbers = {}
+        for cells, parse in zip(batch, (self._rows, self._years, self._codes), strict=True):
+            distinct = cells.drop_nulls().unique()
+            parsed = parse(distinct).fill_null(BLANK)
+            numbers[cells.name] = cells.replace_strict(
+                distinct, parsed, default=BLANK, return_dtype=pl.Int64
+            ).to_numpy()
+        empty = np.all([values == BLANK for values in numbers.values()], axis=0)
+        for column, values in numbers.items():
+            for row in self.rows_read + np.flatnonzero((values == BLANK) & ~empty)[:1] + 1:
+                self._note(column, f"blank, first in event {row:,}. Fill in or remove such rows.", kind="blank")
+        self.rows_read += len(batch)
+        person, year, code = numbers.values()
+        self.keys.append((person << PERSON_SHIFT | year << CODE_BITS | code)[(person >= 0) & (year >= 0) & (code >= 0)])
+
+    def _note(self, column: str, problem: str, kind: str = "") -> None:
+        self.problems.setdefault(column + kind, f"{self.name}, column '{column}': {problem}")
+
+    def _rows(self, cells: pl.Series) -> pl.Series:
+        owners, rows = identifiers_of(cells), self.people.is_first_distinct() & self.people.is_not_null()
+        found = owners.replace_strict(
+            self.people.filter(rows), rows.arg_true(), default=STRANGER, return_dtype=pl.Int64
+        )
+        found = found.set(owners.is_null(), None)
+        self.strangers = pl.concat([self.strangers, owners.filter(found == STRANGER)]).unique()
+        return found
+
+    def _years(self, cells: pl.Series) -> pl.Series:
+        text = text_of(cells)
+        years = parse_numbers(text)
+        wrong = text.is_not_null() & ~((years.abs() <= MAX_YEAR) & (years == years.round())).fill_null(False)
+        if wrong.any():
+            self._note("EVENT_YEAR", f"'{text.filter(wrong).sort()[0][:40]}' is not a whole year, such as 2009.")
+        whole = years.set(wrong, None).cast(pl.Int64)
+        self.years.update(whole.drop_nulls())
+        return (whole + MAX_YEAR).set(wrong, NOT_A_YEAR)
+
+    def _codes(self, cells: pl.Series) -> pl.Series:
+        codes = text_of(cells).str.to_uppercase()
+        numbers = [None if code is None else self.codes.setdefault(code, len(self.codes)) for code in codes]
+        if len(self.codes) > MAX_CODES:
+            raise InputError(f"{self.name} has more than {MAX_CODES:,} distinct codes. Group them.")
+        return pl.Series(numbers, dtype=pl.Int64)
+
+    def judge_strangers(self) -> None:
+        """Events of people outside the cohort are fine, unless they look like its people under another spelling."""
+        # Without identifiers, which is a problem already reported, everyone would be a stranger.
+        if len(self.strangers) and self.people.is_not_null().any():
+            nobody_known = not any(map(len, self.keys)) and not self.problems
+            if nobody_known or _loosely(self.strangers) & _loosely(self.people):
+                self._note(
+                    "PATIENT_ID",
+                    f"{len(self.strangers):,} identifiers are not in tabular_data. "
+                    "Spell them alike in both, with the same letter case and leading zeros.",
+                )
+            else:
+                log.warning("%s: events of people who are not in tabular_data are left out.", self.name)
+
+
+def _loosely(ids: pl.Series) -> set[str]:
+    return set(ids.drop_nulls().str.to_lowercase().str.strip_chars_start("0"))
+
+
+def _tally(batches: list[np.ndarray], codes: list[str], last_year: int) -> History:
+    """One entry per (person, year, code), in that order, whatever the order of the rows. Empties `batches`."""
+    renumbering = np.argsort(np.argsort(np.array(codes, object))) - np.arange(len(codes))
+    keys = np.empty(sum(map(len, batches)), np.int64)
+    end = len(keys)
+    while batches:
+        batch = batches.pop()
+        keys[end - len(batch) : end] = batch + renumbering[batch % 2**CODE_BITS]
+        end -= len(batch)
+    keys.sort()
+    first = np.ones(len(keys), bool)
+    first[1:] = keys[1:] != keys[:-1]
+    person = np.right_shift(keys, PERSON_SHIFT, out=np.empty(len(keys), np.int32), casting="unsafe")[first]
+    rest = keys.astype(np.uint32)[first]
+    del keys
+    count = np.diff(np.flatnonzero(first).astype(np.int32), append=np.int32(len(first)))
+    year = (rest >> CODE_BITS).astype(np.int16) - MAX_YEAR
+    rest %= 2**CODE_BITS
+    return History(person, year, rest.view(np.int32), count, tuple(sorted(codes)), last_year)
+
+
+def history_frame(cohort: Cohort, entries: slice = slice(None)) -> pl.LazyFrame:
     history = cohort.history
-    people, codes = pl.Series(cohort.ids, dtype=pl.String), pl.Series(history.codes, dtype=pl.String)
-    events = {"person": history.person, "year": history.year, "code": history.code}
-    return pl.LazyFrame({name: np.repeat(values, history.count) for name, values in events.items()}).select(
-        PATIENT_ID=pl.col("person").cast(pl.UInt32).cat.to(pl.Enum(people)),
-        EVENT_YEAR="year",
-        ENDPOINT=pl.col("code").cast(pl.UInt32).cat.to(pl.Enum(codes)),
+    person, year, code = (
+        np.repeat(x[entries], history.count[entries]) for x in (history.person, history.year, history.code)
     )
+    people, codes = pl.Series(cohort.ids, dtype=pl.String), pl.Series(history.codes, dtype=pl.String)
+    return pl.LazyFrame(dict(zip(COLUMNS, (people.gather(person), year, codes.gather(code)), strict=True)))
+
+
+def write_history(cohort: Cohort, path: Path) -> None:
+    """A batch at a time, because an event costs several times as much in a table as in a `History`."""
+    from pyarrow.parquet import ParquetWriter
+
+    def batch(start: int, rows: int) -> Any:
+        return history_frame(cohort, slice(start, start + rows)).collect().to_arrow()
+
+    with ParquetWriter(path, batch(0, 0).schema, compression="zstd") as file:
+        for start in range(0, len(cohort.history), BATCH_ROWS):
+            file.write_table(batch(start, BATCH_ROWS))

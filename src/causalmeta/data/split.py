@@ -41,5 +41,8 @@ class Split:
         part_of = dict(zip(read_ids(table, cohort.id_column), parts, strict=True))
         part = np.array([part_of.get(identifier, "") for identifier in cohort.ids])
         if (part == "").any():
-            raise InputError(f"{table.name} leaves out some of the cohort's people. Give everyone a row.")
+            raise InputError(
+                f"{table.name} leaves out some of the cohort's people. Give everyone a row, with the identifier "
+                "spelt as in tabular_data, leading zeros included."
+            )
         return cls(part == "test", np.isin(part, ["train", "support"]))
