@@ -55,15 +55,12 @@ def build(settings: Settings, seed: int) -> Built:
 
 def draw_world(settings: Settings, seed: int) -> World:
     rng = stream(seed, "synthetic")
-    names, shifts = task_names(settings), np.array(settings.shifts)
-    direction = rng.normal(size=settings.axes)
-    sources = rng.normal(0, SOURCE_SD, (settings.source_tasks, settings.axes))
-    z = np.vstack([sources, np.outer(shifts, direction / np.linalg.norm(direction))])
-    effects = rng.uniform(0.5, 1.0, PARENTS) + z @ rng.normal(0, 0.5, (settings.axes, PARENTS))
-    effects += rng.normal(0, 0.15, effects.shape)
-    shortcut = np.r_[np.full(settings.source_tasks, 0.3), 0.5 * (1 - shifts / SHORTCUT_VANISHES_AT)][:, None]
+    z = draw_embeddings(settings, rng)
+    effects = draw_effects(z, PARENTS, 0.5, rng)
+    fading = 0.5 * (1 - np.array(settings.shifts) / SHORTCUT_VANISHES_AT)
+    shortcut = np.r_[np.full(settings.source_tasks, 0.3), fading][:, None]
 
-    x = rng.normal(size=(len(names), settings.people_per_task, FEATURES))
+    x = rng.normal(size=(len(z), settings.people_per_task, FEATURES))
     signal = np.einsum("tij,tj->ti", x[..., :PARENTS], effects)
     outcome = signal + rng.normal(0, OUTCOME_NOISE_SD, signal.shape)
     threshold = np.quantile(outcome, 1 - PREVALENCE, axis=1, keepdims=True)
@@ -71,14 +68,34 @@ def draw_world(settings: Settings, seed: int) -> World:
     x[..., -1] += shortcut * (2 * ill - 1)
     causal_risk = ndtr((signal - threshold) / OUTCOME_NOISE_SD).clip(1e-15, 1 - 1e-15)
     true_risk = expit(np.log(causal_risk / (1 - causal_risk)) + 2 * shortcut * x[..., -1])
+    return assemble(settings, z, x.reshape(-1, FEATURES), ill.ravel(), true_risk.ravel())
 
-    labels = np.full((ill.size, len(names)), np.nan, np.float32)
-    labels[np.arange(ill.size), np.repeat(np.arange(len(names)), settings.people_per_task)] = ill.ravel()
+
+def draw_embeddings(settings: Settings, rng: np.random.Generator) -> np.ndarray:
+    """Sources around the origin, then targets along one random direction."""
+    direction = rng.normal(size=settings.axes)
+    sources = rng.normal(0, SOURCE_SD, (settings.source_tasks, settings.axes))
+    return np.vstack([sources, np.outer(settings.shifts, direction / np.linalg.norm(direction))])
+
+
+def draw_effects(z: np.ndarray, causes: int, slope_sd: float, rng: np.random.Generator) -> np.ndarray:
+    """e = b + Wz + η, for each task."""
+    effects = rng.uniform(0.5, 1.0, causes) + z @ rng.normal(0, slope_sd, (z.shape[1], causes))
+    return effects + rng.normal(0, 0.15, effects.shape)
+
+
+def assemble(settings: Settings, z: np.ndarray, x: np.ndarray, ill: np.ndarray, true_risk: np.ndarray) -> World:
+    """People come task by task, and each counts for their own task alone."""
+    names = task_names(settings)
+    labels = np.full((len(ill), len(names)), np.nan, np.float32)
+    labels[np.arange(len(ill)), np.repeat(np.arange(len(names)), settings.people_per_task)] = ill
     tasks = [Task(name, "source") for name in names[: settings.source_tasks]]
-    tasks += [Task(name, "target", f"shift {s:g}") for name, s in zip(names[len(tasks) :], shifts, strict=True)]
+    tasks += [
+        Task(name, "target", f"shift {s:g}") for name, s in zip(names[len(tasks) :], settings.shifts, strict=True)
+    ]
     cohort = Cohort(
-        ids=np.array([f"person{number}" for number in range(ill.size)], object),
-        predictors={f"X{column + 1}": x[..., column].ravel() for column in range(FEATURES)},
+        ids=np.array([f"person{number}" for number in range(len(ill))], object),
+        predictors={f"X{number}": values for number, values in enumerate(x.T.copy(), start=1)},
         tasks=tuple(tasks),
         labels=labels,
         title="the paper's generator",
@@ -86,4 +103,4 @@ def draw_world(settings: Settings, seed: int) -> World:
     )
     axes = [str(axis) for axis in range(settings.axes)]
     embeddings = Embeddings.of(names, axes, z, roles=tuple(task.role for task in tasks), simulated=True)
-    return World(cohort, embeddings, true_risk.ravel())
+    return World(cohort, embeddings, true_risk)
