@@ -31,7 +31,7 @@ def hold_out(cohort: Cohort, split: Split) -> Holdout:
     if split.test.all() or not split.test.any():
         raise InputError("The split leaves nobody to train on or nobody to test on. Change it.")
     labels = cohort.labels.copy()
-    labels[np.ix_(~split.adaptable, [task.role == "target" for task in cohort.tasks])] = np.nan
+    labels[~split.adaptable[:, None] & np.isin(cohort.task_names, cohort.targets)] = np.nan
     test = cohort.take(split.test)
     return Holdout(
         train=replace(cohort, labels=labels).take(split.train),

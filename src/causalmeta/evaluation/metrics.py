@@ -59,7 +59,7 @@ def calibration_slope(labels: np.ndarray, risk: np.ndarray) -> float:
     """The coefficient of a logistic regression on logit(risk): below 1, risks are too extreme. NaN if undefined."""
     x = logit(np.clip(risk.astype(float), RISK_FLOOR, 1 - RISK_FLOOR))
     cases, controls = x[labels == 1], x[labels == 0]
-    if cases.min() >= controls.max() or controls.min() >= cases.max():
+    if x.std() < 1e-4 or cases.min() >= controls.max() or controls.min() >= cases.max():
         return np.nan
     design = np.stack([np.ones_like(x), (x - x.mean()) / x.std()])
     coefficients = np.array([logit(labels.mean(dtype=float)), 0.0])

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -42,7 +43,7 @@ def from_rows(embeddings: Embeddings, cohort: Cohort, origin: str, seed: int) ->
 
 
 def placements_frame(placed: Iterable[Placed]) -> pl.DataFrame:
-    schema = {
+    schema: dict[str, Any] = {
         "task": pl.String,
         "questions": pl.Int32,
         "budget": pl.String,

@@ -53,8 +53,12 @@ class Inputs:
         return summed
 
     def flat(self) -> np.ndarray:
-        """(people, features + codes): the tabular features, then the history summaries."""
-        return np.hstack([self.tabular, self.summaries().toarray()]) if self.codes else self.tabular
+        """A new (people, features + codes) array: the tabular features, then the history summaries."""
+        flat = np.pad(self.tabular, ((0, 0), (0, self.codes)))
+        if self.codes:
+            summaries = self.summaries().tocoo()
+            flat[summaries.row, summaries.col + self.tabular.shape[1]] = summaries.data
+        return flat
 
 
 @dataclass(frozen=True)

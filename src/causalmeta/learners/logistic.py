@@ -1,12 +1,17 @@
 """Penalised logistic regression on the target's labels alone, averaged over penalties by their evidence."""
 
+from collections.abc import Sequence
+from typing import Any
+
 import numpy as np
 from pydantic import Field
 
+from causalmeta.data.embeddings import Embeddings
 from causalmeta.learners.base import Inputs, LearnerSettings, LogUniform, Sources, Target, Weights
+from causalmeta.learners.laplace.explanation import drivers
 from causalmeta.learners.laplace.head import Gaussian, average, draw, logits_under
 from causalmeta.learners.laplace.likelihood import Likelihood
-from causalmeta.learners.laplace.standalone import centred, moments, ridge_priors
+from causalmeta.learners.laplace.standalone import centre_of, centred, moments, ridge_priors
 
 USES_EMBEDDINGS = False
 SEARCH_SPACE = {"base_rate_sd": LogUniform(0.5, 5.0)}
@@ -19,7 +24,7 @@ class Settings(LearnerSettings):
 
 def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weights:
     """Describes the population, and reads no label."""
-    centre = sources.inputs.flat().mean(axis=0, dtype=float).astype(np.float32)
+    centre = centre_of(sources.inputs)
     return {"centre": centre, "feature_covariance": moments(centred(sources.inputs, centre))}
 
 
@@ -29,12 +34,15 @@ def encode(weights: Weights, inputs: Inputs, settings: Settings) -> Inputs:
 
 def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
     covariance = weights["feature_covariance"]
-    priors = ridge_priors(
-        len(covariance), len(covariance), Gaussian(np.zeros(1), np.array([[settings.base_rate_sd**2]]))
-    )
+    base = Gaussian(np.zeros(1), np.array([[settings.base_rate_sd**2]]))
+    priors = ridge_priors(1.0, base, len(covariance), len(covariance))
     posteriors, shares = average(Likelihood(target.inputs.tabular, target.labels), priors, covariance)
     return {"draws": draw(posteriors, shares, covariance, rng)}
 
 
 def predict(weights: Weights, posterior: Weights, encoded: Inputs, settings: Settings) -> np.ndarray:
     return logits_under(posterior["draws"], encoded.tabular)
+
+
+def explain(weights: Weights, posterior: Weights, features: Sequence[str], sources: Embeddings) -> dict[str, Any]:
+    return {"drivers": drivers(weights, posterior, features)}

@@ -4,6 +4,8 @@ import numpy as np
 from scipy.special import entr, expit
 
 INTERVAL = (0.05, 0.95)
+TAIL = 0.001
+"""A bound this near 0 or 1 is moved onto it: out there it would reflect the logistic curve's shape, not the data."""
 MAX_LOGIT = 15.0
 """No risk is ever exactly 0 or 1."""
 
@@ -26,8 +28,8 @@ def summarise(logits: np.ndarray) -> dict[str, np.ndarray]:
     return {
         "risk": risk,
         # A very skewed posterior can put its mean outside the central interval.
-        "risk_low": np.minimum(low, risk),
-        "risk_high": np.maximum(high, risk),
+        "risk_low": np.where(low < TAIL, 0, np.minimum(low, risk)),
+        "risk_high": np.where(high > 1 - TAIL, 1, np.maximum(high, risk)),
         "uncertainty_total": total,
         "uncertainty_aleatoric": aleatoric,
         "uncertainty_epistemic": total - aleatoric,

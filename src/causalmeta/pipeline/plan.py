@@ -37,7 +37,8 @@ class Plan:
 def make_plan(values: Mapping[str, Any], files: Sequence[Path]) -> Plan:
     """`files` are the user's configuration files; none stands for the default."""
     config = parse_settings(Config, values, f"Configuration {files[-1].name}" if files else "Configuration")
-    problems, learners, embeddings, studies = Problems(), {}, {}, {}
+    problems, learners, studies = Problems(), {}, {}
+    embeddings: dict[str, Embedding] = {}
     for name, settings in config.learners.items():
         with problems.gather():
             learners[name] = _checked(load_learner(name).Settings, settings, f"learners: {name}")

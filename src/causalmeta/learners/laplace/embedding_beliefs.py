@@ -17,7 +17,7 @@ def axis_variances(sources: Sources) -> np.ndarray:
     """How much true embeddings vary on each axis: the spread of the estimates, less their error."""
     z = np.ma.masked_invalid(sources.z)
     spread = (z**2).mean(axis=0).filled(0)
-    error = np.ma.median(np.ma.array(sources.z_se**2, mask=z.mask), axis=0).filled(0)
+    error = np.median(sources.z_se**2, axis=0)
     return np.maximum(np.maximum(spread - error, MIN_RELIABLE_SHARE * spread), MIN_AXIS_VARIANCE)
 
 
@@ -32,6 +32,8 @@ def fresh_share(placement: Placement, labels: int) -> float:
 
     A function of those labels tells nothing that they do not, so an embedding made from them alone counts for nothing.
     """
+    if np.isnan(placement.mean).all():
+        return 0.0
     return max(1 - labels / placement.labels_used, 0.0) if placement.labels_used else 1.0
 
 

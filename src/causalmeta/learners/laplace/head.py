@@ -6,9 +6,10 @@ features. The intercept follows from them, so a belief about effects implies non
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, solve_triangular
+from scipy.linalg import block_diag, cho_factor, cho_solve, solve_triangular
 from scipy.special import expit, softmax
 
 from causalmeta.learners.laplace.likelihood import Likelihood
@@ -25,6 +26,17 @@ DRAWS = 400
 class Gaussian:
     mean: np.ndarray
     covariance: np.ndarray
+
+
+@dataclass(frozen=True)
+class Prior(Gaussian):
+    """Over (r, β), as one of several."""
+
+    weight: float
+
+    @classmethod
+    def of(cls, weight: float, base: Gaussian, effects: Gaussian) -> Self:
+        return cls(np.r_[base.mean, effects.mean], block_diag(base.covariance, effects.covariance), weight)
 
 
 @dataclass(frozen=True)
@@ -101,19 +113,19 @@ def _chained(derivative: np.ndarray, chain: np.ndarray) -> np.ndarray:
 
 
 def average(
-    likelihood: Likelihood, priors: Sequence[tuple[float, Gaussian]], feature_covariance: np.ndarray
+    likelihood: Likelihood, priors: Sequence[Prior], feature_covariance: np.ndarray
 ) -> tuple[list[Laplace], np.ndarray]:
-    """The posterior under each (weight, prior), and the weights after the evidence."""
+    """The posterior under each prior, and their weights after the evidence."""
     posteriors: list[Laplace] = []
-    for _, prior in priors:
+    for prior in priors:
         posteriors.append(laplace(likelihood, prior, feature_covariance, posteriors[-1].mode if posteriors else None))
-    return posteriors, softmax(np.log([weight for weight, _ in priors]) + [p.log_evidence for p in posteriors])
+    return posteriors, softmax(np.log([prior.weight for prior in priors]) + [p.log_evidence for p in posteriors])
 
 
 def draw(
     posteriors: Sequence[Laplace], weights: np.ndarray, feature_covariance: np.ndarray, rng: np.random.Generator
 ) -> np.ndarray:
-    """(DRAWS, 1 + features) coefficients from the mixture, in mirrored pairs so that their noise cancels in the mean."""
+    """(DRAWS, 1 + features) coefficients from the mixture, in mirrored pairs, whose noise cancels in the mean."""
     pairs = np.diff(np.round(np.r_[0, np.cumsum(weights)] * (DRAWS // 2))).astype(int)
     draws = []
     for posterior, count in zip(posteriors, pairs, strict=True):

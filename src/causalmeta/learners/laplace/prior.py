@@ -14,6 +14,7 @@ from causalmeta.learners.laplace.regression import Measurements, Positions, Regr
 
 CORRELATION_SHARES = (0.0, 0.2, 0.4, 0.6, 0.8)
 JUDGING_SOURCES = 40
+STORED = ("variances", "shared_slope", "z", "z_variance", "named", "effects", "effect_variances", "correlation")
 
 
 @dataclass(frozen=True)
@@ -22,17 +23,28 @@ class TaskPrior:
     correlation: np.ndarray
     """Between the effects' departures from the regression."""
 
-    def effects(self, z: np.ndarray, z_covariance: np.ndarray, widen: float = 1.0) -> Gaussian:
+    @property
+    def slopes(self) -> np.ndarray:
+        """The posterior mean of W."""
+        return self.regression.slopes(self.regression.dual)
+
+    def effects(self, z: Gaussian, widen: float = 1.0) -> Gaussian:
         """N(θ + Wz, Σ) with θ, W and z integrated out. `widen` multiplies all but the variance that z brings."""
-        expected = self.regression.at(z, z_covariance)
-        sd, slopes = np.sqrt(widen * expected.variance), self.regression.slopes(self.regression.dual)
-        return Gaussian(expected.value, sd[:, None] * self.correlation * sd + slopes @ z_covariance @ slopes.T)
+        expected = self.regression.at(z.mean, z.covariance)
+        sd = np.sqrt(widen * expected.variance)
+        return Gaussian(
+            expected.value, sd[:, None] * self.correlation * sd + self.slopes @ z.covariance @ self.slopes.T
+        )
+
+    def embedding_given(self, effects: np.ndarray, z: Gaussian) -> np.ndarray:
+        """The posterior mean of z, from that of the effects."""
+        prior = self.effects(z)
+        return z.mean + z.covariance @ self.slopes.T @ np.linalg.solve(prior.covariance, effects - prior.mean)
 
     def weights(self, prefix: str) -> Weights:
-        fit, at = self.regression, self.regression.positions
-        arrays = (fit.variances, np.array(fit.shared_slope), at.mean, at.variance, at.named)
-        arrays += (fit.measured.value, fit.measured.variance, self.correlation)
-        return {f"{prefix}.{name}": array for name, array in zip(STORED, arrays, strict=True)}
+        fit, at, measured = self.regression, self.regression.positions, self.regression.measured
+        arrays = [fit.variances, fit.shared_slope, at.mean, at.variance, at.named, measured.value, measured.variance]
+        return {f"{prefix}.{name}": np.array(a) for name, a in zip(STORED, [*arrays, self.correlation], strict=True)}
 
     @classmethod
     def restore(cls, weights: Weights, prefix: str) -> Self:
@@ -43,11 +55,8 @@ class TaskPrior:
         )
 
 
-STORED = ("variances", "shared_slope", "z", "z_variance", "named", "effects", "effect_variances", "correlation")
-
-
 def task_prior(regression: Regression, sites: Sequence[Site]) -> TaskPrior:
-    """Effects depart from the regression together, as the sources' do, to the degree that predicts a left-out source."""
+    """Effects depart from the regression together, as the sources' do, as far as that predicts a left-out one."""
     priors = regression.left_out()
     sds = np.sqrt(priors.variance.T)
     posteriors = np.array(

@@ -10,7 +10,6 @@ effect, so all effects also share one slope γ on it. Arrays have effects first:
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 
@@ -137,16 +136,16 @@ class Regression:
         by_shared = (dual * at.q).sum() + 2 * self.shared_slope * blurred.sum()
         return float(value), np.array(by_variances) * self.variances, float(by_shared)
 
-    def optimised(self, groups: np.ndarray, pooling_sd: float, steps: int) -> Self:
-        """Empirical Bayes. Log variances are normal around their group's mean, which keeps few sources from overfitting."""
+    def optimised(self, groups: np.ndarray, pooling_sd: float, steps: int) -> "Regression":
+        """Empirical Bayes. Log variances are normal around their group's mean, so that few sources do not overfit."""
         from scipy.optimize import minimize
 
         members = np.equal.outer(groups, np.unique(groups)).astype(float)
         spread = pooling_sd**2 * np.eye(len(groups)) + TYPICAL_LOG_VARIANCE_SD**2 * members @ members.T
         pooling = np.linalg.inv(spread)
 
-        def unpack(vector: np.ndarray) -> Self:
-            return type(self)(
+        def unpack(vector: np.ndarray) -> Regression:
+            return Regression(
                 np.exp(vector[:-1].reshape(4, -1)), vector[-1] * SHARED_SLOPE_STEP, self.positions, self.measured
             )
 
