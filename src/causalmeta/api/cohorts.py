@@ -1,12 +1,13 @@
 """`cohort` and `check`."""
 
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from causalmeta.cohorts.base import load_source
-from causalmeta.data.checks import leakage_problems, source_problems
+from causalmeta.cohorts.base import Built, load_source
+from causalmeta.data.checks import checked_cohort
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.cohort_files import read_cohort
 from causalmeta.data.errors import InputError
@@ -17,24 +18,53 @@ CohortLike = Cohort | PathLike
 
 
 def as_cohort(source: CohortLike) -> Cohort:
-    if isinstance(source, Cohort):
-        return source
+    return source if isinstance(source, Cohort) else read_cohort(_folder(source))
+
+
+def _folder(source: object) -> Path:
     if not isinstance(source, PathLike):
         raise InputError("Expected a cohort or its folder. Make one from frames with cohort_from_tables.")
-    return read_cohort(source)
+    return Path(source)
+
+
+def build(kind: str, *, seed: int = 0, **settings: Any) -> Built:
+    """As `cohort`, together with the source's reports and a simulator's truth."""
+    source = load_source(kind)
+    return source.build(parse_settings(source.Settings, settings, f"Settings of the {kind} cohort"), seed)
 
 
 def cohort(kind: str, *, seed: int = 0, **settings: Any) -> Cohort:
     """Build a cohort, as in `cohort("nhanes", folder="resources/nhanes")`."""
-    source = load_source(kind)
-    return source.build(parse_settings(source.Settings, settings, f"Settings of the {kind} cohort"), seed).cohort
+    return build(kind, seed=seed, **settings).cohort
 
 
-def check(cohort: CohortLike) -> pl.DataFrame:
-    """Each task's people and cases. Raises an `InputError` that lists every problem, if there is any."""
-    cohort = as_cohort(cohort)
-    if problems := source_problems(cohort) + leakage_problems(cohort, cohort.task_names):
-        raise InputError(*problems)
+def check(source: CohortLike, **settings: Any) -> pl.DataFrame:
+    """Raises an `InputError` that lists every problem, if there is any.
+
+    Of a cohort, returns each task's people and cases. Of a UK Biobank export, returns what each file is read as;
+    `settings` are then those of `cohort("ukbb")`.
+    """
+    if is_export(source):
+        from causalmeta.cohorts.ukb.extraction import preflight
+        from causalmeta.cohorts.ukbb import Settings
+
+        return preflight(parse_settings(Settings, settings | {"folder": source}, "Settings of the ukbb cohort"))
+    if settings:
+        raise InputError(f"{', '.join(settings)}: settings apply to a UK Biobank export, and this is a cohort.")
+    return task_counts(checked_cohort(source))
+
+
+def is_export(source: CohortLike) -> bool:
+    if isinstance(source, Cohort) or not (folder := _folder(source)).is_dir():
+        return False
+    if any(part in path.name.lower() for path in folder.iterdir() for part in ("tabular_data", "col_metadata")):
+        return False
+    from causalmeta.cohorts.ukb.folder import holds_export
+
+    return holds_export(folder)
+
+
+def task_counts(cohort: Cohort) -> pl.DataFrame:
     return pl.DataFrame(
         {
             "task": cohort.task_names,

@@ -1,47 +1,158 @@
 """`cohort` and `check`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from causalmeta.cli.options import Output, Overrides, Seed, parse_overrides, split_names
+from causalmeta.data.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
 
 app = typer.Typer()
 kinds = typer.Typer(help="Build a cohort.", no_args_is_help=True)
 app.add_typer(kinds, name="cohort")
 
 Diseases = Annotated[str | None, typer.Option(help="Diseases, separated by commas.")]
+CodedDiseases = Annotated[
+    str | None, typer.Option(help="Such as E11,ihd=I20+I25,copd=codes.txt. With neither option, the paper's diseases.")
+]
+IndexDate = Annotated[str | None, typer.Option(help="Follow-up starts on this day.  [default: 2011-01-01]")]
+Horizon = Annotated[float | None, typer.Option(help="How long follow-up lasts.  [default: 6]")]
+Covariates = Annotated[str | None, typer.Option(help="Names from Table 3 or field numbers, such as age,sex,30750.")]
+Reports = Annotated[Path | None, typer.Option(help="Also write the flow of exclusions and other reports here.")]
+Truth = Annotated[Path | None, typer.Option(help="Also write the true embeddings to this z.csv.")]
 
 
-def build(kind: str, output: Path, overrides: list[str] | None, seed: int = 0, **options: Any) -> None:
-    from causalmeta.api.cohorts import cohort
+def settings_of(overrides: list[str] | None, **options: Any) -> dict[str, Any]:
+    return {name: value for name, value in options.items() if value not in (None, [])} | parse_overrides(overrides)
+
+
+def build(
+    kind: str,
+    output: Path,
+    settings: dict[str, Any],
+    seed: int = 0,
+    reports: Path | None = None,
+    truth: Path | None = None,
+) -> None:
+    from causalmeta.api import cohorts
     from causalmeta.data.cohort_files import write_cohort
+    from causalmeta.data.embedding_files import write_embeddings
+    from causalmeta.data.tables import write_table
 
-    given = {name: value for name, value in options.items() if value not in (None, [])}
-    built = cohort(kind, seed=seed, **given | parse_overrides(overrides))
-    write_cohort(built, output)
-    print(f"{output}: {built}")
+    built = cohorts.build(kind, **{"seed": seed} | settings)
+    write_cohort(built.cohort, output)
+    if truth and built.truth:
+        write_embeddings(built.truth, truth)
+    for name, report in built.reports.items():
+        print_table(report)
+        if reports:
+            write_table(report, reports / f"{name}.csv")
+    print(f"{output}: {built.cohort}")
+
+
+def print_table(table: "pl.DataFrame") -> None:
+    rows = [table.columns, *([str(value) for value in row] for row in table.rows())]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    print(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), "", sep="\n")
 
 
 @kinds.command()
-def synthetic(
+def ukbb(
+    folder: Annotated[Path, typer.Argument(help="The exported files, under any names.")],
     output: Output,
-    truth: Annotated[Path | None, typer.Option(help="Also write the true embeddings to this z.csv.")] = None,
+    index_date: IndexDate = None,
+    horizon_years: Horizon = None,
+    sources: CodedDiseases = None,
+    targets: CodedDiseases = None,
+    covariates: Covariates = None,
+    reports: Reports = None,
+    overrides: Overrides = None,
+) -> None:
+    """From your UK Biobank export."""
+    design = {"index_date": index_date, "horizon_years": horizon_years, "sources": sources, "targets": targets}
+    build(
+        "ukbb", output, settings_of(overrides, folder=folder, covariates=split_names(covariates), **design), 0, reports
+    )
+
+
+@kinds.command()
+def fields(
+    table: Annotated[str | None, typer.Option(help="Print this table's fields alone, one a line.")] = None,
+    covariates: Covariates = None,
+) -> None:
+    """Print what to export from UK Biobank."""
+    from causalmeta.cohorts.ukb.design import BiobankDesign
+    from causalmeta.cohorts.ukb.preflight import WORKBOOK, fields_to_export
+    from causalmeta.data.names import position
+    from causalmeta.data.settings import parse_settings
+
+    design = parse_settings(BiobankDesign, settings_of(None, covariates=split_names(covariates)), "Options")
+    tables = fields_to_export(design)
+    if table:
+        print(*list(tables.values())[position(table, list(tables), "table")], sep="\n")
+        return
+    print(*(f"{name}: {','.join(columns)}" for name, columns in tables.items()), sep="\n")
+    print(
+        f"\nWithout hesin and hesin_diag, export fields 41270 and 41280. GP tables are optional, and need\n{WORKBOOK}."
+    )
+
+
+@kinds.command()
+def meds(
+    folder: Annotated[Path, typer.Argument(help="The root of a MEDS dataset.")],
+    output: Output,
+    index_date: IndexDate = None,
+    horizon_years: Horizon = None,
+    sources: CodedDiseases = None,
+    targets: CodedDiseases = None,
+    reports: Reports = None,
+    overrides: Overrides = None,
+) -> None:
+    """From any biobank or hospital in the Medical Event Data Standard."""
+    design = {"index_date": index_date, "horizon_years": horizon_years, "sources": sources, "targets": targets}
+    build("meds", output, settings_of(overrides, folder=folder, **design), 0, reports)
+
+
+@kinds.command()
+def biobank(
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="Where to write the cohort.")] = None,
+    people: Annotated[int | None, typer.Option(help="The size of the cohort.  [default: 20000]")] = None,
+    export: Annotated[Path | None, typer.Option(help="Write the raw files of an export to this folder.")] = None,
+    style: Annotated[
+        str, typer.Option(help="ukbconv-csv, ukbconv-txt, ukbconv-r, rap, rap-ukb-format, rap-titles, dx or meds.")
+    ] = "rap",
+    index_date: IndexDate = None,
+    horizon_years: Horizon = None,
+    sources: CodedDiseases = None,
+    targets: CodedDiseases = None,
+    truth: Truth = None,
+    reports: Reports = None,
     overrides: Overrides = None,
     seed: Seed = 0,
 ) -> None:
-    """A simulated world from the paper's generator."""
-    from causalmeta.cohorts.synthetic import Settings, draw_world
-    from causalmeta.data.cohort_files import write_cohort
-    from causalmeta.data.embedding_files import write_embeddings
+    """A simulated biobank with a known causal graph."""
+    from causalmeta.cohorts import biobank as simulator
     from causalmeta.data.settings import parse_settings
 
-    world = draw_world(parse_settings(Settings, parse_overrides(overrides), "--set"), seed)
-    write_cohort(world.cohort, output)
-    if truth:
-        write_embeddings(world.embeddings, truth)
-    print(f"{output}: {world.cohort}")
+    if output is None and (export is None or truth or reports):
+        raise InputError("Give -o COHORT for the cohort, its truth and its reports, or --export FOLDER for raw files.")
+    design = {"index_date": index_date, "horizon_years": horizon_years, "sources": sources, "targets": targets}
+    settings = settings_of(overrides, people=people, **design)
+    if export:
+        simulator.export(parse_settings(simulator.Settings, settings, "Options"), seed, export, style)
+        print(f"{export}: a simulated export in the style {style}")
+    if output:
+        build("biobank", output, settings, seed, reports, truth)
+
+
+@kinds.command()
+def synthetic(output: Output, truth: Truth = None, overrides: Overrides = None, seed: Seed = 0) -> None:
+    """A simulated world from the paper's generator."""
+    build("synthetic", output, settings_of(overrides), seed, truth=truth)
 
 
 @kinds.command()
@@ -50,20 +161,31 @@ def nhanes(
     output: Output,
     sources: Diseases = None,
     targets: Diseases = None,
+    reports: Reports = None,
     overrides: Overrides = None,
 ) -> None:
     """Onset of 14 diseases over ten years, from the US survey."""
-    build("nhanes", output, overrides, folder=folder, sources=split_names(sources), targets=split_names(targets))
+    settings = settings_of(overrides, folder=folder, sources=split_names(sources), targets=split_names(targets))
+    build("nhanes", output, settings, reports=reports)
 
 
 @app.command()
-def check(cohort: Path) -> None:
-    """List every problem of a cohort, or summarise it."""
+def check(
+    folder: Annotated[Path, typer.Argument(help="A cohort, or a UK Biobank export.")],
+    sources: CodedDiseases = None,
+    targets: CodedDiseases = None,
+    covariates: Covariates = None,
+    overrides: Overrides = None,
+) -> None:
+    """List every problem of a cohort or a UK Biobank export, or summarise it."""
     from causalmeta.api import cohorts
+    from causalmeta.data.checks import checked_cohort
 
-    loaded = cohorts.as_cohort(cohort)
-    tasks = cohorts.check(loaded)
-    width = max(map(len, ["task", *tasks["task"]]))
-    print(f"No problems found in {loaded}.\n")
-    for task, role, labelled, cases in [tasks.columns, *tasks.rows()]:
-        print(f"{task:{width}}  {role:6}  {labelled:>9}  {cases:>7}")
+    settings = settings_of(overrides, sources=sources, targets=targets, covariates=split_names(covariates))
+    if settings or cohorts.is_export(folder):
+        print_table(cohorts.check(folder, **settings))
+        print(f"The headers and first rows of {folder} show nothing that would stop an extraction.")
+        return
+    cohort = checked_cohort(folder)
+    print(f"No problems found in {cohort}.\n")
+    print_table(cohorts.task_counts(cohort))

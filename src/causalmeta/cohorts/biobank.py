@@ -12,18 +12,21 @@ from pydantic import Field
 from causalmeta.cohorts.base import Built
 from causalmeta.cohorts.simulator.care import Care, record_care
 from causalmeta.cohorts.simulator.population import INELIGIBLE_PER, draw_population
-from causalmeta.cohorts.simulator.world import YEARS, Lives, World, draw_world, genetic_sample, live
-from causalmeta.cohorts.study.design import task_names
-from causalmeta.cohorts.study.epidemiology import build_cohort
-from causalmeta.cohorts.study.records import Records
+from causalmeta.cohorts.simulator.styles import STYLES
+from causalmeta.cohorts.simulator.world import YEARS, Lives, World, draw_world, live
+from causalmeta.cohorts.simulator.world import genetic_sample as genetic_sample
+from causalmeta.cohorts.study import epidemiology
+from causalmeta.cohorts.study.records import SIMULATED_MARK, SIMULATED_TITLE, Records
+from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.design import BiobankDesign, Coverage
 from causalmeta.cohorts.ukb.people import hospital_coverage, make_people
 from causalmeta.data.errors import InputError
-
-__all__ = ["SEEDED", "Settings", "build", "draw_world", "genetic_sample", "input_files", "simulate", "task_names"]
+from causalmeta.data.files import PathLike, atomic_folder
+from causalmeta.data.names import position
 
 SEEDED = False
-TITLE = "the simulated biobank"
+REPORTS = epidemiology.REPORTS
+PREDICTOR_TITLES = fields.PREDICTOR_TITLES
 
 
 class Settings(BiobankDesign):
@@ -36,6 +39,10 @@ class Simulation:
     world: World
     lives: Lives
     care: Care
+
+
+def task_names(settings: Settings) -> list[str]:
+    return settings.task_names
 
 
 def input_files(settings: Settings) -> list[Path]:
@@ -58,5 +65,27 @@ def build(settings: Settings, seed: int) -> Built:
         raise InputError(f"covariates: the simulated biobank has no field {absent[0]}. It has those of Table 3.")
     covered_until = hospital_coverage(population.baseline, Coverage())
     people = make_people(population.baseline, settings, simulation.lives.death, population.withdrawn, covered_until)
-    records = Records(people, [events for _, events in simulation.care.events], TITLE, simulated=True)
-    return replace(build_cohort(records, settings), truth=simulation.world.embeddings(settings))
+    records = Records(people, [events for _, events in simulation.care.events], SIMULATED_TITLE, simulated=True)
+    return replace(epidemiology.build_cohort(records, settings), truth=simulation.world.embeddings(settings))
+
+
+def export(settings: Settings, seed: int, folder: PathLike, style: str, gp_measurements: int = 20) -> None:
+    """Write the raw files from which `cohort ukbb`, or `cohort meds` for the style "meds", extracts this cohort.
+
+    `gp_measurements` is the number of GP rows per person that hold no diagnosis.
+    """
+    from causalmeta.cohorts.simulator.export import write_export
+    from causalmeta.cohorts.simulator.meds_export import write_meds
+
+    styles = [*STYLES, "meds"]
+    style = styles[position(style, styles, "export style")]
+    with atomic_folder(folder, marker=SIMULATED_MARK) as staged:
+        simulation = simulate(settings, seed)
+        lives, care = simulation.lives, simulation.care
+        if style in STYLES:
+            write_export(lives, care, staged, STYLES[style], gp_measurements * len(lives.population), seed)
+        else:
+            write_meds(lives, care, staged)
+        (staged / SIMULATED_MARK).write_text(
+            f"Simulated by causalmeta with seed {seed}. It describes no real person.\n"
+        )

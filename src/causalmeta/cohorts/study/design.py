@@ -46,6 +46,6 @@ class Design(BaseSettings):
         year, month = divmod(12 * start.year + start.month - 1 + round(12 * self.horizon_years), 12)
         return date(year, month + 1, min(start.day, calendar.monthrange(year, month + 1)[1]))
 
-
-def task_names(settings: Design) -> list[str]:
-    return [disease.name for disease, _ in settings.diseases]
+    @property
+    def task_names(self) -> list[str]:
+        return [disease.name for disease, _ in self.diseases]

@@ -16,6 +16,7 @@ from causalmeta.data.cohort import Cohort, Task
 from causalmeta.data.disclosure import in_words
 from causalmeta.data.errors import InputError
 
+REPORTS = ("flow", "flow_by_disease", "near_coincident")
 NOT_COVERED = "records end before the horizon"
 
 
@@ -73,7 +74,12 @@ def eligible(people: People, design: Design) -> tuple[np.ndarray, dict[str, int]
         kept &= ~mask
     if not kept.any():
         counts = "; ".join(f"{reason}: {in_words(count)}" for reason, count in excluded.items() if count)
-        remedy = "Shorten horizon_years, or move index_date back" if excluded[NOT_COVERED] else "Check index_date"
+        remedy = "Check index_date"
+        if excluded[NOT_COVERED]:
+            end = np.datetime64(int(people.covered_until.max()), "D")
+            remedy = (
+                f"The records count as complete until {end} at the latest; shorten horizon_years, or set the coverage"
+            )
         raise InputError(
             f"Nobody is left to follow from {design.index_date} to {design.end_date} ({counts}). {remedy}."
         )

@@ -10,8 +10,12 @@ import polars as pl
 
 NEVER = np.iinfo(np.int32).max
 UNDATED = np.iinfo(np.int32).min
+SIMULATED_MARK = "SIMULATED.md"
+"""The file by which an export says that the simulator wrote it."""
+SIMULATED_TITLE = "the simulated biobank"
 EPOCH = date(1970, 1, 1)
 DAYS_PER_YEAR = 365.25
+STRAY_DATES, SLACK_DAYS = 10, 31
 
 
 def day_of(when: date) -> int:
@@ -70,3 +74,11 @@ class Records:
     events: Sequence[Events]
     title: str
     simulated: bool = False
+
+
+def records_end(events: Sequence[Events], enough: int) -> int:
+    """The day up to which a source seems complete; `NEVER` with fewer than `enough` records."""
+    if sum(map(len, events)) < enough:
+        return NEVER
+    latest = [np.partition(part.day, -min(STRAY_DATES, len(part)))[-STRAY_DATES:] for part in events if len(part)]
+    return int(np.sort(np.concatenate(latest))[-STRAY_DATES]) + SLACK_DAYS

@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 from datetime import date
-from typing import Any, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from causalmeta.cohorts.study.design import Design
 from causalmeta.cohorts.ukb.fields import BMI, COVARIATE_FIELDS
 from causalmeta.data.names import position, repeated
 from causalmeta.data.settings import BaseSettings
 
+RecordSource = Literal["hospital", "summary", "first_occurrences", "deaths", "gp", "prescriptions"]
 NAMES = {field: name for name, field in COVARIATE_FIELDS.items() if name != "age"} | {BMI: "bmi"}
 
 
@@ -70,3 +72,19 @@ class BiobankDesign(Design):
     @property
     def wanted_covariates(self) -> tuple[Covariate, ...]:
         return tuple(map(Covariate.model_validate, COVARIATE_FIELDS)) if self.covariates is None else self.covariates
+
+
+class ExportDesign(BiobankDesign):
+    folder: Path
+    """Holds the exported files, under any names."""
+    records: tuple[RecordSource, ...] | None = Field(None, min_length=1)
+    """The record sources to read. By default, all that the folder holds."""
+    require_gp: bool = False
+    """Keep only people with GP records, as the paper does, so that everyone's diseases are found in the same way."""
+    coverage: Coverage = Coverage()
+    first_occurrences: dict[Annotated[str, Field(pattern=r"^[A-Z]\d\d$")], PositiveInt] = Field(default_factory=dict)
+    """The first-occurrence fields of codes outside Table 4, as in `{N18: 132032}`."""
+    workbook: Path | None = None
+    """The code-mapping workbook, if it is not in the folder."""
+    withdrawals: tuple[Path, ...] = ()
+    """Withdrawal lists beyond those in the folder."""

@@ -110,6 +110,14 @@ COVARIATE_FIELDS = {"age": BIRTH_YEAR, "sex": SEX, "bmi_category": BMI, "smoking
     name: analyte.field for name, analyte in ANALYTES.items()
 }
 """The covariates of the paper's Table 3."""
+PREDICTOR_TITLES = {
+    "age": "Age (years)",
+    "sex": "Sex",
+    "bmi": "BMI (kg/m²)",
+    "bmi_category": "BMI category",
+    "smoking": "Smoking status",
+    "alcohol": "Alcohol consumption",
+} | {name: f"{analyte.title} ({analyte.unit})" for name, analyte in ANALYTES.items()}
 LIFESTYLE = ("bmi_category", "smoking", "alcohol")
 
 

@@ -6,12 +6,13 @@
 import numpy as np
 import polars as pl
 
-from causalmeta.cohorts.study.records import DAYS_PER_YEAR, NEVER, People, day_of, days
+from causalmeta.cohorts.study.records import DAYS_PER_YEAR, NEVER, UNDATED, People, day_of, days
 from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.design import BiobankDesign, Covariate, Coverage
 
 BMI_CUTS = {18.5: "underweight", 25: "normal weight", 30: "overweight", np.inf: "obese"}
 ALCOHOL_GROUPS = dict.fromkeys((1, 2, 3), "moderate or high") | {4: "low", 5: "low", 6: "never"}
+CENTRE_NAMES = {str(code): name.lower() for code, name in fields.CENTRES.items()}
 AGE_FIELDS = (fields.BIRTH_YEAR, fields.AGE_AT_RECRUITMENT, fields.AGE_AT_VISIT)
 
 
@@ -30,11 +31,13 @@ def make_people(
         "assessed on or after the index date": (assessed >= day_of(design.index_date)) & (assessed != NEVER),
     }
     if design.index_date.year <= fields.RECRUITMENT_ENDS:
-        exclusions["date of assessment missing"] = assessed == NEVER
+        exclusions["date of assessment unknown"] = np.isin(assessed, [NEVER, UNDATED])
     if design.complete_lifestyle:
         blank = [covariates[name] == "" for name in fields.LIFESTYLE if name in covariates]
         exclusions["BMI, smoking or alcohol missing"] = np.any([np.zeros(len(baseline), bool), *blank], axis=0)
-    centres = _labels(column(baseline, fields.CENTRE), fields.CENTRES) if str(fields.CENTRE) in baseline else None
+    centres = (
+        _centres(baseline).replace(CENTRE_NAMES).fill_null("").to_numpy() if str(fields.CENTRE) in baseline else None
+    )
     lost = days(column(baseline, fields.LOST))
     return People(
         baseline["eid"].cast(pl.String).to_numpy(), covariates, centres, death, lost, covered_until, exclusions
@@ -50,7 +53,9 @@ def birth_days(baseline: pl.DataFrame) -> np.ndarray:
     """The 15th of the birth month; failing that, the middle of the year of birth or of age. `NEVER` if unknown."""
     year, month = column(baseline, fields.BIRTH_YEAR), column(baseline, fields.BIRTH_MONTH)
     age = column(baseline, fields.AGE_AT_RECRUITMENT).fill_null(column(baseline, fields.AGE_AT_VISIT))
-    by_age = column(baseline, fields.ASSESSED).cast(pl.Int32) - ((age + 0.5) * DAYS_PER_YEAR).cast(pl.Int32)
+    by_age = column(baseline, fields.ASSESSED).cast(pl.Int32).replace(UNDATED, None) - (
+        (age + 0.5) * DAYS_PER_YEAR
+    ).cast(pl.Int32)
     by_month, by_year = (pl.date(pl.lit(year), *day).cast(pl.Int32) for day in ((pl.lit(month), 15), (7, 1)))
     return days(pl.select(pl.coalesce(by_month, by_year, pl.lit(by_age))).to_series())
 
@@ -61,7 +66,13 @@ def hospital_coverage(baseline: pl.DataFrame, coverage: Coverage) -> np.ndarray:
     ends |= dict.fromkeys(fields.SCOTTISH_CENTRES, coverage.scotland) | dict.fromkeys(
         fields.WELSH_CENTRES, coverage.wales
     )
-    return days(column(baseline, fields.CENTRE).replace_strict(ends, default=min(ends.values()), return_dtype=pl.Date))
+    by_code = {str(code): day_of(end) for code, end in ends.items()}
+    return days(_centres(baseline).replace_strict(by_code, default=min(by_code.values()), return_dtype=pl.Int32))
+
+
+def _centres(baseline: pl.DataFrame) -> pl.Series:
+    """As text, because a centre that is not listed here is still an environment."""
+    return column(baseline, fields.CENTRE).cast(pl.String)
 
 
 def _covariate(baseline: pl.DataFrame, covariate: Covariate, design: BiobankDesign) -> np.ndarray:
@@ -80,4 +91,5 @@ def _covariate(baseline: pl.DataFrame, covariate: Covariate, design: BiobankDesi
 
 
 def _labels(codes: pl.Series, coding: dict[int, str]) -> np.ndarray:
-    return codes.replace_strict(coding, default="", return_dtype=pl.String).str.to_lowercase().to_numpy()
+    names = {str(code): label for code, label in coding.items()}
+    return codes.cast(pl.String).replace_strict(names, default="", return_dtype=pl.String).str.to_lowercase().to_numpy()

@@ -1,0 +1,180 @@
+"""From an export's folder to records."""
+
+import logging
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from causalmeta.cohorts.study.records import (
+    NEVER,
+    SIMULATED_MARK,
+    SIMULATED_TITLE,
+    UNDATED,
+    Records,
+    day_of,
+    records_end,
+)
+from causalmeta.cohorts.ukb import fields
+from causalmeta.cohorts.ukb.baseline import read_baseline
+from causalmeta.cohorts.ukb.codes import CodeMaps, bnf
+from causalmeta.cohorts.ukb.design import ExportDesign
+from causalmeta.cohorts.ukb.folder import Export, read_withdrawals, survey
+from causalmeta.cohorts.ukb.hospital import read_deaths, read_hospital
+from causalmeta.cohorts.ukb.ledger import STRANGER, UNMAPPED, Ledger
+from causalmeta.cohorts.ukb.people import birth_days, hospital_coverage, make_people
+from causalmeta.cohorts.ukb.preflight import Plan, plan
+from causalmeta.cohorts.ukb.primary_care import deregistered, gp_coverage, read_gp_table
+from causalmeta.cohorts.ukb.summaries import SUMMARY_SOURCES, identifiers, read_first_occurrences, read_summary
+from causalmeta.data.disclosure import in_words
+from causalmeta.data.errors import InputError, Problems
+
+log = logging.getLogger(__name__)
+
+PREFLIGHT_ROWS = 20_000
+FEW_ROWS = 20
+RECORDS_OF_A_RELEASE = 100_000
+"""Fewer are an excerpt, whose last date says little about where the release ends."""
+HOSPITAL, GP_EVENTS, PRESCRIPTIONS = "hospital ICD-10", "GP events", "prescriptions"
+
+
+@dataclass(frozen=True)
+class Read:
+    baseline: pl.DataFrame
+    ledger: Ledger
+    death: np.ndarray
+    linked: dict[str, np.ndarray]
+    """For each GP table that was read, who has rows from which provider."""
+
+
+def preflight(design: ExportDesign) -> pl.DataFrame:
+    """What each file is read as. The error lists every problem that shows in the headers and first rows."""
+    problems = Problems()
+    export, study = _survey(design, problems, PREFLIGHT_ROWS)
+    _read(export, study, design, problems)
+    problems.raise_any()
+    return pl.DataFrame([(str(path), role) for path, role in export.roles()], ["file", "read as"], orient="row")
+
+
+def extract(design: ExportDesign) -> tuple[Records, pl.DataFrame]:
+    """The records, and the table of mapping loss."""
+    problems = Problems()
+    export, study = _survey(design, problems)
+    problems.raise_any()
+    read = _read(export, study, design, problems, stop_early=True)
+    problems.raise_any()
+    assert read is not None
+    ledger = read.ledger
+    _judge_tallies(export, read)
+
+    if study.gp_only:
+        covered_until = gp_coverage(read.linked[GP_EVENTS], design.coverage)
+    else:
+        covered_until = hospital_coverage(read.baseline, design.coverage)
+    if not design.coverage.model_fields_set:
+        # An older release ends before the default dates.
+        followed = [GP_EVENTS] if study.gp_only else [HOSPITAL, *SUMMARY_SOURCES.values(), "first occurrences"]
+        events = [part for source in followed for part in ledger.events[source]]
+        covered_until = np.minimum(covered_until, records_end(events, RECORDS_OF_A_RELEASE))
+    people = make_people(read.baseline, design, read.death, ledger.withdrawn, covered_until)
+
+    exclusions = dict(people.exclusions)
+    exclusions["date of death or loss unknown"] = (people.death == UNDATED) | (people.lost == UNDATED)
+    exclusions["missing from a file of diagnoses"] = _without_diagnosis_rows(export, study, ledger)
+    if study.gp_only or design.require_gp:
+        tables = [read.linked[GP_EVENTS]] if study.gp_only else list(read.linked.values())
+        exclusions["no GP records"] = ~np.any(tables, axis=(0, 2))
+    if study.gp_only and export.tables["gp_registrations"]:
+        left = deregistered(export.tables["gp_registrations"], day_of(design.index_date), ledger)
+        people = replace(people, lost=np.minimum(people.lost, left))
+    simulated = (export.folder / SIMULATED_MARK).exists()
+    events = [part for parts in ledger.events.values() for part in parts]
+    title = SIMULATED_TITLE if simulated else "UK Biobank"
+    return Records(replace(people, exclusions=exclusions), events, title, simulated), ledger.mapping_loss()
+
+
+def _survey(design: ExportDesign, problems: Problems, head: int | None = None) -> tuple[Export, Plan]:
+    export = survey(design.folder, [design.workbook] if design.workbook else [], problems, head)
+    export.withdrawals.extend(design.withdrawals)
+    study = plan(export, design, problems)
+    for note in study.notes:
+        log.warning("%s", note)
+    return export, study
+
+
+def _read(
+    export: Export, study: Plan, design: ExportDesign, problems: Problems, stop_early: bool = False
+) -> Read | None:
+    """`stop_early` spares the large tables where the participant files already have a problem."""
+    withdrawn: list[int] = []
+    for path in export.withdrawals:
+        with problems.gather():
+            withdrawn += read_withdrawals(path)
+    baseline = read_baseline(export, design.wanted_covariates, problems)
+    if baseline.is_empty() and not problems.found:
+        problems.add(f"{export.participants[0].path} has no rows. Export it again.")
+    if baseline.is_empty() or (stop_early and problems.found):
+        return None
+    eids = baseline["eid"].to_numpy()
+    ledger, maps = Ledger(eids, np.isin(eids, withdrawn), birth_days(baseline)), CodeMaps(export.sheets)
+    death, linked = np.full(len(eids), NEVER, np.int32), {}
+    if "deaths" in study.sources:
+        with problems.gather():
+            death = read_deaths(export, ledger)
+    for codes, dates in fields.SUMMARIES.items():
+        if "summary" in study.sources and codes in export.columns and dates in export.columns:
+            with problems.gather():
+                read_summary(export, codes, maps, ledger)
+    if "first_occurrences" in study.sources:
+        with problems.gather():
+            read_first_occurrences(study.first_occurrences, ledger)
+    if "hospital" in study.sources:
+        with problems.gather():
+            read_hospital(export, maps, ledger)
+    if "gp" in study.sources:
+        with problems.gather():
+            coded = {"read_2": maps.read_v2, "read_3": maps.read_ctv3}
+            linked[GP_EVENTS] = read_gp_table(export.tables["gp_clinical"], GP_EVENTS, "event_dt", coded, ledger)
+    if "prescriptions" in study.sources:
+        with problems.gather():
+            drugs = {"bnf_code": bnf, "read_2": maps.read_drug}
+            linked[PRESCRIPTIONS] = read_gp_table(
+                export.tables["gp_scripts"], PRESCRIPTIONS, "issue_date", drugs, ledger
+            )
+    return Read(baseline, ledger, death, linked)
+
+
+def _judge_tallies(export: Export, read: Read) -> None:
+    """Refuse tables that are readable, but would leave everyone looking healthy."""
+    ledger = read.ledger
+    for source, table in {HOSPITAL: "hesin_diag", GP_EVENTS: "gp_clinical"}.items():
+        if source not in ledger.tallies:
+            continue
+        path, fates = export.tables[table][0].path, ledger.tallies[source].sum(axis=0)
+        seen = read.linked[source].any(axis=1) if source in read.linked else np.zeros(len(ledger.eids), bool)
+        for part in ledger.events[source]:
+            seen[part.person] = True
+        # A subset of the participants leaves many strangers too, but then most participants have records.
+        if fates[STRANGER] > max(fates.sum() / 2, FEW_ROWS) and seen.mean() < 0.25:
+            raise InputError(
+                f"{path}: most identifiers are not in the participant file. Export both from one application."
+            )
+        if fates[UNMAPPED] > FEW_ROWS and not fates[UNMAPPED + 1 :].any():
+            raise InputError(
+                f"{path}: none of its codes could be read or mapped. Export it with the coding option RAW."
+            )
+    lost = sum(int(tally[:, UNMAPPED].sum()) for source, tally in ledger.tallies.items() if "ICD-9" in source)
+    if lost and "icd9_icd10" not in export.sheets:
+        log.warning("ICD-9 diagnoses (%s) are left out. Add the code-mapping workbook to use them.", in_words(lost))
+
+
+def _without_diagnosis_rows(export: Export, study: Plan, ledger: Ledger) -> np.ndarray:
+    """People whom the files of a field of diagnoses leave out would pass for healthy."""
+    summaries = [n for pair in fields.SUMMARIES.items() for n in pair if "summary" in study.sources]
+    holders = {frozenset(file for file, _, _ in export.columns[n]) for n in summaries if n in export.columns}
+    if "first_occurrences" in study.sources:
+        holders.add(frozenset(file for file, _, _ in study.first_occurrences))
+    missing = np.zeros(len(ledger.eids), bool)
+    for files in holders:
+        missing |= ~np.isin(ledger.eids, pl.concat(map(identifiers, files)).to_numpy())
+    return missing

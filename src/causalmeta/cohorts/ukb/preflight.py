@@ -1,0 +1,137 @@
+"""What a study needs of an export, and what an export lacks."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from causalmeta.cohorts.ukb import fields
+from causalmeta.cohorts.ukb.design import BiobankDesign, ExportDesign, RecordSource
+from causalmeta.cohorts.ukb.folder import Export, File
+from causalmeta.cohorts.ukb.people import AGE_FIELDS
+from causalmeta.cohorts.ukb.summaries import first_occurrence_columns
+from causalmeta.data.errors import Problems, listing
+
+TABLES_TO_EXPORT = {
+    "hesin": "eid ins_index epistart admidate epiend disdate",
+    "hesin_diag": "eid ins_index diag_icd9 diag_icd10",
+    "death": "eid date_of_death",
+    "death_cause": "eid cause_icd10",
+    "gp_clinical": "eid data_provider event_dt read_2 read_3",
+    "gp_scripts": "eid data_provider issue_date read_2 bnf_code",
+    "gp_registrations": "eid reg_date deduct_date",
+}
+WORKBOOK = "the code-mapping workbook (UK Biobank's Resource 592, all_lkps_maps_v4.xlsx)"
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Which of an export's records a study reads."""
+
+    sources: set[RecordSource]
+    first_occurrences: list[tuple[File, str, str]]
+    gp_only: bool
+    """Whether follow-up rests on GP records."""
+    notes: list[str]
+    """What is missing, though the study can do without."""
+
+
+def fields_to_export(design: BiobankDesign) -> dict[str, list[str]]:
+    """By table, as the Table Exporter and dx name them. A field that is not listed here is taken to have instances."""
+    needed = [fields.BIRTH_YEAR, fields.BIRTH_MONTH, fields.ASSESSED, fields.CENTRE, fields.LOST]
+    numbers = dict.fromkeys(needed + [covariate.field for covariate in design.wanted_covariates])
+    names = [f"p{n}_i0" if n not in fields.FIELDS or fields.FIELDS[n].instanced else f"p{n}" for n in numbers]
+    return {"participant": ["eid", *names]} | {table: columns.split() for table, columns in TABLES_TO_EXPORT.items()}
+
+
+def plan(export: Export, design: ExportDesign, problems: Problems) -> Plan:
+    notes = [f"{path} is not used: its columns are not those of a UK Biobank table." for path in export.unused]
+    if not export.participants:
+        problems.add(
+            f"{export.folder} has no participant file, with columns such as eid and p31 or 31-0.0. Export one."
+        )
+    else:
+        notes += _check_fields(export, design, problems)
+    first_occurrences = first_occurrence_columns(export, design.first_occurrences)
+    found: dict[RecordSource, object] = {
+        "hospital": export.tables["hesin"] or export.tables["hesin_diag"],
+        "summary": any({codes, dates} & set(export.columns) for codes, dates in fields.SUMMARIES.items()),
+        "first_occurrences": first_occurrences,
+        "deaths": export.tables["death"] or export.tables["death_cause"] or fields.DEATH in export.columns,
+        "gp": export.tables["gp_clinical"],
+        "prescriptions": export.tables["gp_scripts"],
+    }
+    problems.add(
+        *(f"{export.folder} has no '{s}' records, which `records` names." for s in design.records or () if not found[s])
+    )
+    sources = {source for source in design.records or found if found[source]}
+    problems.add(*_broken_sources(export, sources))
+
+    reported = {code for _, _, code in first_occurrences if "first_occurrences" in sources}
+    unreported = [disease.name for disease, _ in design.diseases if not set(disease.codes) <= reported]
+    followed = bool(sources & {"hospital", "summary"}) or not unreported
+    has_causes = export.tables["death_cause"] or {fields.UNDERLYING_CAUSE, fields.OTHER_CAUSES} & set(export.columns)
+    if not followed and "gp" not in sources:
+        if reported:
+            problems.add(
+                f"{export.folder}: no first-occurrence field covers {listing(unreported)}. Export hospital records, or "
+                "the field, and give its number in the setting first_occurrences."
+            )
+        elif "deaths" in sources and has_causes:
+            notes.append("Causes of death are the only diagnoses, so a risk is that of dying with the disease.")
+        else:
+            problems.add(f"{export.folder} has no diagnoses. Export hesin and hesin_diag, or fields 41270 and 41280.")
+    if design.require_gp and not sources & {"gp", "prescriptions"}:
+        problems.add(f"{export.folder} has no GP records, which require_gp asks for. Export gp_clinical.")
+    notes += _missing_records(export, design, sources, bool(has_causes))
+    return Plan(sources, first_occurrences, not followed and "gp" in sources, notes)
+
+
+def _check_fields(export: Export, design: ExportDesign, problems: Problems) -> list[str]:
+    present = {number for number, columns in export.columns.items() if any(p.instance == 0 for _, _, p in columns)}
+    if fields.ASSESSED in present and present & set(AGE_FIELDS):
+        present.add(fields.BIRTH_YEAR)
+    absent = [covariate for covariate in design.wanted_covariates if covariate.field not in present]
+    needed = [each.field for each in absent if design.covariates is not None or each.name in ("age", "sex")]
+    if design.index_date.year <= fields.RECRUITMENT_ENDS and fields.ASSESSED not in present:
+        needed.append(fields.ASSESSED)
+    problems.add(*(f"{export.folder}: {fields.named(n)} is missing at the baseline visit. Export it." for n in needed))
+    notes = []
+    if optional := [fields.named(each.field) for each in absent if each.field not in needed]:
+        notes.append(f"These covariates of Table 3 are missing, and left out: {', '.join(optional)}.")
+    consequences = {fields.CENTRE: "the cohort has no environments", fields.LOST: "nobody counts as lost to follow-up"}
+    return notes + [
+        f"The export lacks {fields.named(n)}, so {what}." for n, what in consequences.items() if n not in present
+    ]
+
+
+def _broken_sources(export: Export, sources: set[RecordSource]) -> Iterator[str]:
+    if "hospital" in sources:
+        for table in (table for table in ("hesin", "hesin_diag") if not export.tables[table]):
+            yield f"{export.folder}: table {table} is missing. Export hesin_diag for diagnoses and hesin for dates."
+    for pair in fields.SUMMARIES.items() if "summary" in sources else ():
+        if len(absent := set(pair) - set(export.columns)) == 1:
+            yield (
+                f"{export.folder}: {fields.named(absent.pop())} is missing. Export fields {pair[0]} and {pair[1]} "
+                "together, or leave 'summary' out of the setting records."
+            )
+    if "deaths" in sources and not export.tables["death"] and fields.DEATH not in export.columns:
+        yield f"{export.folder}: causes of death have no dates. Export the table death, or field {fields.DEATH}."
+    sheets = {"read_2": "read_v2_icd10", "read_3": "read_ctv3_icd10"}
+    for file in export.tables["gp_clinical"] if "gp" in sources else ():
+        if not any(sheet in export.sheets for column, sheet in sheets.items() if file.header(column)):
+            yield f"{file.path} needs {WORKBOOK}. Put it in the folder, or leave 'gp' out of the setting records."
+
+
+def _missing_records(export: Export, design: ExportDesign, sources: set[RecordSource], causes: bool) -> Iterator[str]:
+    if "deaths" not in sources:
+        yield "No deaths are read, so people who died before the index date stay in the cohort."
+    elif not causes:
+        yield "The export has no causes of death, so a disease that is first seen at death is missed."
+    if not export.withdrawals:
+        yield "The export has no withdrawal list. Add the latest, if UK Biobank has sent one."
+    uses = {"gp": ("read_v2_icd10", "read_ctv3_icd10"), "prescriptions": ("read_v2_drugs_bnf",)}
+    for sheet in (sheet for source, own in uses.items() if source in sources for sheet in own):
+        if sheet not in export.sheets:
+            yield f"Without sheet {sheet} of {WORKBOOK}, some GP records stay unmapped."
+    known = {*fields.FIRST_OCCURRENCES.values(), *design.first_occurrences.values()}
+    if others := [n for n in export.columns if n in fields.FIRST_OCCURRENCE_FIELDS and n not in known]:
+        yield f"First-occurrence fields {listing(others)} are not read. Give their codes under first_occurrences."

@@ -1,0 +1,69 @@
+"""GP events, prescriptions and registrations."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import polars as pl
+
+from causalmeta.cohorts.study.records import NEVER, day_of
+from causalmeta.cohorts.ukb.codes import Translator
+from causalmeta.cohorts.ukb.dates import EARLIEST, DateColumn
+from causalmeta.cohorts.ukb.design import Coverage
+from causalmeta.cohorts.ukb.fields import PROVIDERS
+from causalmeta.cohorts.ukb.folder import File
+from causalmeta.cohorts.ukb.ledger import Ledger
+
+PROVIDER_SPELLINGS = {text: n for n, label in PROVIDERS.items() for text in (str(n), f"{n}.0", label)}
+TRANSFER_DAYS = 90
+"""A gap between two registrations up to this long is a change of practice, not a loss."""
+
+
+def read_gp_table(
+    files: Sequence[File], source: str, date_column: str, code_columns: Mapping[str, Translator], ledger: Ledger
+) -> np.ndarray:
+    """Returns (people, providers + 1): who has any row from each provider, or from an unknown one."""
+    linked = np.zeros((len(ledger.eids), len(PROVIDERS) + 1), bool)
+    for file in files:
+        dates = DateColumn(f"{file.path}, column '{date_column}'")
+        for batch in file.records("data_provider", date_column, *code_columns):
+            person = ledger.persons(batch["eid"])
+            provider = (
+                batch["data_provider"].replace_strict(PROVIDER_SPELLINGS, default=0, return_dtype=pl.Int8).to_numpy()
+            )
+            linked[person[person >= 0], provider[person >= 0]] = True
+            coded = {translate: batch[column] for column, translate in code_columns.items()}
+            ledger.add(source, person, dates.read(batch[date_column], batch["row"]), coded, provider)
+        dates.finish()
+    return linked
+
+
+def gp_coverage(linked: np.ndarray, coverage: Coverage) -> np.ndarray:
+    """The latest end among a person's providers; the earliest of all for an unknown provider."""
+    ends = [day_of(end) for end in coverage.by_provider.values()]
+    return np.where(linked, [min(ends), *ends], min(ends)).max(axis=1)
+
+
+def deregistered(files: Sequence[File], index_day: int, ledger: Ledger) -> np.ndarray:
+    """The end of the unbroken registration that spans the index date, or the day before it if none does.
+
+    `NEVER` for those still registered, and for those without a usable registration.
+    """
+    spells = []
+    for file in files:
+        rows = pl.concat(file.records("reg_date", "deduct_date"))
+        days = {}
+        for name in ("reg_date", "deduct_date"):
+            column = DateColumn(f"{file.path}, column '{name}'")
+            days[name] = column.read(rows[name], rows["row"]).astype(np.int64)
+            column.finish()
+        end = np.where(days["deduct_date"] < EARLIEST, NEVER, days["deduct_date"])
+        spells.append(pl.DataFrame({"person": ledger.persons(rows["eid"]), "start": days["reg_date"], "end": end}))
+    person, start, end_of = pl.col("person"), pl.col("start"), pl.col("end")
+    usable = pl.concat(spells).filter(person >= 0, end_of >= start).sort("person", "start")
+    after_gap = (start > end_of.cum_max().shift().over("person") + TRANSFER_DAYS).fill_null(True)
+    unbroken = usable.group_by(after_gap.cum_sum().alias("spell")).agg(person.first(), start.min(), end_of.max())
+    spanning = unbroken.filter(start <= index_day, end_of >= index_day)
+    left = np.full(len(ledger.eids), NEVER, np.int32)
+    left[usable["person"].to_numpy()] = index_day - 1
+    left[spanning["person"].to_numpy()] = spanning["end"].to_numpy()
+    return left

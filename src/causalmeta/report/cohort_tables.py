@@ -1,0 +1,96 @@
+"""Tables that describe a cohort, with small counts hidden."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import polars as pl
+
+from causalmeta.data.cohort import Cohort, is_categorical
+from causalmeta.data.disclosure import HIDDEN, MIN_CELL, hide_parts, is_small
+from causalmeta.report.run import Run
+from causalmeta.report.tables import Table, rounded
+
+HIDING = f"Counts under {MIN_CELL}, and counts from which those follow, are hidden."
+REPORT_CAPTIONS = {
+    "flow": "From the records to the cohort.",
+    "flow_by_disease": "Who counts for each disease. Death from another cause within the horizon is labelled 0.",
+    "mapping_loss": "What became of each source's rows. Most GP events are no diagnoses, and so stay unmapped.",
+    "near_coincident": "Each target's closest source, and any source that nearly coincides with it. Cases in common "
+    "are a share of the rarer disease's cases.",
+}
+CHARACTERISTICS = {"characteristic": str, "level": str, "people": int, "percent": float, "mean": float, "sd": float}
+MISSING = "missing"
+
+Row = tuple[str, str | None, int | None, float | None, float | None, float | None]
+
+
+def characteristics(cohort: Cohort) -> pl.DataFrame:
+    """A row for each measurement, and for each level of a category. Hidden numbers are null."""
+    rows: list[Row] = [("Participants", None, None if is_small(len(cohort)) else len(cohort), None, None, None)]
+    for name, values in cohort.predictors.items():
+        # The mean of a number with few values, such as 0 and 1, would give away their counts.
+        few_values = is_categorical(values) or len(np.unique(values[~np.isnan(values)])) <= MIN_CELL
+        rows += _levels(name, values) if few_values else _measurement(name, values)
+    return pl.DataFrame(rows, CHARACTERISTICS, orient="row")
+
+
+def _levels(name: str, values: np.ndarray) -> Iterator[Row]:
+    levels, counts = np.unique(values.astype(str) if is_categorical(values) else values, return_counts=True)
+    if not is_categorical(values):
+        levels = np.array(["" if np.isnan(level) else f"{level:g}" for level in levels])
+    for level, count in zip(levels.tolist(), hide_parts(counts.tolist()), strict=True):
+        yield name, level or MISSING, count, None if count is None else 100 * count / len(values), None, None
+
+
+def _measurement(name: str, values: np.ndarray) -> list[Row]:
+    known = values[~np.isnan(values)]
+    people, _ = hide_parts([len(known), len(values) - len(known)])
+    return [(name, None, people, None, float(known.mean()), float(known.std(ddof=1)))]
+
+
+def disease_counts(cohort: Cohort) -> pl.DataFrame:
+    rows = []
+    for task, labels in zip(cohort.tasks, cohort.labels.T, strict=True):
+        ill, well = int((labels == 1).sum()), int((labels == 0).sum())
+        counted = None if is_small(ill + well, len(cohort) - ill - well) else ill + well
+        cases = None if is_small(ill, well) else ill
+        prevalence = None if cases is None or not counted else 100 * cases / counted
+        of_cohort = None if cases is None else 100 * cases / len(cohort)
+        about = (task.name, " ".join(task.codes), task.group, task.description, task.role)
+        rows.append((*about, counted, cases, prevalence, of_cohort))
+    schema = dict.fromkeys(("task", "codes", "group", "description", "role"), str) | {"counted": int, "cases": int}
+    return pl.DataFrame(rows, schema | {"percent_of_counted": float, "percent_of_cohort": float}, orient="row")
+
+
+def baseline(run: Run, characteristics: pl.DataFrame, titles: Mapping[str, str]) -> Table:
+    """Table 3."""
+    rows = []
+    for name, level, people, percent, mean, sd in characteristics.rows():
+        count = HIDDEN if people is None else f"{people:,}"
+        if mean is None:
+            value, count = count if percent is None else f"{count} ({percent:.1f}%)", ""
+        else:
+            digits = int(np.clip(2 - np.floor(np.log10(max(abs(mean), sd))), 1, 6))
+            value = f"{mean:z.{digits}f} ± {sd:.{digits}f}"
+        rows.append((titles.get(name, name), level or "", value, count))
+    shown = pl.DataFrame(rows, ["Characteristic", "Level", "Value", "People measured"], orient="row")
+    return Table(characteristics, f"Characteristics before the index date: mean ± SD, or people (%). {HIDING}", shown)
+
+
+def diseases(run: Run, counts: pl.DataFrame) -> Table:
+    """Table 4."""
+    titles = {"task": "Task", "codes": "Codes", "group": "Category", "description": "Description", "role": "Role"}
+    described = (pl.col(name).alias(title) for name, title in titles.items() if counts[name].count())
+    numbers = {
+        "People counted": pl.col("counted").map_elements("{:,}".format, pl.String),
+        "Cases": pl.col("cases").map_elements("{:,}".format, pl.String),
+        "% of those counted": rounded("percent_of_counted", 2),
+        "% of the cohort": rounded("percent_of_cohort", 2),
+    }
+    shown = counts.select(*described, **{title: cells.fill_null(HIDDEN) for title, cells in numbers.items()})
+    return Table(counts, f"The diseases. People count for a disease if their outcome is known. {HIDING}", shown)
+
+
+def extraction_report(run: Run, report: pl.DataFrame, kind: str) -> Table:
+    """A source's own report, whose small counts it has hidden."""
+    return Table(report, f"{REPORT_CAPTIONS.get(kind, '')} {HIDING}".strip())

@@ -1,0 +1,6 @@
+from causalmeta.data.tables import write_table
+from causalmeta.pipeline.job import job
+from causalmeta.report.cost_table import read_timings
+
+with job(snakemake):
+    write_table(read_timings(snakemake.params.jobs), snakemake.output[0])
