@@ -89,11 +89,13 @@ def read_answers(source: TableLike | Sequence[TableLike]) -> Answers:
     """
     sources = list(source) if isinstance(source, list | tuple) else [source]
     rows: list[Answer] = []
+    names: dict[Path, str] = {}
     for number, one in enumerate(sources, start=1):
         answers = getattr(one, "answers", one)
         found = answers if isinstance(answers, Answers) else parse_answers(read_table(one, COLUMNS))
-        name = "" if len(sources) == 1 else str(Path(one)) if isinstance(one, PathLike) else f"table {number}"
-        rows += [replace(answer, expert=answer.expert or name) for answer in found]
+        name = names.setdefault(Path(one).resolve(), str(one)) if isinstance(one, PathLike) else f"table {number}"
+        unnamed = name if len(sources) > 1 else ""
+        rows += [replace(answer, expert=answer.expert or unnamed) for answer in found if answer]
     return once_each(rows)
 
 
@@ -101,8 +103,8 @@ def write_answers(answers: Answers, path: PathLike) -> None:
     write_table(answers.frame(), path)
 
 
-def parse_answers(table: Table) -> list[Answer]:
-    """Rows whose `closer` is blank are questions still open, and are left out."""
+def parse_answers(table: Table) -> list[Answer | None]:
+    """One entry per row; None where `closer` is blank, which is a question still open."""
     if len(table) > MAX_ROWS:
         raise InputError(f"{table.name} has {len(table):,} rows, and the limit for answers is {MAX_ROWS:,}.")
     target, first, second, closer = (table.text(column) for column in COLUMNS if column != "expert")
@@ -110,10 +112,10 @@ def parse_answers(table: Table) -> list[Answer]:
     for column in (target, first, second):
         table.refuse(column.is_null() & closer.is_not_null(), column.name, "blank. Name the disease.")
     answers, problems = [], Problems()
-    for row, *names, reply in zip(table.rows, target, expert, first, second, closer, strict=True):
+    for row, about, who, one, other, reply in zip(table.rows, target, expert, first, second, closer, strict=True):
         with problems.gather():
-            if reply and (answer := _interpret(Answer(*names, reply, f"{table.name}, row {row}"))):  # type: ignore[call-arg]
-                answers.append(answer)
+            answer = Answer(about, who, one, other, reply, f"{table.name}, row {row}")
+            answers.append(_interpret(answer) if reply else None)
     if problems.found:
         raise InputError(*problems.found[:10])
     return answers

@@ -53,6 +53,18 @@ def check_size(answers: int, experts: int, posterior: Posterior) -> None:
         )
 
 
+def questions_possible(space: Space, settings: ExpertSettings) -> int:
+    if settings.budget > space.pairs:
+        log.warning(
+            "The budget of %d is cut to %d: %d sources make no more pairs.",
+            settings.budget,
+            space.pairs,
+            len(space.names),
+        )
+    check_size(min(settings.budget, space.pairs), 1, settings.posterior)
+    return min(settings.budget, space.pairs)
+
+
 def pool(
     space: Space, answers: Answers, posterior: Posterior, seed: int, newcomer: str | None = None
 ) -> tuple[Belief, list[str]]:

@@ -10,17 +10,17 @@ from causalmeta.expert.space import SOURCE_SD, distances, on_grid
 MAX_DIRECTIONS = 64
 LEAST_SHRINKAGE = 0.2
 """A target may differ from the sources in ways that they do not differ from each other."""
-REACH_MEDIAN, REACH_LOG_SD = 1.2, 0.6
+REACH_CENTRE, REACH_SD, REACH_KNEE = 1.2, 0.65, 0.35
 TAU_MEDIAN, TAU_LOG_SD = 3.0, 0.8
-GUESSERS = 0.05
+GUESSERS = 0.04
 """The share of experts who answer at random."""
-MEAN_LAPSE = 0.04
+MEAN_LAPSE = 0.03
 """The share of answers that any other expert gives without thought, on average."""
 
 
 @dataclass(frozen=True)
 class Prior:
-    """z = reach · N(0, Σ), where Σ is the sources' shrunk covariance and the log-normal reach gives heavy tails.
+    """z = reach · N(0, Σ), where Σ is the sources' shrunk covariance and the unknown reach gives heavy tails.
 
     A draw is a standard normal `latent` vector: one entry per principal direction of the sources, and one for the
     reach. Answers say next to nothing about the remaining directions, which keep their prior and only add to distances.
@@ -57,7 +57,8 @@ class Prior:
         )
 
     def reach(self, latent: np.ndarray) -> np.ndarray:
-        return REACH_MEDIAN * np.exp(REACH_LOG_SD * latent[:, -1])
+        """A Gaussian bent to stay positive. Answers hardly bound a far target, so a log-normal would overshoot."""
+        return REACH_KNEE * np.log1p(np.exp((REACH_CENTRE + REACH_SD * latent[:, -1]) / REACH_KNEE))
 
     def points(self, latent: np.ndarray) -> np.ndarray:
         """(draws, directions)."""

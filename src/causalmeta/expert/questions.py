@@ -15,6 +15,7 @@ from causalmeta.expert.space import Space
 SHORTLIST = 300
 SHORTLIST_PER_QUESTION = 30
 LONGEST_SHORTLIST = 3_000
+SETTLED_BELOW = 0.02
 PAIRS_AT_ONCE = 32
 """Few enough for the processor's cache."""
 
@@ -56,6 +57,10 @@ class Chooser:
         pairs, answerable = self._open_pairs(asked)
         by_variance = self if self.criterion == "predictions" else replace(self, criterion="variance")
         return by_variance._best(draws, pairs, answerable, 1)[1] if len(pairs) else 0.0
+
+    def settled(self, draws: Draws, asked: Answers, first_gain: float) -> bool:
+        """Whether more questions are unlikely to help, given the `gain` that the first one promised."""
+        return self.gain(draws, asked) <= SETTLED_BELOW * first_gain
 
     def _open_pairs(self, asked: Answers) -> tuple[np.ndarray, np.ndarray]:
         """(pairs, 2) rows, and the chance of an answer to each: "can't tell" hints at an unfamiliar disease."""

@@ -1,6 +1,5 @@
 """Interviews with a simulated expert."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -14,12 +13,10 @@ from causalmeta.data.names import fold
 from causalmeta.data.progress import progress
 from causalmeta.data.randomness import stream
 from causalmeta.expert.answers import SIMULATED_EXPERT, Answer, Answers
-from causalmeta.expert.place import check_size, start
+from causalmeta.expert.place import questions_possible, start
 from causalmeta.expert.questions import Chooser, Question
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.space import Comparison, Space
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -76,18 +73,6 @@ class _Run:
 
     def result(self) -> Simulated:
         return Simulated(self.answers, self.placements + self.placements[-1:] * (self.settings.budget - self.length))
-
-
-def questions_possible(space: Space, settings: ExpertSettings) -> int:
-    if settings.budget > space.pairs:
-        log.warning(
-            "The budget of %d is cut to %d: %d sources make no more pairs.",
-            settings.budget,
-            space.pairs,
-            len(space.names),
-        )
-    check_size(min(settings.budget, space.pairs), 1, settings.posterior)
-    return min(settings.budget, space.pairs)
 
 
 def simulate(

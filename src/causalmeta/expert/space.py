@@ -75,6 +75,9 @@ class Space:
     def _rows(self) -> dict[str, int]:
         return {fold(name): row for row, name in enumerate(self.names)}
 
+    def description(self, name: str) -> str:
+        return self.sources.descriptions[self._rows[fold(name)]]
+
     def locate(self, values: np.ndarray) -> np.ndarray:
         """Raw embeddings as points. A blank takes the sources' mean."""
         return on_grid(np.nan_to_num(self.scale.apply(values)[..., self.known]))

@@ -1,0 +1,83 @@
+"""Changing a file of answers without losing any."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+from filelock import FileLock, Timeout
+
+from causalmeta.data.errors import InputError
+from causalmeta.data.files import atomic_file
+from causalmeta.data.names import fold
+from causalmeta.data.tables import read_table, write_table
+from causalmeta.expert.answers import COLUMNS, SIMULATED_EXPERT, Answer, Answers, parse_answers, read_answers
+
+
+class AnswerFile:
+    """Every change starts from the file as it is now, so other people's rows and the user's own columns stay."""
+
+    def __init__(self, path: Path) -> None:
+        if path.suffix.lower() == ".xlsx":
+            raise InputError(f"Cannot keep answers in {path}: name a .csv file. Read a workbook with --answers.")
+        self.path = path.resolve() if path.is_symlink() else path
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keep other interviews out. The lock ends with the process, so a crash leaves none behind."""
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        lock = FileLock(self.path.with_name(f".{self.path.name}.lock"), blocking=False)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(f"Another interview is writing to {self.path}. End it, or choose another file.") from None
+        try:
+            yield
+        finally:
+            Path(lock.lock_file).unlink(missing_ok=True)
+            lock.release()
+
+    def read(self) -> Answers:
+        return read_answers(self.path) if self._has_content() else Answers()
+
+    def check_kind(self, simulated: bool) -> None:
+        """Refuse to mix real and simulated answers, or to write one kind over the other."""
+        if any((fold(expert) == SIMULATED_EXPERT) != simulated for expert in self.read().experts):
+            whose = "a person's" if simulated else "simulated"
+            raise InputError(
+                f"{self.path} holds {whose} answers. Keep real and simulated ones apart: name another file."
+            )
+
+    def lacking(self, answers: Answers) -> Answers:
+        """Those of `answers` that the file does not hold yet."""
+        held = {answer.question: fold(answer.closer or "") for answer in self.read()}
+        for answer in answers:
+            if held.get(answer.question, closer := fold(answer.closer or "")) != closer:
+                raise InputError(
+                    f"{answer.origin}: {self.path} holds another answer of the same expert to this question. "
+                    "If these are a second person's, name them with --expert."
+                )
+        return Answers(tuple(answer for answer in answers if answer.question not in held))
+
+    def add(self, answers: Answers) -> None:
+        frames = [answers.frame()]
+        if self._has_content():
+            table = read_table(self.path, COLUMNS)
+            spellings = {found: column for column in COLUMNS if (found := table.find(column))}
+            frames.insert(0, table.frame.rename(spellings))
+        self._write(pl.concat(frames, how="diagonal_relaxed"))
+
+    def remove(self, answer: Answer) -> None:
+        table = read_table(self.path, COLUMNS)
+        kept = [found is None or found.question != answer.question for found in parse_answers(table)]
+        self._write(table.frame.filter(pl.Series(kept, dtype=pl.Boolean)))
+
+    def _has_content(self) -> bool:
+        return self.path.exists() and self.path.stat().st_size > 0
+
+    def _write(self, frame: pl.DataFrame) -> None:
+        with atomic_file(self.path) as staged:
+            write_table(frame, staged)
+            with staged.open("r+b") as file:
+                os.fsync(file.fileno())
