@@ -1,10 +1,10 @@
 import shutil
-import subprocess
 
 import numpy as np
 import polars as pl
 import pytest
 from genetics.gwas_samples import instruments, write_panel
+from genetics.plink_choice import panel_table, plink_choice
 
 import causalmeta as cm
 from causalmeta.genetics.clumping import r_squared
@@ -20,22 +20,12 @@ def chosen(table, panel, **settings):
     return set(cm.mr(table, table, panel=panel, **settings).harmonised.variants["variant"])
 
 
-def plink_choice(plink, panel, table, folder, r2, kb):
-    table.select(SNP="snp", P="p").write_csv(folder / "p.txt", separator=" ")
-    options = f"--clump p.txt --clump-p1 1e-5 --clump-r2 {r2} --clump-kb {kb} --memory 500 --threads 1"
-    subprocess.run([plink, "--bfile", panel, *options.split()], cwd=folder, check=True, capture_output=True)
-    return {line.split()[2] for line in (folder / "plink.clumped").read_text().splitlines()[1:] if line}
-
-
 @pytest.mark.parametrize(("r2", "kb"), [(0.01, 10_000), (0.5, 250), (0.1, 20)])
 @pytest.mark.parametrize("name", ["1kg_eur_lct", "1kg_phase1_thinned"])
 def test_agrees_with_plink_on_1000_genomes(name, r2, kb, plink, shared_data, tmp_path):
     panel = shared_data / "genetics" / name
-    columns = ["chr", "snp", "cm", "pos", "effect_allele", "other_allele"]
-    table = pl.read_csv(f"{panel}.bim", separator="\t", has_header=False, new_columns=columns).head(2_000)
-    # Rounded, so that there are ties.
-    table = table.with_columns(p=10 ** -np.random.default_rng(0).uniform(4, 9, len(table)).round(2), beta=1.0, se=0.1)
-    wanted = plink_choice(plink, panel, table, tmp_path, r2, kb)
+    table = panel_table(panel, 0).head(2_000)
+    wanted = plink_choice(panel, table, tmp_path, r2, kb)
     for program in ("native", "plink"):
         assert chosen(table, panel, clump_r2=r2, clump_kb=kb, clump_with=program) == wanted
 
@@ -50,7 +40,7 @@ def test_agrees_with_plink_on_x_with_relatives_and_missing_calls(plink, tmp_path
     people = {"sex": np.where(male, 1, 2).tolist(), "father": ["0"] * 100 + ["iid1"] * 20}
     panel = write_panel(table, tmp_path / "x.bed", genotypes, **people).with_suffix("")
     for r2 in (0.02, 0.1, 0.3):
-        wanted = plink_choice(plink, panel, table, tmp_path, r2, 30)
+        wanted = plink_choice(panel, table, tmp_path, r2, 30)
         assert all(chosen(table, panel, clump_r2=r2, clump_kb=30, clump_with=w) == wanted for w in ("native", "plink"))
 
 

@@ -1,13 +1,26 @@
 from causalmeta.data.cohort_files import read_cohort
 from causalmeta.data.embedding_files import write_embeddings
-from causalmeta.embeddings.base import load_method
+from causalmeta.data.tables import read_table, write_table
+from causalmeta.embeddings.base import axes_of, load_method
 from causalmeta.evaluation.holdout import in_fold
 from causalmeta.pipeline.job import job
 
 with job(snakemake):
-    cohort = in_fold(read_cohort(snakemake.input.train), snakemake.params.held_out)
-    method, settings = load_method(snakemake.params.method), dict(snakemake.params.settings)
-    if snakemake.params.with_targets:
-        settings["endpoints"] = [*cohort.targets, *settings["endpoints"]]
-    embeddings = method.embed(cohort, method.Settings(**settings), int(snakemake.wildcards.seed), cohort.task_names)
+    params, seed = snakemake.params, int(snakemake.wildcards.seed)
+    cohort = read_cohort(snakemake.input.train)
+    cohort = in_fold(cohort, params.held_out) if params.held_out else cohort
+    method, given = load_method(params.method), dict(params.settings)
+    if params.with_targets:
+        given["endpoints"] = [*cohort.targets, *given["endpoints"]]
+    settings, tasks = method.Settings(**given), cohort.task_names
+
+    if params.method == "mr":
+        estimates = read_table(snakemake.input.estimates).frame
+        embeddings = method.as_embeddings(cohort, axes_of(cohort, settings), tasks, estimates)
+    elif params.method == "icp":
+        findings = method.analyse(cohort, settings, seed, tasks)
+        write_table(method.as_table(axes_of(cohort, settings), findings), snakemake.output.evidence)
+        embeddings = method.as_embeddings(cohort, settings, findings)
+    else:
+        embeddings = method.embed(cohort, settings, seed, tasks)
     write_embeddings(embeddings, snakemake.output[0])

@@ -1,12 +1,17 @@
-"""`mr`."""
+"""`mr` and `evidence`."""
 
 from collections.abc import Mapping
 from typing import Any
 
+import polars as pl
+
+from causalmeta.api.cohorts import CohortLike, as_cohort
 from causalmeta.data.errors import InputError
+from causalmeta.data.names import position
 from causalmeta.data.randomness import stream
 from causalmeta.data.settings import parse_settings
 from causalmeta.data.tables import TableLike
+from causalmeta.embeddings.base import load_method
 from causalmeta.embeddings.mr import Estimation, regression
 from causalmeta.genetics import instruments
 from causalmeta.genetics.gwas_files import read_all, read_strong
@@ -14,6 +19,7 @@ from causalmeta.genetics.pairs import Result, analyse, pair_up
 from causalmeta.genetics.panel import Panel
 from causalmeta.genetics.settings import Study
 
+CAUSAL = ("icp", "mr")
 THRESHOLDS = {"max_p", "min_maf", "clump_kb", "clump_r2", "clump_with", "panel_build"}
 
 
@@ -43,3 +49,11 @@ def mr(
         selected = instruments.ready(read_all(exposure, cause))
     gwas, (rows,) = instruments.look_up([selected], outcome, effect)
     return analyse(pair_up(selected, gwas, rows, chosen.action), stream(seed, "mr"), regression(chosen))
+
+
+def evidence(cohort: CohortLike, method: str, *, seed: int = 0, **settings: Any) -> pl.DataFrame:
+    """A row for each entry of the embeddings that `embed` gives with the same arguments, saying what it rests on."""
+    module: Any = load_method(CAUSAL[position(method, CAUSAL, "causal embedding method")])
+    parsed, cohort = parse_settings(module.Settings, settings, f"Settings of {method}"), as_cohort(cohort)
+    table = module.evidence(cohort, parsed, seed, cohort.task_names)
+    return table.with_columns(data=pl.lit("simulated")) if cohort.simulated else table

@@ -1,9 +1,9 @@
-"""`mr`."""
+"""`mr`, `evidence` and `simulate-gwas`."""
 
 import json
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -43,6 +43,22 @@ def mr(
     if not result.estimates:
         raise InputError(f"{exposure} and {outcome} give {result.why_none}.{dropped}")
     print(json.dumps(result.as_dict(), indent=2) if as_json else describe(result) + dropped)
+
+
+@app.command()
+def evidence(
+    cohort: Path,
+    method: Annotated[Literal["icp", "mr"], typer.Option()],
+    output: Output,
+    overrides: Overrides = None,
+    seed: Seed = 0,
+) -> None:
+    """What causal embeddings rest on: ICP's accepted sets and intervals, or MR's instruments and checks."""
+    from causalmeta.api.mr import evidence
+    from causalmeta.data.tables import write_table
+
+    write_table(evidence(cohort, method, seed=seed, **parse_overrides(overrides)), output)
+    print(f"{output}: the evidence behind the {method} embeddings")
 
 
 @app.command()

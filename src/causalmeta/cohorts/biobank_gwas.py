@@ -14,9 +14,11 @@ from causalmeta.cohorts.simulator.genome import draw_genotypes
 from causalmeta.cohorts.simulator.population import draw_population
 from causalmeta.cohorts.simulator.world import GeneticSample, World, draw_world, genetic_sample, live
 from causalmeta.cohorts.study.design import Design
+from causalmeta.cohorts.study.diseases import Disease
 from causalmeta.cohorts.study.records import NEVER
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike, atomic_folder
+from causalmeta.data.names import fold
 
 PEOPLE = 100_000
 PANEL_PEOPLE = 503
@@ -28,8 +30,10 @@ NUDGE = 0.25
 
 
 def write_genetics(design: Design, seed: int, folder: PathLike, people: int = PEOPLE) -> None:
-    """A GWAS of each disease in the Neale Lab's round 2 layout, and a PLINK panel that names variants by rsID."""
+    """A GWAS of each task and simulated code, laid out as the Neale Lab's round 2, and a PLINK panel with rsIDs."""
     world, diseases = draw_world(design, seed), [disease for disease, _ in design.diseases]
+    named = {fold(disease.name) for disease in diseases}
+    diseases += [Disease(name=code, codes=(code,)) for code in world.codes if fold(code) not in named]
     if people * len(world.variants) > MAX_GENOTYPES:
         most = int(MAX_GENOTYPES / len(world.variants))
         raise InputError(f"A GWAS of these diseases can simulate at most {most:,} people. Ask for fewer.")
@@ -42,10 +46,11 @@ def write_genetics(design: Design, seed: int, folder: PathLike, people: int = PE
             (staged / FILE.format(disease=name)).write_bytes(gzip.compress(text.encode(), mtime=0))
 
 
-def mr_settings(folder: PathLike) -> dict[str, Any]:
-    """How the embedding method mr finds these files."""
+def mr_settings(folder: PathLike, endpoints: Sequence[str] = ()) -> dict[str, Any]:
+    """How the embedding method mr finds these files. `endpoints` that are no simulated disease have none."""
+    absent = {name: None for name in endpoints if not Path(folder, FILE.format(disease=name)).exists()}
     default = {"file": str(Path(folder, FILE)), "sample": "simulated"}
-    return {"panel": str(Path(folder, PANEL)), "gwas": {"default": default}}
+    return {"panel": str(Path(folder, PANEL)), "gwas": {"default": default, **absent}}
 
 
 def associations(sample: GeneticSample) -> dict[str, pl.DataFrame]:

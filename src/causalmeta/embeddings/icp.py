@@ -6,6 +6,7 @@ from statistics import NormalDist
 from typing import Literal, Self
 
 import numpy as np
+import polars as pl
 from pydantic import Field
 from scipy import sparse
 
@@ -72,6 +73,31 @@ class Finding:
 
 def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> Embeddings:
     return as_embeddings(cohort, settings, analyse(cohort, settings, seed, tasks))
+
+
+def evidence(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> pl.DataFrame:
+    return as_table(axes_of(cohort, settings), analyse(cohort, settings, seed, tasks))
+
+
+def as_table(axes: Sequence[str], findings: dict[str, Finding]) -> pl.DataFrame:
+    """A row per task and axis. The accepted sets, which can be many, stand in each task's first row."""
+    tables = []
+    for task, found in findings.items():
+        sets = " ".join("{" + ", ".join(axes[member] for member in members) + "}" for members in found.accepted)
+        entries = {"axis": axes, "coefficient": found.values, "se": found.se, "low": found.low, "high": found.high}
+        tables.append(
+            pl.DataFrame({"task": task, **entries}).with_columns(
+                in_accepted_sets=pl.Series([sum(axis in s for s in found.accepted) for axis in range(len(axes))]),
+                sets_accepted=len(found.accepted),
+                sets_tested=found.tested,
+                best_p=found.best_p,
+                rejected=found.rejected,
+                environments=found.environments,
+                note=pl.lit(found.note),
+                accepted_sets=pl.when(pl.int_range(len(axes)) == 0).then(pl.lit(sets)),
+            )
+        )
+    return pl.concat(tables).fill_nan(None).with_columns(se=pl.when(pl.col("coefficient").is_not_null()).then("se"))
 
 
 def as_embeddings(cohort: Cohort, settings: Settings, findings: dict[str, Finding]) -> Embeddings:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+import polars as pl
 
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.embeddings import Embeddings
@@ -17,7 +18,7 @@ from causalmeta.genetics.settings import Selection, StudyFile
 
 if TYPE_CHECKING:
     from causalmeta.genetics.estimators import Regression
-    from causalmeta.genetics.pairs import Harmonised, Result
+    from causalmeta.genetics.pairs import Harmonised
 
 DEFAULT = "default"
 PLACEHOLDER = "{disease}"
@@ -34,8 +35,12 @@ class Settings(Estimation, EndpointSettings):
 
 
 def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> Embeddings:
-    pairs = read_pairs(settings, axes_of(cohort, settings), tasks)
-    return as_embeddings(cohort, settings, tasks, analyse(pairs, settings, seed))
+    return as_embeddings(cohort, axes_of(cohort, settings), tasks, evidence(cohort, settings, seed, tasks))
+
+
+def evidence(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> pl.DataFrame:
+    """A row per exposure and outcome, with every estimate and what it rests on."""
+    return estimate_pairs(read_pairs(settings, axes_of(cohort, settings), tasks), settings, seed)
 
 
 def studies_of(settings: Settings, diseases: Sequence[str]) -> dict[str, StudyFile]:
@@ -55,6 +60,16 @@ def studies_of(settings: Settings, diseases: Sequence[str]) -> dict[str, StudyFi
     }
 
 
+def input_files(settings: Settings, diseases: Sequence[str]) -> list[Path]:
+    """The files that `read_pairs` reads, so that the workflow runs again when one changes."""
+    from causalmeta.genetics.gwas_files import metadata_file
+    from causalmeta.genetics.panel import panel_files
+
+    files = [study.file for study in studies_of(settings, diseases).values()]
+    described = [path for path in map(metadata_file, files) if path.exists()]
+    return [*files, *described, *(panel_files(settings.panel) if settings.panel else [])]
+
+
 def read_pairs(settings: Settings, axes: Sequence[str], tasks: Sequence[str]) -> "dict[tuple[str, str], Harmonised]":
     from causalmeta.genetics.pairs import harmonise_diseases
 
@@ -70,31 +85,28 @@ def regression(settings: Estimation) -> "Regression":
     return r_bridge.regress if settings.engine == "r" else estimators.regress
 
 
-def analyse(
-    pairs: "Mapping[tuple[str, str], Harmonised]", settings: Settings, seed: int
-) -> "dict[tuple[str, str], Result]":
+def estimate_pairs(pairs: "Mapping[tuple[str, str], Harmonised]", settings: Settings, seed: int) -> pl.DataFrame:
     from causalmeta.genetics.pairs import analyse
+    from causalmeta.genetics.quality import quality_table
 
-    return {names: analyse(pair, stream(seed, "mr", *names), regression(settings)) for names, pair in pairs.items()}
+    fit = regression(settings)
+    return quality_table({names: analyse(pair, stream(seed, "mr", *names), fit) for names, pair in pairs.items()})
 
 
-def as_embeddings(
-    cohort: Cohort, settings: Settings, tasks: Sequence[str], results: "Mapping[tuple[str, str], Result]"
-) -> Embeddings:
-    axes = axes_of(cohort, settings)
+def as_embeddings(cohort: Cohort, axes: Sequence[str], tasks: Sequence[str], estimates: pl.DataFrame) -> Embeddings:
+    """From the table of `evidence`, which may hold further pairs."""
+    by_pair = {(fold(pair["exposure"]), fold(pair["outcome"])): pair for pair in estimates.iter_rows(named=True)}
     values, se = np.full((2, len(tasks), len(axes)), np.nan)
     notes = []
     for row, task in enumerate(tasks):
-        found = {column: results[axis, task] for column, axis in enumerate(axes) if (axis, task) in results}
-        for column, result in found.items():
-            if result.main_method:
-                estimate = result.estimates[result.main_method]
-                values[row, column], se[row, column] = estimate.b, estimate.se
-        bare = [axes[column] for column, result in found.items() if not result.estimates]
+        found = {place: pair for place, axis in enumerate(axes) if (pair := by_pair.get((fold(axis), fold(task))))}
+        for place, pair in found.items():
+            values[row, place], se[row, place] = pair["b"], pair["se"]
+        bare = [axes[place] for place, pair in found.items() if pair["b"] is None]
         caveats = {
-            "no GWAS": not studies_of(settings, [task]),
+            "no pair of GWAS files": not found,
             f"no instruments for {listing(bare, 3)}": bare,
-            "overlapping samples": any(result.overlap == "same sample" for result in found.values()),
+            "overlapping samples": any(pair["overlap"] == "same sample" for pair in found.values()),
         }
         notes.append("; ".join(caveat for caveat, applies in caveats.items() if applies))
     return replace(assemble(cohort, tasks, axes, values, se), labels_used=np.zeros(len(tasks), int), notes=tuple(notes))

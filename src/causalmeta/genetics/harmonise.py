@@ -25,8 +25,10 @@ DISTRUSTED = "palindromic, and the studies' frequencies disagree elsewhere"
 ONE_ALLELE = "one allele given, and frequencies do not confirm it"
 
 COMPLEMENTS = str.maketrans("ACGT", "TGCA")
-SCHEMA = dict.fromkeys(["variant", "effect_allele", "other_allele"], pl.String) | {
-    f"{field}_{study}": pl.Float64 for study in ("exposure", "outcome") for field in ("eaf", "beta", "se", "n")
+SCHEMA = {
+    **dict.fromkeys(["variant", "effect_allele", "other_allele"], pl.String),
+    **{f"{field}_{study}": pl.Float64 for study in ("exposure", "outcome") for field in ("eaf", "beta", "se", "n")},
+    "dropped": pl.String,
 }
 
 
@@ -65,7 +67,7 @@ def harmonise(exposure: pl.DataFrame, outcome: pl.DataFrame, action: int = 2) ->
     if action == 2 and disagreeing >= max(2, DISTRUST_SHARE * len(compared)):
         pairs = [replace(p, dropped=DISTRUSTED) if not p.dropped and _palindromic(p.exposure) else p for p in pairs]
     table = [(p.variant, *p.exposure[:6], *(p.outcome or (None,) * 6)[2:6], p.dropped) for p in pairs]
-    return pl.DataFrame(table, schema={**SCHEMA, "dropped": pl.String}, orient="row")
+    return pl.DataFrame(table, schema=SCHEMA, orient="row")
 
 
 def other_strand(allele: str | None) -> str | None:

@@ -1,0 +1,122 @@
+"""Figures 7 and 8: where each embedding puts the diseases."""
+
+from collections.abc import Callable
+from math import ceil
+from typing import Any
+
+import numpy as np
+import polars as pl
+from matplotlib.lines import Line2D
+
+from causalmeta.report.run import Run
+from causalmeta.report.style import COLOURS, Figure, panels
+
+PER_ROW = 3
+GROUP_COLOURS = [COLOURS[name] for name in ("causal_laplace", "causal_vi", "maml", "dkt", "hierarchical", "boosting")]
+LABEL_OFFSETS = [
+    (x * reach, y * reach)
+    for reach in (1, 2)
+    for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1))
+]
+HOW = "for the first seed. Colours are disease groups, and hollow markers targets. Blanks count as the sources' mean."
+
+
+def components(run: Run, geometry: pl.DataFrame) -> Figure:
+    def draw(plot: Any, rows: pl.DataFrame) -> np.ndarray:
+        plot.set(xlabel=f"PC1 ({rows['pc1_share'][0]:.1%})", ylabel=f"PC2 ({rows['pc2_share'][0]:.1%})")
+        plot.ticklabel_format(scilimits=(-3, 4))
+        plot.margins(0.15)
+        return rows["pc1", "pc2"].to_numpy()
+
+    numbers = _first_seed(run, geometry)
+    caption = (
+        f"The task embeddings on their first two principal components, with the variance that each explains, {HOW}"
+    )
+    shown = numbers["embedding", "task", "role", "group", "pc1", "pc2", "pc1_share", "pc2_share"]
+    return Figure(_draw_tasks(numbers, draw), shown, caption)
+
+
+def neighbour_graphs(run: Run, geometry: pl.DataFrame) -> Figure:
+    numbers = _first_seed(run, geometry)
+    ring = numbers.sort("group", maintain_order=True)["task"].unique(maintain_order=True).to_list()
+    angles = np.pi / 2 - 2 * np.pi * np.arange(len(ring)) / len(ring)
+    place = dict(zip(ring, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
+
+    def draw(plot: Any, rows: pl.DataFrame) -> np.ndarray:
+        edges = set(rows["task", "neighbours"].explode("neighbours").drop_nulls().rows())
+        for task, neighbour in sorted(edges):
+            mutual = (neighbour, task) in edges
+            style = {"color": "#555555", "linewidth": 1.2} if mutual else {"color": "#BBBBBB", "linewidth": 0.8}
+            plot.plot(*np.column_stack([place[task], place[neighbour]]), zorder=1, **style)
+        plot.set(xlim=(-1.5, 1.5), ylim=(-1.25, 1.25), aspect="equal")
+        plot.set_axis_off()
+        return np.array([place[task] for task in rows["task"]])
+
+    caption = f"Each task joined to its three nearest neighbours, darker where the choice is mutual, {HOW}"
+    shown = numbers["embedding", "task", "role", "group", "neighbours"].explode("neighbours")
+    return Figure(_draw_tasks(numbers, draw), shown.rename({"neighbours": "neighbour"}), caption)
+
+
+def _first_seed(run: Run, geometry: pl.DataFrame) -> pl.DataFrame:
+    return geometry.filter(seed=0).join(run.tasks, on="task", maintain_order="left")
+
+
+def _draw_tasks(numbers: pl.DataFrame, draw: Callable[[Any, pl.DataFrame], np.ndarray]) -> Any:
+    """A panel per embedding. `draw` prepares it and says where the tasks go."""
+    parts = numbers.partition_by("embedding")
+    lines = ceil(len(parts) / PER_ROW)
+    canvas, axes = panels(lines, ceil(len(parts) / lines), extra_width=1.6)
+    groups = numbers["group"].unique(maintain_order=True)
+    colours = {group: GROUP_COLOURS[number % len(GROUP_COLOURS)] for number, group in enumerate(groups)}
+    labelled = []
+    for plot, rows in zip(axes.flat, parts, strict=False):
+        points, edges = draw(plot, rows), [colours[group] for group in rows["group"]]
+        faces = ["white" if role == "target" else edge for role, edge in zip(rows["role"], edges, strict=True)]
+        plot.scatter(*points.T, s=30, facecolors=faces, edgecolors=edges, linewidths=1.2, zorder=2)
+        plot.set_title(rows["embedding"][0])
+        labelled.append((plot, points, rows["task"].to_list()))
+    for plot in axes.flat[len(parts) :]:
+        plot.set_axis_off()
+    dot: dict[str, Any] = {"marker": "o", "linestyle": "", "markersize": 5.5}
+    keys = [Line2D([], [], color=colour, label=group or "source", **dot) for group, colour in colours.items()]
+    keys += [Line2D([], [], color="#555555", markerfacecolor="white", label="target", **dot)] * (
+        "target" in numbers["role"]
+    )
+    canvas.legend(handles=keys, loc="outside right center", handlelength=1)
+    canvas.draw_without_rendering()
+    for plot, points, names in labelled:
+        _label(plot, points, names)
+    return canvas
+
+
+def _label(plot: Any, points: np.ndarray, names: list[str]) -> None:
+    """Each name beside its point, on the side where it covers least."""
+    spots = plot.transData.transform(points) * 72 / plot.figure.dpi
+    taken = [(spot, np.array([3.5, 3.5])) for spot in spots]
+    outwards = 0 if plot.axison else 1
+    for point, spot, name in zip(points, spots, names, strict=True):
+        half = np.array([2.1 * len(name), 3.5])
+        offsets = np.array(LABEL_OFFSETS) * (half + 4.5)
+        covered = [
+            sum(np.clip(half + size - np.abs(spot + offset - centre), 0, None).prod() for centre, size in taken)
+            - outwards * 0.1 * (offset @ point) * (number < len(offsets) / 2)
+            for number, offset in enumerate(offsets)
+        ]
+        best = int(np.argmin(covered))
+        taken.append((spot + offsets[best], half))
+        leader = (
+            {"arrowstyle": "-", "color": "#999999", "linewidth": 0.4, "shrinkA": 0}
+            if best >= len(offsets) / 2
+            else None
+        )
+        text = plot.annotate(
+            name,
+            point,
+            offsets[best],
+            textcoords="offset points",
+            ha="center",
+            va="center",
+            fontsize=7,
+            arrowprops=leader,
+        )
+        text.set_in_layout(False)

@@ -1,0 +1,24 @@
+from pathlib import Path
+
+import polars as pl
+
+from causalmeta.data.embedding_files import read_embeddings
+from causalmeta.data.tables import read_table, write_table
+from causalmeta.evaluation.geometry import describe, recovery
+from causalmeta.pipeline.job import job
+
+with job(snakemake):
+    about = read_table(snakemake.input.about).frame
+    tasks, sources = about["task"].to_list(), about.filter(role="source")["task"].to_list()
+    parts = []
+    for (name, seed), file, extras in zip(
+        snakemake.params.origins, snakemake.input.files, snakemake.input.extras, strict=True
+    ):
+        if snakemake.wildcards.table == "geometry":
+            part = describe(read_embeddings(file), tasks, sources)
+        elif snakemake.wildcards.table == "recovery":
+            part = pl.DataFrame([recovery(read_embeddings(file), read_embeddings(Path(extras, "truth.csv")), sources)])
+        else:
+            part = read_table(file).frame
+        parts.append(part.select(pl.lit(name).alias("embedding"), pl.lit(seed).alias("seed"), pl.all()))
+    write_table(pl.concat(parts).fill_nan(None), snakemake.output[0])
