@@ -5,7 +5,8 @@ import polars as pl
 import pytest
 
 from causalmeta.cohorts.synthetic import Settings, draw_world
-from causalmeta.data.checks import checked_cohort, leakage_problems, source_problems
+from causalmeta.data.audit import checked_cohort
+from causalmeta.data.checks import leakage_problems, source_problems
 from causalmeta.data.cohort import Cohort, History, Task
 from causalmeta.data.errors import InputError
 

@@ -3,20 +3,16 @@ from pathlib import Path
 import polars as pl
 
 from causalmeta.cohorts.base import load_source
-from causalmeta.data.checks import leakage_problems, source_problems
+from causalmeta.data.audit import checked_cohort
 from causalmeta.data.cohort_files import write_cohort
 from causalmeta.data.embedding_files import write_embeddings
-from causalmeta.data.errors import InputError
 from causalmeta.data.tables import write_table
 from causalmeta.pipeline.job import job
 
 with job(snakemake):
     source = load_source(snakemake.params.kind)
     built = source.build(source.Settings(**snakemake.params.settings), int(snakemake.wildcards.draw))
-    cohort = built.cohort
-    if problems := source_problems(cohort) + leakage_problems(cohort, cohort.task_names):
-        raise InputError(*problems)
-
+    cohort = checked_cohort(built.cohort)
     write_cohort(cohort, snakemake.output.cohort)
     extras = Path(snakemake.output.extras)
     extras.mkdir(exist_ok=True)

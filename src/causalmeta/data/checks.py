@@ -6,9 +6,6 @@ import numpy as np
 from scipy import sparse
 
 from causalmeta.data.cohort import Cohort, is_categorical
-from causalmeta.data.cohort_files import salvage_cohort
-from causalmeta.data.errors import Problems
-from causalmeta.data.files import PathLike
 
 LEAKAGE_NEEDS = 50
 """Cases and controls, each, below which separation may be chance."""
@@ -19,27 +16,16 @@ LEAKY_CATEGORY_AUROC = 0.97
 FEW_VALUES = 10
 
 
-def checked_cohort(source: Cohort | PathLike) -> Cohort:
-    """The cohort, if it is fit to learn from. Otherwise the error lists every problem that can be judged."""
-    problems = Problems()
-    cohort = source if isinstance(source, Cohort) else salvage_cohort(source, problems)
-    # In a cohort that was read only in part, sources and predictors may merely seem to be absent.
-    problems.add(*(_one_class_problems(cohort) if problems.found else source_problems(cohort)))
-    problems.add(*leakage_problems(cohort, cohort.task_names))
-    problems.raise_any()
-    return cohort
-
-
 def source_problems(cohort: Cohort) -> list[str]:
     problems = []
     if not cohort.sources:
         problems.append("The cohort has no source task. Give at least one column the type task_label.")
     if not cohort.predictors and not len(cohort.history):
         problems.append("The cohort has neither predictors nor a history. Give at least one column the type predictor.")
-    return problems + _one_class_problems(cohort)
+    return problems + one_class_problems(cohort)
 
 
-def _one_class_problems(cohort: Cohort) -> list[str]:
+def one_class_problems(cohort: Cohort) -> list[str]:
     problems = []
     for task in cohort.sources:
         labels = cohort.labels_of(task)
