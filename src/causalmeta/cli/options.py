@@ -7,6 +7,8 @@ import typer
 
 from causalmeta.data.errors import InputError
 
+OWN_OPTIONS = ("seed", "learner", "embeddings", "method", "cohort", "kind")
+
 Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.")]
 Seed = Annotated[int, typer.Option(min=0, help="One seed gives one result.")]
 Overrides = Annotated[
@@ -23,6 +25,8 @@ def parse_overrides(overrides: list[str] | None) -> dict[str, Any]:
         key, equals, value = override.partition("=")
         if not equals:
             raise InputError(f"--set {override}: write it as KEY=VALUE.")
+        if key.strip() in OWN_OPTIONS:
+            raise InputError(f"--set: unknown key '{key.strip()}'. It is an argument of the command, not a setting.")
         try:
             settings[key.strip()] = yaml.safe_load(value)
         except yaml.YAMLError:

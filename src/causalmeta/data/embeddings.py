@@ -21,6 +21,8 @@ class Placement:
     """(axes, axes); zero for an exact embedding."""
     labels_used: int = 0
     """How many of the task's own labels it was estimated from."""
+    estimate: bool = False
+    """Whether `covariance` is the error of a plain estimate, which no prior has shrunk yet, or a posterior's."""
 
     @property
     def sd(self) -> np.ndarray:
@@ -84,7 +86,7 @@ class Embeddings:
 
     def placement(self, task: str) -> Placement:
         row = self.select([task])
-        return Placement(row.values[0], np.diag(row.se[0] ** 2), int(row.labels_used[0]))
+        return Placement(row.values[0], np.diag(row.se[0] ** 2), int(row.labels_used[0]), estimate=True)
 
     def checksum(self) -> str:
         return hashlib.sha256(

@@ -49,14 +49,16 @@ def placements_frame(placed: Iterable[Placed]) -> pl.DataFrame:
         "budget": pl.String,
         "repeat": pl.Int32,
         "labels_used": pl.Int64,
+        "estimate": pl.Boolean,
         "mean": pl.List(pl.Float64),
         "covariance": pl.List(pl.Float64),
     }
-    rows = [
-        (p.task, p.questions, *(p.draw or (None, None)), z.labels_used, z.mean.tolist(), z.covariance.ravel().tolist())
-        for p in placed
-        for z in [p.placement]
-    ]
+    rows = []
+    for entry in placed:
+        z, draw = entry.placement, entry.draw or (None, None)
+        rows.append(
+            (entry.task, entry.questions, *draw, z.labels_used, z.estimate, list(z.mean), list(z.covariance.flat))
+        )
     return pl.DataFrame(rows, schema=schema, orient="row")
 
 
@@ -64,9 +66,9 @@ def placements_of(frame: pl.DataFrame) -> list[Placed]:
     return [
         Placed(
             task,
-            Placement(np.array(mean), np.reshape(covariance, (len(mean), len(mean))), labels_used),
+            Placement(np.array(mean), np.reshape(covariance, (len(mean), len(mean))), labels_used, estimate),
             questions,
             None if budget is None else (budget, repeat),
         )
-        for task, questions, budget, repeat, labels_used, mean, covariance in frame.iter_rows()
+        for task, questions, budget, repeat, labels_used, estimate, mean, covariance in frame.iter_rows()
     ]

@@ -39,7 +39,7 @@ def fresh_share(placement: Placement, labels: int) -> float:
 
 def target_belief(placement: Placement, share: float, axis_variance: np.ndarray) -> Gaussian:
     known = ~np.isnan(placement.mean)
-    if not np.any(placement.covariance - np.diag(np.diag(placement.covariance))):
+    if placement.estimate:
         mean, variance = denoised(placement.mean, np.diag(placement.covariance), axis_variance)
         covariance = np.diag(variance)
     else:

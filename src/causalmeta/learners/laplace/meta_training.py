@@ -16,12 +16,13 @@ from causalmeta.data.progress import progress
 from causalmeta.learners.laplace.likelihood import Likelihood
 from causalmeta.learners.laplace.regression import TYPICAL_VARIANCE, Measurements, Positions, Regression
 
-ROUNDS = 8
+ROUNDS = 4
+UPDATES_A_ROUND = 2
 OPTIMISER_STEPS = 12
 EXCHANGES = 3
 DAMPING = 0.7
 MIN_PRECISION = 1e-4
-CONVERGED_NATS = 0.02
+CONVERGED_NATS = 0.1
 
 
 @dataclass(frozen=True)
@@ -81,7 +82,8 @@ def meta_train(
             regression = Regression(
                 np.full((4, len(groups)), TYPICAL_VARIANCE), 0.0, positions, _messages(sites, priors)
             )
-        regression = _exchanged(regression.optimised(groups, pooling_sd, OPTIMISER_STEPS), sites)
+        for _ in range(UPDATES_A_ROUND):
+            regression = _exchanged(regression.optimised(groups, pooling_sd, OPTIMISER_STEPS), sites)
         priors = regression.left_out()
     assert regression is not None
     return regression, sites
