@@ -1,0 +1,86 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.special import expit, logit
+from sklearn import metrics as theirs
+from sklearn.linear_model import LogisticRegression
+
+from causalmeta.evaluation import metrics
+from causalmeta.evaluation.intervals import mean_with_intervals
+from causalmeta.evaluation.scoring import Scorer
+from causalmeta.report.methods import finished, named
+
+
+def sample(seed, people=200, digits=8):
+    rng = np.random.default_rng(seed)
+    risk = expit(rng.normal(-1, 1.2, people)).round(digits).clip(0.01, 0.99)
+    return (rng.random(people) < risk).astype(float), risk
+
+
+@given(st.integers(0, 1000), st.sampled_from([1, 2, 8]))
+def test_scores_match_scikit_learn_also_with_ties(seed, digits):
+    labels, risk = sample(seed, digits=digits)
+    slope = LogisticRegression(C=1e12, tol=1e-10).fit(logit(risk)[:, None], labels).coef_[0, 0]
+    expected = {
+        "auroc": theirs.roc_auc_score(labels, risk),
+        "auprc": theirs.average_precision_score(labels, risk),
+        "mcc": theirs.matthews_corrcoef(labels, risk > labels.mean()),
+        "log_loss": theirs.log_loss(labels, risk),
+        "brier": theirs.brier_score_loss(labels, risk),
+        "calibration_slope": slope,
+        "mean_risk": risk.mean(),
+        "observed_rate": labels.mean(),
+    }
+    assert metrics.score(labels, risk) == pytest.approx(expected, abs=1e-4)
+
+
+@given(st.integers(0, 1000))
+def test_weights_act_as_repeated_people(seed):
+    labels, risk = sample(seed, digits=1)
+    weights = np.random.default_rng(seed).poisson(1, len(labels))
+    weighted = metrics.weighted_scores(labels, risk, weights[:, None].astype(float))
+    repeated = metrics.score(labels.repeat(weights), risk.repeat(weights))
+    assert all(values[0] == pytest.approx(repeated[name]) for name, values in weighted.items())
+
+
+def test_net_benefit_by_hand():
+    benefit = metrics.net_benefit(np.array([1, 1, 0, 0, 0]), np.array([0.9, 0.1, 0.5, 0.2, 0.1]), np.array([0.2]))
+    assert benefit == pytest.approx((1 - 2 * 0.25) / 5)
+
+
+def scored(labels, risks, sex=None, resamples=1000):
+    people = pl.DataFrame({"row": np.arange(len(labels))} | ({} if sex is None else {"sex": sex}))
+    scorer = Scorer(pl.DataFrame({"T": labels}), people, resamples)
+    for learner, risk in risks.items():
+        trial = pl.DataFrame({"task": "T", "budget": "10", "repeat": 0, "questions": None, "risk": [risk.tolist()]})
+        scorer.add({"learner": learner, "embedding": "none", "origin": "none", "seed": 0}, trial)
+    return scorer.tables()
+
+
+def test_the_paired_interval_is_that_of_the_per_person_differences():
+    labels, risk = sample(0, people=3000)
+    tables = scored(labels, {"good": risk, "worse": risk * 0.9})
+    row = mean_with_intervals(finished(tables["metrics"]), named(tables["resamples"]), "good").row(0, named=True)
+    differences = (risk - labels) ** 2 - (risk * 0.9 - labels) ** 2
+    margin = 1.96 * differences.std() / len(labels) ** 0.5
+    assert row["brier"] == pytest.approx(differences.mean())
+    assert (row["brier_low"], row["brier_high"]) == pytest.approx(
+        row["brier"] + np.array([-1, 1]) * margin, abs=0.15 * margin
+    )
+
+
+def test_true_risks_come_out_calibrated():
+    labels, risk = sample(0, people=100_000)
+    bins = scored(labels, {"true": risk}, resamples=2)["calibration"]
+    np.testing.assert_allclose(bins["observed_rate"], bins["mean_risk"], atol=0.02)
+    assert bins["pooled_slope"][0] == pytest.approx(1, abs=0.05)
+
+
+def test_subgroups_are_scored_apart_unless_one_is_small():
+    labels, risk = sample(0)
+    men = np.arange(200) < 100
+    groups = scored(labels, {"x": risk}, np.where(men, "male", "female"))["subgroups"]
+    assert groups.filter(group="male")["auroc"][0] == pytest.approx(theirs.roc_auc_score(labels[men], risk[men]))
+    assert scored(labels, {"x": risk}, np.where(np.arange(200) < 6, "male", "female"))["subgroups"].is_empty()

@@ -1,0 +1,73 @@
+"""Preprocessing, and what fitting and adapting refuse."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from worlds import SOURCES, clinic
+
+from causalmeta.data.cohort import History
+from causalmeta.data.errors import InputError
+from causalmeta.learners.base import LearnerSettings
+from causalmeta.learners.features import Category, Measurement, Preprocessor
+from causalmeta.learners.model import fit_model
+from causalmeta.learners.risks import summarise
+
+COHORT, Z = clinic()
+
+
+def fit(cohort=COHORT, z=Z):
+    return fit_model(cohort, z, "causal_laplace", {"learned_features": 0}, 0)
+
+
+def test_new_people_are_scaled_and_imputed_by_the_training_people():
+    column = Measurement.fit("x", np.array([1.0, 2.0, 6.0, np.nan]))
+    (scaled,) = column.apply(np.array([np.nan, 2.75]))
+    np.testing.assert_allclose(scaled, [(2 - 2.75) / np.std([1, 2, 6, 2]), 0])
+
+
+def test_rare_levels_are_not_stored_and_unseen_ones_count_as_average():
+    column = Category.fit("x", np.array(["a"] * 15 + ["b"] * 5 + ["one person's own"], object))
+    assert column.features == ["x=b"]
+    np.testing.assert_allclose(*column.apply(np.array(["a", "b", "new"], object)), [-0.5, 1.5, 0])
+
+
+def test_the_vocabulary_is_the_most_common_codes_and_old_events_join_the_first_year():
+    person, code = np.array([*range(9), *range(6), *range(5)]), np.repeat([2, 0, 1], [9, 6, 5])
+    history = History(person, np.where(code == 2, 1990, 2010), code, np.full(20, 3), ("A", "B", "C"), 2010)
+    cohort = replace(COHORT, history=history)
+    preprocessor = Preprocessor.fit(cohort, LearnerSettings(history_codes=2, history_years=4))
+    inputs = preprocessor.apply(cohort)
+    assert preprocessor.codes == ("A", "C")
+    np.testing.assert_array_equal(inputs.history[[0]].toarray().reshape(4, 2), [[0, 3], [0, 0], [0, 0], [3, 0]])
+    np.testing.assert_array_equal(inputs.flat()[[0, 7, 9], -2:], [[2, 2], [0, 2], [0, 0]])
+
+
+def test_uncertainty_splits_as_its_definition_says():
+    agreed, split = (summarise(np.array([logits])) for logits in ([0.0, 0.0], [-30.0, 30.0]))
+    assert (agreed["uncertainty_aleatoric"], agreed["uncertainty_epistemic"]) == pytest.approx((np.log(2), 0))
+    assert (split["uncertainty_aleatoric"], split["uncertainty_epistemic"]) == pytest.approx((0, np.log(2)), abs=1e-4)
+
+
+def test_a_target_file_in_other_units_places_the_target_alike():
+    moved = fit().locate(replace(Z, values=Z.values * 30_000 + 5), "T")
+    np.testing.assert_allclose(moved.mean, Z.placement("T").mean)
+
+
+@pytest.mark.parametrize(
+    ("attempt", "message"),
+    [
+        (lambda: fit(z=Z.select(["A", "B", "T"])), "No embedding for task C, D"),
+        (lambda: fit(z=None), "needs embeddings"),
+        (lambda: fit(COHORT.with_labels("B", np.zeros(400))), "'B' has no cases"),
+        (lambda: fit(replace(COHORT, predictors={"leak": COHORT.labels_of("A").astype(float)})), "Leakage.*'leak'"),
+        (lambda: fit(z=Z.select(SOURCES)).adapt(COHORT, "T", None, 0), "'T' has no embedding"),
+        (lambda: fit().adapt(COHORT, "A", None, 0), "count twice"),
+        (lambda: fit().locate(replace(Z, values=-Z.values), "T"), "same embedding method"),
+        (lambda: fit().encode(replace(COHORT, predictors={"age": COHORT.predictors["age"]})), "lacks predictor sex"),
+        (lambda: fit().encode(replace(COHORT, history=replace(COHORT.history, year=COHORT.history.year + 1))), "2011"),
+    ],
+)
+def test_bad_input_is_refused_by_its_cause(attempt, message):
+    with pytest.raises(InputError, match=message):
+        attempt()

@@ -1,0 +1,28 @@
+import polars as pl
+
+from causalmeta.data.tables import read_table
+from causalmeta.report.run import Run
+from causalmeta.report.style import Figure, panels
+from causalmeta.report.tables import Table
+
+RUN = Run("a test", True, 2, pl.DataFrame())
+NASTY = r"=a|b_c & 5% <b>$\input{x}$"
+
+
+def test_a_users_text_stays_text_and_simulated_data_say_so(tmp_path):
+    Table(pl.DataFrame({"task": [NASTY], "auroc": [0.81234]}), "A caption.").save(tmp_path / "t", RUN)
+    csv, markdown, latex = ((tmp_path / f"t.{suffix}").read_text() for suffix in ("csv", "md", "tex"))
+    assert csv.splitlines()[1].startswith("'=")
+    assert read_table(tmp_path / "t.csv").frame.row(0) == (NASTY, "0.81234", "simulated")
+    assert r"| =a\|b_c \& 5% \<b\>\$\\input{x}\$ | 0.812 |" in markdown
+    assert r"=a\textbar{}b\_c \& 5\% \textless{}b\textgreater{}\$\textbackslash{}input\{x\}\$ & 0.812" in latex
+    assert all("Simulated data: a test; 2 seeds." in text for text in (markdown, latex))
+
+
+def test_a_figure_comes_with_its_numbers_and_the_same_bytes_twice(tmp_path):
+    for name in ("a", "b"):
+        canvas, axes = panels(1, 1)
+        axes[0, 0].set_title(NASTY)
+        Figure(canvas, pl.DataFrame({"x": [1]}), "A caption.").save(tmp_path / name, RUN)
+    assert (tmp_path / "a.csv").read_text() == "x,data\n1,simulated\n"
+    assert all((tmp_path / f"a.{end}").read_bytes() == (tmp_path / f"b.{end}").read_bytes() for end in ("pdf", "png"))
