@@ -1,6 +1,13 @@
+# The default: every figure and table of the paper in miniature, on simulated data. It needs no download.
+# Another configuration inherits nothing from this file. docs/workflow.md lists the keys.
 cohort:
-  kind: synthetic
-seeds: 2
-learners: [causal_laplace, hierarchical, logistic]
-embeddings: [truth, correlation]
-label_budgets: [0, 10, all]
+  kind: biobank
+  people: 10000
+learners: [causal_laplace, causal_vi, hierarchical, hbm, maml, dkt, bnn, logistic]
+embeddings: [icp, mr, chi2]
+target_embeddings: [oracle, simulated]
+expert: {tau: 10}
+label_budgets: [0, 100, 1000, all]
+
+paper_experiments:
+  seeds: 2

@@ -1,0 +1,13 @@
+# The paper at full size: its synthetic experiments, and its biobank study on the simulated biobank.
+# The target paper_experiments makes the synthetic part alone.
+cohort:
+  kind: biobank
+  people: 220571
+seeds: 10
+learners: [causal_laplace, causal_vi, hierarchical, hbm, maml, dkt, bnn, logistic]
+embeddings: [icp, mr, chi2]
+target_embeddings: [oracle, simulated]
+expert: {tau: 10}
+
+paper_experiments:
+  seeds: 30
