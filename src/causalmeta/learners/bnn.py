@@ -29,13 +29,13 @@ class Settings(NetworkSettings):
         "initial_log_sd": -1.0,
     }
 
-    learning_rate: float = Field(0.04, gt=0)
+    learning_rate: float = Field(0.015, gt=0)
     """Adam's first step size, which falls linearly to zero."""
     steps: int = Field(50, ge=1, le=100_000)
     """For up to 200 labels. More labels get up to eight times as many."""
-    temperature: float = Field(0.1, ge=1e-6, le=100)
+    temperature: float = Field(0.05, ge=1e-6, le=100)
     """The weight of the KL term; 1 is Bayes' rule."""
-    prior_sd: float = Field(0.15, ge=1e-4, le=100)
+    prior_sd: float = Field(0.25, ge=1e-4, le=100)
     initial_log_sd: float = Field(-3.0, ge=-10, le=2)
 
 

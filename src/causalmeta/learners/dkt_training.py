@@ -22,7 +22,7 @@ FIRST_CALIBRATION = np.array([3.0, 0.0]), np.array([3.0, 1.0])
 
 
 class DeepKernelGP(gpytorch.models.ExactGP):
-    """On the encoder's features with a constant appended. The mean is learned too, so no labels still give a ranking."""
+    """On the encoder's features and a constant. The mean is learned too, so that no labels still give a ranking."""
 
     def __init__(self, width: int) -> None:
         noise = gpytorch.constraints.GreaterThan(MIN_NOISE)

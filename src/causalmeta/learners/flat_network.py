@@ -1,5 +1,6 @@
 """The whole network as a function of one vector, so that tasks and posterior draws can each have their own weights."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -45,13 +46,13 @@ class FlatNetwork:
     def on(self, inputs: Inputs, rows: np.ndarray) -> Logits:
         """The logits of the (tasks, people) `rows`, twice differentiable in the weights."""
         tabular = torch.from_numpy(inputs.tabular[rows])[:, None]
-        yearly_vectors = _yearly_vectors(inputs, rows) if inputs.codes else None
+        histories = _Histories(inputs, rows) if inputs.codes else None
 
         def logits(phi: Tensor) -> Tensor:
             parts = self.split(phi)
             features = [self._mlp(parts, tabular)] if tabular.shape[-1] else []
-            if yearly_vectors:
-                features.append(self._lstm(parts, yearly_vectors(parts["code_vectors"])))
+            if histories:
+                features.append(histories.by_person(self._lstm(parts, histories.yearly_vectors(parts["code_vectors"]))))
             return (torch.cat(features, dim=-1) * parts["head"][..., None, :]).sum(-1) + parts["intercept"]
 
         return logits
@@ -84,7 +85,7 @@ class FlatNetwork:
         for layer in range(self.layers):
             weight = torch.cat([parts[f"lstm.weight_ih_l{layer}"], parts[f"lstm.weight_hh_l{layer}"]], dim=-1).mT
             bias = (parts[f"lstm.bias_ih_l{layer}"] + parts[f"lstm.bias_hh_l{layer}"])[..., None, :]
-            state = cell = torch.zeros(states[0].shape)
+            state = cell = sequence.new_zeros(states[0].shape)
             for year, x in enumerate(states):
                 admit, keep, new, emit = (torch.cat([x, state], dim=-1) @ weight + bias).chunk(4, dim=-1)
                 cell = keep.sigmoid() * cell + admit.sigmoid() * new.contiguous().tanh()
@@ -92,17 +93,27 @@ class FlatNetwork:
         return states[-1]
 
 
-def _yearly_vectors(inputs: Inputs, rows: np.ndarray) -> Callable[[Tensor], Tensor]:
-    """From (tasks, draws, codes, hidden) code vectors to (years, tasks, draws, people, hidden), by sparse rows."""
-    events = inputs.history[rows.ravel()].tocoo()
-    year, code = np.divmod(events.col.astype(np.int64), inputs.codes)
-    vector = torch.from_numpy(events.row // rows.shape[1] * inputs.codes + code)
-    slot = torch.from_numpy(year * rows.size + events.row)
-    amount = torch.from_numpy(np.log2(1 + events.data))[:, None, None]
+class _Histories:
+    """The sparse events of (tasks, people) rows. In each task, sequence 0 stands for everyone without events."""
 
-    def sums(code_vectors: Tensor) -> Tensor:
-        terms = code_vectors.transpose(1, 2).flatten(0, 1).index_select(0, vector) * amount
-        summed = torch.zeros(inputs.years * rows.size, *terms.shape[1:]).index_add(0, slot, terms)
-        return summed.unflatten(0, (inputs.years, *rows.shape)).transpose(2, 3)
+    def __init__(self, inputs: Inputs, rows: np.ndarray) -> None:
+        history = inputs.history[rows.ravel()]
+        has_events = (np.diff(history.indptr) > 0).reshape(rows.shape)
+        sequence = has_events.cumsum(axis=1) * has_events
+        self.shape = (inputs.years, len(rows), int(sequence.max(initial=0)) + 1)
+        self.sequence = torch.from_numpy(sequence)[:, None, :, None]
+        events = history.tocoo()
+        task = events.row // rows.shape[1]
+        year, code = np.divmod(events.col.astype(np.int64), inputs.codes)
+        self.vector = torch.from_numpy(task * inputs.codes + code)
+        self.slot = torch.from_numpy(np.ravel_multi_index((year, task, sequence.ravel()[events.row]), self.shape))
+        self.amount = torch.from_numpy(np.log2(1 + events.data))[:, None, None]
 
-    return sums
+    def yearly_vectors(self, code_vectors: Tensor) -> Tensor:
+        """From (tasks, draws, codes, hidden) to (years, tasks, draws, sequences, hidden)."""
+        terms = code_vectors.transpose(1, 2).flatten(0, 1).index_select(0, self.vector) * self.amount
+        summed = terms.new_zeros(math.prod(self.shape), *terms.shape[1:]).index_add(0, self.slot, terms)
+        return summed.unflatten(0, self.shape).transpose(2, 3)
+
+    def by_person(self, states: Tensor) -> Tensor:
+        return states.take_along_dim(self.sequence, dim=2)

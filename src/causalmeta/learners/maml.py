@@ -27,6 +27,7 @@ class Settings(MetaSettings):
         "samples_per_task": 100,
     }
 
+    tasks_per_batch: int = Field(4, ge=1, le=64)
     inner_learning_rate: float = Field(0.3, gt=0)
     inner_steps: int = Field(2, ge=1, le=50)
     """For a support set of the size seen in training. A target with more labels takes more steps."""

@@ -8,6 +8,7 @@ import torch
 import torchopt
 from scipy.special import logit
 from torch import Tensor
+from torch.nn.functional import pad
 from torchopt.base import GradientTransformation
 
 from causalmeta.learners.base import Inputs, Sources, Target, Weights
@@ -33,13 +34,20 @@ MOMENT_PEOPLE = 4_096
 class MetaModel:
     """q(θ), W and, below a head, the shared encoder."""
 
-    def __init__(self, sources: Sources, base_rate: float, settings: EmbeddingSettings, rng: np.random.Generator):
+    def __init__(
+        self, sources: Sources, prevalences: np.ndarray, settings: EmbeddingSettings, rng: np.random.Generator
+    ):
         self.inputs, self.settings = sources.inputs, settings
         self.head = settings.task_parameters == "head"
         self.network = FlatNetwork(sources.inputs, settings, rng)
         self.encoder = self.network.encoder.requires_grad_(self.head)
-        mean = self.network.initial[None, -self.encoder.width - 1 if self.head else 0 :].clone()
-        mean[0, -1] = logit(base_rate)
+        # One σ cannot suit both effects and base rates. A constant feature of this size lets the head's intercept
+        # vary as much as the sources' base rates do, and leaves Equation 7 as it is.
+        self.constant = float(logit(prevalences).std() * np.sqrt(settings.inner_temperature) / settings.prior_sd)
+        mean = self.network.initial[None].clone()
+        if self.head:
+            mean = pad(self.network.split(mean)["head"], (0, 2))
+        mean[0, -1] = logit(prevalences.mean())
         log_sd = torch.full_like(mean, settings.initial_log_sd)
         self.theta = Gaussian(mean.requires_grad_(), log_sd.requires_grad_())
         self.hyperprior = Gaussian(torch.zeros(1), torch.tensor(np.log(HYPERPRIOR_SD), dtype=torch.float32))
@@ -73,7 +81,8 @@ class MetaModel:
         if self.head:
             rows = np.hstack([sample.rows for sample in samples])
             with torch.set_grad_enabled(training):
-                features = self.encoder(self.inputs.take(rows.ravel())).unflatten(0, rows.shape)
+                features = self.encoder(self.inputs.take(rows.ravel()))
+            features = pad(features, (0, 1), value=self.constant).unflatten(0, rows.shape)
             support, query = map(Data.of_head, features.split([s.rows.shape[1] for s in samples], dim=1), samples)
         else:
             support, query = (Data.of(self.network.on(self.inputs, sample.rows), sample) for sample in samples)
@@ -94,7 +103,7 @@ class MetaModel:
 def fit(sources: Sources, settings: EmbeddingSettings, rng: np.random.Generator) -> Weights:
     """Algorithm B.1."""
     pools = SourcePools(sources, settings.samples_per_task)
-    model = MetaModel(sources, float(pools.prevalences.mean()), settings, rng)
+    model = MetaModel(sources, pools.prevalences, settings, rng)
     validation = pools.validation(rng)
 
     def objective() -> Tensor:
@@ -112,13 +121,17 @@ def fit(sources: Sources, settings: EmbeddingSettings, rng: np.random.Generator)
     weights = {"theta": model.theta.mean[0].detach().numpy(), "w": model.w.detach().numpy() @ model.basis}
     if not model.head:
         return weights
+    weights |= model.encoder.weights() | {"constant": np.array([model.constant], np.float32)}
     people = sources.inputs.take(rng.permutation(len(sources.inputs))[:MOMENT_PEOPLE])
-    design = design_of(model.encoder.encode(people))
-    return weights | model.encoder.weights() | {"second_moment": design.T @ design / len(design)}
+    design = design_of(encode(weights, people, settings).tabular)
+    return weights | {"second_moment": design.T @ design / len(design)}
 
 
 def encode(weights: Weights, inputs: Inputs, settings: VariationalSettings) -> Inputs:
-    return inputs if settings.task_parameters == "network" else encode_people(weights, inputs, settings)
+    if settings.task_parameters == "network":
+        return inputs
+    features = encode_people(weights, inputs, settings).tabular
+    return Inputs.of(np.pad(features, ((0, 0), (0, 1)), constant_values=weights["constant"][0]))
 
 
 @one_thread()

@@ -43,10 +43,9 @@ def meta_train(
     settings: MetaSettings,
     constrain: Callable[[], None] = lambda: None,
 ) -> None:
-    """Minimise `objective`, a fresh sample's loss, in place, and leave the parameters where `validation_loss` was lowest."""
-    steps = round(
-        settings.outer_steps * np.clip(np.sqrt(pools.labels / LABELS_OF_A_SMALL_COHORT), 1, MOST_STEPS_FACTOR)
-    )
+    """Minimise `objective`, a fresh sample's loss, and leave the parameters where `validation_loss` was lowest."""
+    growth = np.clip(np.sqrt(pools.labels / LABELS_OF_A_SMALL_COHORT), 1, MOST_STEPS_FACTOR)
+    steps = round(settings.outer_steps * growth)
     parameters = [parameter for group in groups for parameter in group.parameters]
     sizes = [parameter.numel() for parameter in parameters]
     rates = torch.cat([torch.full((p.numel(),), group.learning_rate) for group in groups for p in group.parameters])

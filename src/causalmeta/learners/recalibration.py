@@ -17,7 +17,7 @@ def base_rate_prior(prevalences: np.ndarray) -> np.ndarray:
 def recalibrate(
     scores: np.ndarray, labels: np.ndarray, mean: np.ndarray, sd: np.ndarray, weights: np.ndarray | float = 1.0
 ) -> np.ndarray:
-    """The likeliest (slope, intercept) from scores to log-odds, under independent normal priors. A zero sd fixes one."""
+    """The likeliest (slope, intercept) from scores to log-odds, under normal priors. A zero sd fixes one."""
     design = np.c_[scores, np.ones(len(scores))]
     whitened, deviation = design * sd, np.zeros(2)
     for _ in range(STEPS):

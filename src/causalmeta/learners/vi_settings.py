@@ -12,8 +12,8 @@ PLAIN_STEPS = {"inner_optimizer": "sgd", "inner_learning_rate": 0.2, "adaptation
 WHOLE_NETWORK = PLAIN_STEPS | {"prior_sd": 0.05, "inner_temperature": 0.02, "tasks_per_batch": 4}
 
 VI_SEARCH_SPACE: Mapping[str, LogUniform | tuple[Any, ...]] = {
-    "inner_learning_rate": LogUniform(3e-5, 1.0),
-    "inner_temperature": LogUniform(1e-4, 3.0),
+    "inner_learning_rate": LogUniform(3e-5, 2.0),
+    "inner_temperature": LogUniform(1e-4, 1.0),
     "prior_sd": LogUniform(0.02, 1.0),
     "initial_log_sd": (-4.0, -3.0, -2.0),
     "inner_steps": (2, 4, 6),
@@ -45,7 +45,7 @@ class VariationalSettings(MetaSettings):
     """K of Algorithm B.1."""
     adaptation_steps: int = Field(12, ge=1, le=10_000)
     """K of Algorithm B.2."""
-    inner_temperature: float = Field(0.5, ge=1e-6, le=100)
+    inner_temperature: float = Field(0.05, ge=1e-6, le=100)
     """The weight of the KL term in Equation 15; 1 is Bayes' rule."""
     outer_temperature: float = Field(1.0, ge=0, le=100)
     """The weight of the KL term in Equation 16."""
