@@ -1,0 +1,60 @@
+"""Optional: `snakemake tune` searches each learner's settings on the source tasks. Nothing else depends on it."""
+
+TUNED_STUDY = STUDIES.get("cohort") or STUDIES["synthetic"]
+# Each learner is tuned once, with the first embedding that it is run on.
+TUNED_EMBEDDING = {method.learner: method.embedding for method in reversed(TUNED_STUDY.methods)}
+TUNED_SEEDS = list(TUNED_STUDY.seeds)[: 2 if TUNED_STUDY.seeded else 1]
+TRIALS = f"{RESULTS}/private/{TUNED_STUDY.name}/tuning/{{learner}}.parquet"
+
+
+def tuning_files(pattern, **wildcards):
+    fold = next(iter(TUNED_STUDY.folds))
+    return [pattern.format(study=TUNED_STUDY.name, seed=seed, fold=fold, **wildcards) for seed in TUNED_SEEDS]
+
+
+def tuning_embeddings(wildcards):
+    embedding = TUNED_EMBEDDING[wildcards.learner]
+    return [] if embedding == NONE else tuning_files(EMBEDDING, embedding=embedding)
+
+
+rule tune_learner:
+    """The journal is no declared output, so it outlives an interruption and the search resumes from it."""
+    input:
+        train=tuning_files(SEED + "/train"),
+        embeddings=tuning_embeddings,
+    output:
+        TRIALS,
+    log:
+        log_of(TRIALS),
+    benchmark:
+        timing_of(TRIALS)
+    params:
+        code=lambda wildcards: code("tune_learner", f"learners.{wildcards.learner}"),
+        settings=lambda wildcards: TUNED_STUDY.learners[wildcards.learner],
+        held_out=next(iter(TUNED_STUDY.folds.values())),
+        seeds=TUNED_SEEDS,
+        trials=PLAN.config.tuning.trials,
+    resources:
+        mem_mb=memory(40, least=2000),
+        runtime=10 * PLAN.config.tuning.trials,
+    script:
+        "../scripts/tune_learner.py"
+
+
+rule tune:
+    input:
+        trials=[TRIALS.format(learner=learner) for learner in sorted(TUNED_EMBEDDING)],
+    output:
+        trials=RESULTS + "/tables/tuning.csv",
+        best=RESULTS + "/tables/tuned.yaml",
+    log:
+        RESULTS + "/logs/report/tune.log",
+    localrule: True
+    params:
+        code=code("tune"),
+        fixed=lambda wildcards: dict(TUNED_STUDY.learners),
+    resources:
+        mem_mb=500,
+        runtime=5,
+    script:
+        "../scripts/tune.py"

@@ -1,0 +1,11 @@
+import polars as pl
+
+from causalmeta.data.files import write_text
+from causalmeta.data.tables import read_table, write_table
+from causalmeta.evaluation.tuning_results import best_settings
+from causalmeta.pipeline.job import job
+
+with job(snakemake):
+    trials = pl.concat([read_table(path).frame for path in snakemake.input.trials])
+    write_table(trials, snakemake.output.trials)
+    write_text(snakemake.output.best, best_settings(trials, snakemake.params.fixed))
