@@ -11,12 +11,11 @@ from causalmeta.learners.base import Sources, Weights
 from causalmeta.learners.dkt import Settings
 from causalmeta.learners.episodes import Episodes, SourcePools
 from causalmeta.learners.gaussian_logits import design_of
-from causalmeta.learners.gp_posterior import balanced_regression
+from causalmeta.learners.gp_posterior import MIN_NOISE, balanced_regression
 from causalmeta.learners.network import Encoder, one_thread
 from causalmeta.learners.outer_loop import Group, meta_train, require_finite
 from causalmeta.learners.recalibration import base_rate_prior, recalibrate
 
-MIN_NOISE = 0.01
 FIRST_CALIBRATION = np.array([3.0, 0.0]), np.array([3.0, 1.0])
 """A vague prior for the slope and intercept from scores on the scale of ±1 to log-odds."""
 

@@ -9,6 +9,7 @@ from causalmeta.learners.gaussian_logits import design_of, gaussian_draws
 from causalmeta.learners.recalibration import recalibrate
 
 HYPERPARAMETER_RATE = 0.02
+MIN_NOISE = 0.01
 SLOPE_SD = 0.4
 """How far a target's slope from score to log-odds may stray, as a share of the sources' slope."""
 
@@ -47,7 +48,7 @@ class Regression(NamedTuple):
             shift = variance * projected / noise
             error = total - 2 * shift @ projected + spectrum @ (shift**2 + variance)
             scale += HYPERPARAMETER_RATE * ((shift**2 + variance).mean() - scale)
-            noise += HYPERPARAMETER_RATE * (error / self.importance.sum() - noise)
+            noise += HYPERPARAMETER_RATE * (max(error / self.importance.sum(), MIN_NOISE) - noise)
         return self._replace(scale=scale, noise=noise)
 
 
