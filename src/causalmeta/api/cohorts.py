@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from causalmeta.cohorts.base import Built, load_source
-from causalmeta.data.checks import checked_cohort
+from causalmeta.data.audit import checked_cohort
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.cohort_files import read_cohort
 from causalmeta.data.errors import InputError

@@ -179,7 +179,7 @@ def check(
 ) -> None:
     """List every problem of a cohort or a UK Biobank export, or summarise it."""
     from causalmeta.api import cohorts
-    from causalmeta.data.checks import checked_cohort
+    from causalmeta.data.audit import checked_cohort
 
     settings = settings_of(overrides, sources=sources, targets=targets, covariates=split_names(covariates))
     if settings or cohorts.is_export(folder):

@@ -14,10 +14,12 @@ from causalmeta.data.progress import progress
 from causalmeta.data.tables import as_text, reading, scan_table
 from causalmeta.data.text_files import read_text
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".tab", ".gz", ".parquet", ".xlsx")
+BINARY = (".gz", ".parquet", ".xlsx")
+SUFFIXES = (".csv", ".tsv", ".txt", ".tab", *BINARY)
 CELLS_PER_BATCH = 10_000_000
 LIST_BYTES = 2**20
 WITHDRAWAL_NAME = re.compile(r"^w\d+[_.-]|withdr", re.IGNORECASE)
+LIST_FORMAT = "A withdrawal list must be plain text with one identifier a line."
 LISTED_ID = re.compile(r'[\s"\ufeff]*(\d+)(\.0)?[\s",;]*')
 FREE_TEXT = ("value1", "value2", "value3", "drug_name", "quantity")
 
@@ -40,7 +42,7 @@ SHEETS = {
 EXPECTED = (*IDENTIFIERS, *(f"{table}.eid" for table in RECORD_TABLES), "read_code", "icd9")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class File:
     path: Path
     headers: tuple[str, ...]
@@ -141,25 +143,26 @@ def survey(folder: Path, others: Sequence[Path], problems: Problems, head: int |
 
 def read_withdrawals(path: Path) -> list[int]:
     """One identifier a line. A heading is allowed."""
-    if path.suffix.lower() in (".xlsx", ".parquet", ".gz"):
-        raise InputError(f"{path}: save the withdrawal list as plain text, with one identifier a line.")
+    if path.suffix.lower() in BINARY:
+        raise InputError(f"{path}: {LIST_FORMAT}")
     lines = [(number, line) for number, line in enumerate(read_text(path).splitlines(), 1) if line.strip(' \t",;')]
     ids = []
     for number, line in lines:
         if match := LISTED_ID.fullmatch(line):
             ids.append(int(match[1]))
         elif number > lines[0][0] or re.search(r"\d", line):
-            raise InputError(f"{path}, line {number}: not an identifier. A withdrawal list has one identifier a line.")
+            raise InputError(f"{path}, line {number}: not an identifier. {LIST_FORMAT}")
     return ids
 
 
 def _add_withdrawals(export: Export, path: Path) -> bool:
-    """By its name, or because it is a bare column of numbers."""
-    if path.stat().st_size > LIST_BYTES:
+    """A bare column of numbers, or any single column whose name says so."""
+    if path.stat().st_size > LIST_BYTES or path.suffix.lower() in BINARY:
         return False
-    lines = path.read_bytes().replace(b"\0", b"").decode("ascii", "ignore").split()
-    bare = bool(lines) and all(LISTED_ID.fullmatch(line) for line in lines)
-    if listed := bare or bool(WITHDRAWAL_NAME.search(path.name)):
+    lines = path.read_bytes().replace(b"\0", b"").decode("ascii", "ignore").strip().splitlines()
+    bare = bool(lines) and all(LISTED_ID.fullmatch(line) for line in lines if line)
+    one_column = not any(re.search(r"[,;\t].*\w", line) for line in lines[:1])
+    if listed := bare or bool(one_column and WITHDRAWAL_NAME.search(path.name)):
         export.withdrawals.append(path)
     return listed
 
@@ -197,13 +200,15 @@ def _add_table(export: Export, path: Path, head: int | None) -> bool:
     places = {header: place for header in file.headers if (place := place_of(header))}
     is_participants = not tables and (bool(places) or any(map(first_reported, file.headers)))
     if not (tables or is_participants):
+        if WITHDRAWAL_NAME.search(path.name):
+            raise InputError(f"{path}: {LIST_FORMAT}")
         if file.headers[0].isdigit():
             raise InputError(f"{path} has no header. Export it again with a header style other than NONE.")
         return False
     needed = [column for name in tables for column in RECORD_TABLES[name][1].split()] or ["eid"]
     if lacking := [column.replace("|", " or ") for column in needed if not columns & set(column.split("|"))]:
         raise InputError(
-            *(f"{path}: column '{column}' is missing. Export the file again with it." for column in lacking)
+            *(f"{path}: column '{column}' is missing. Export it, or remove the file." for column in lacking)
         )
     _refuse_cut_short(path, len(file.headers))
     for name in tables:
@@ -217,7 +222,7 @@ def _add_table(export: Export, path: Path, head: int | None) -> bool:
 
 def _refuse_cut_short(path: Path, columns: int) -> None:
     """An interrupted copy ends within a row, which a CSV reader would pad with blanks."""
-    if path.suffix.lower() in (".gz", ".parquet", ".xlsx"):
+    if path.suffix.lower() in BINARY:
         return
     with path.open("rb") as file:
         file.seek(max(0, path.stat().st_size - LIST_BYTES))

@@ -1,0 +1,125 @@
+import pytest
+from cohorts.tiny_export import TinyExport, history, labels
+
+import causalmeta as cm
+from causalmeta.api.cohorts import build
+
+
+@pytest.fixture
+def export(tmp_path):
+    return TinyExport(tmp_path)
+
+
+def test_the_window_holds_the_index_date_but_not_its_end(export):
+    days = ("2010-12-31", "2011-01-01", "2016-12-31", "2017-01-01")
+    cohort = export.people(*[{}] * 5).hospital(*(f"{n},I10,{day}" for n, day in enumerate(days, 1))).cohort()
+    assert labels(cohort, "I10") == {1: None, 2: 1, 3: 1, 4: 0, 5: 0}
+    assert history(cohort) == {(1, 2010, "I10"): 1}
+
+
+def test_a_prevalent_case_is_neither_case_nor_control_for_that_disease_alone(export):
+    cohort = export.people({}, {}).hospital("1,I10,2005-03-01", "1,I10,2013-03-01", "2,I10,1983-03-01").cohort()
+    assert labels(cohort, "I10") == {1: None, 2: None}
+    assert labels(cohort, "E11") == {1: 0, 2: 0}
+
+
+def test_death_competes_and_its_cause_is_a_diagnosis(export):
+    export.people(*[{}] * 5).hospital("5,K219,2005-01-01")
+    deaths = ("1,01/06/2012", "2,01/06/2012", "3,01/06/2010", "4,01/06/2018", "4,01/06/2016", "5,01/06/2018")
+    export.table("death.txt", "eid,date_of_death", *deaths)
+    export.table("death_cause.txt", "eid,cause_icd10", "1,I219", "2,C509", "4,I219", "5,I219")
+    # Person 4 has two rows, and the earlier counts.
+    assert labels(export.cohort(), "I21") == {1: 1, 2: 0, 4: 1, 5: 0}
+
+
+def test_people_lost_without_the_disease_do_not_count(export):
+    lost = ("2010-01-01", "2013-01-01", "2013-01-01", "2013-01-01", "2017-02-01", "2013-01-01")
+    export.people(*({"p191": day} for day in lost)).hospital("3,I10,2012-01-01", "4,I10,2014-01-01")
+    export.table("death.txt", "eid,date_of_death", "6,2012-06-01")
+    assert labels(export.cohort(), "I10") == {2: None, 3: 1, 4: None, 5: 0, 6: 0}
+
+
+def test_where_coverage_ends_early_cases_and_controls_go_alike(export):
+    export.people({"p54_i0": "11003"}, {"p54_i0": "Cardiff"}, {}, {"p54_i0": "Glasgow"}).hospital("1,I10,2018-01-01")
+    assert labels(export.cohort(index_date="2016-08-01"), "I10") == {3: 0, 4: 0}
+    assert list(export.cohort().environment) == ["cardiff", "cardiff", "leeds", "glasgow"]
+    with pytest.raises(cm.InputError, match="complete until 2023-03-31"):
+        export.cohort(horizon_years=13)
+    assert len(export.cohort(horizon_years=13, coverage={"england": "2024-01-01"})) == 1
+
+
+def test_an_older_release_is_not_followed_beyond_its_last_records(export):
+    export.people({}, {}).hospital(*(f"1,K219,{2000 + n % 15}-06-01" for n in range(100_000)))
+    with pytest.raises(cm.InputError, match="complete until 2014-07"):
+        export.cohort()
+
+
+def test_gp_records_alone_are_followed_while_their_provider_lasts(export):
+    export.people(*[{}] * 5).gp(
+        "1,1,01/02/2013,G20..,,", "2,3,01/02/2013,,XE0Ub,", "4,4,01/02/2003,246..,,", "5,2,01/02/2003,246..,,"
+    )
+    assert labels(export.cohort(), "I10") == {1: 1, 4: 0, 5: 0}
+    assert labels(export.cohort(horizon_years=5), "I10") == {1: 1, 2: 1, 4: 0, 5: 0}
+    spells = ("4,4,01/01/2000,01/01/2012", "4,4,20/01/2012,", "5,2,01/01/2000,01/01/2012", "5,2,01/01/2014,")
+    export.table("registrations.txt", "eid,data_provider,reg_date,deduct_date", *spells)
+    assert labels(export.cohort(), "I10") == {1: 1, 4: 0, 5: None}
+    export.hospital("3,K219,2005-01-01")
+    assert labels(export.cohort(), "I10") == {1: 1, 2: 1, 3: 0, 4: 0, 5: 0}
+    assert list(labels(export.cohort(require_gp=True), "I10")) == [1, 2, 4, 5]
+
+
+def test_placeholder_dates_are_never_taken_for_real_ones(export):
+    marks = ("01/01/1900", "01/01/1901", "02/02/1902", "03/03/1903", "09/09/1909", "07/07/2037", "")
+    export.people(*[{}] * 7).gp(*(f"{n},1,{day},G20..,," for n, day in enumerate(marks, 1)), "6,1,01/01/2013,G20..,,")
+    cohort = export.cohort()
+    assert set(labels(cohort, "I10").values()) == {None}
+    assert history(cohort) == {(3, 1950, "I10"): 1, (4, 1950, "I10"): 1}
+
+
+def test_nothing_measured_from_the_index_date_on_is_a_covariate(export):
+    export.people({"p30750_i0": "", "p30750_i1": "70"}, {"p53_i0": "2009-06-01", "p30750_i0": "35"})
+    cohort = export.hospital("1,K219,2005-01-01").cohort(index_date="2009-01-01")
+    assert list(cohort.ids) == ["9000001"]
+    assert str(cohort.predictors["hba1c"][0]) == "nan"
+    assert cohort.predictors["age"][0] == pytest.approx(58.47)
+
+
+def test_a_code_counts_once_a_day_and_lists_keep_their_finer_codes(export):
+    export.people({}, {}).hospital(
+        "1,E119,2005-01-01",
+        "1,E118,2005-01-01",
+        "1,E119,2005-02-01",
+        "2,I251,2005-01-01",
+        "2,I252,2006-01-01",
+        "1,I251,2012-01-01",
+        "1,I252,2004-01-01",
+    )
+    cohort = export.cohort(sources={"diabetes": ["e11"], "any": ["I25"]}, targets=["I25.1"])
+    assert history(cohort) == {(1, 2005, "E11"): 2, (1, 2004, "I25"): 1, (2, 2005, "I251"): 1, (2, 2006, "I25"): 1}
+    assert labels(cohort, "I25.1") == {1: 1, 2: None}
+    assert cohort.event_counts(["any", "I25.1"]).toarray().tolist() == [[1, 0], [2, 1]]
+
+
+def test_diseases_that_nearly_coincide_are_flagged(export):
+    both = [f"{n},{code},2012-01-01" for n in range(1, 31) for code in ("E11", "I21")]
+    export.people(*[{}] * 60).hospital(*both, *(f"{n},I10,2012-01-01" for n in range(28, 60)))
+    built = build("ukbb", folder=export.folder, sources=["E11", "I10", "mi=I21+I22"], targets=["I21"])
+    assert built.reports["near_coincident"].select("source", "codes in common", "nearly coincide").rows() == [
+        ("E11", "no", "yes"),
+        ("mi", "yes", "yes"),
+    ]
+
+
+def test_naming_any_disease_inherits_no_default(export):
+    export.people({}).hospital("1,N189,2012-01-01")
+    assert cm.cohort("ukbb", folder=export.folder, targets=["N18"]).task_names == ["N18"]
+    assert cm.cohort("ukbb", folder=export.folder).targets == ["I21", "G45", "J44", "J45"]
+
+
+@pytest.mark.parametrize("wrong", ["G30..-G32..", "", "G3*", "G30-G32", "G30,G31"])
+def test_a_code_is_never_a_pattern(tmp_path, wrong):
+    (tmp_path / "dementia.txt").write_text(f"code\nF00.1,Alzheimer's\n{wrong}\nF03\n")
+    with pytest.raises(cm.InputError, match=r"dementia\.txt, line 3"):
+        cm.cohort("ukbb", folder=tmp_path, targets={"dementia": str(tmp_path / "dementia.txt")})
+    with pytest.raises(cm.InputError, match="entry 2"):
+        cm.cohort("ukbb", folder=tmp_path, targets={"dementia": ["F03", wrong]})
