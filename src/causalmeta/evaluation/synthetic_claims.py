@@ -1,0 +1,233 @@
+"""What the paper says of its synthetic experiments. A claim is one entry of `CLAIMS`."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from causalmeta.evaluation.claims import Claim, Range, Worlds
+from causalmeta.evaluation.paper_design import CHOICE_TAU, DKT, MAML, PAPER, TAUS, Family, Variant
+
+ABOVE_ZERO, BELOW_ZERO = Range(low=0), Range(high=0)
+SMALL_LOSS = Range(high=0.02)
+"""Our reading of "stable", "close" and "robust", in AUROC."""
+SIMILAR_ERROR = Range(-0.1, 0.1)
+HIGH_SHIFT = 2.0
+
+
+@dataclass(frozen=True)
+class Experiments(Worlds):
+    shifts: Mapping[str, float]
+    """By target, from the smallest."""
+    placement_errors: pl.DataFrame
+    theory: pl.DataFrame
+
+    @property
+    def near(self) -> str:
+        return next(iter(self.shifts))
+
+    @property
+    def far(self) -> str:
+        return next(reversed(list(self.shifts)))
+
+    def by_shift(
+        self, value: Callable[[str], np.ndarray], least: float = 0, below: float = np.inf
+    ) -> dict[str, np.ndarray]:
+        return {f"shift {shift:g}": value(task) for task, shift in self.shifts.items() if least <= shift < below}
+
+    def lead(self, one: Variant, other: Variant, task: str) -> np.ndarray:
+        return self.score("auroc", one, task) - self.score("auroc", other, task)
+
+    def fall(self, variant: Variant) -> np.ndarray:
+        return self.score("auroc", variant, self.near) - self.score("auroc", variant, self.far)
+
+    def transfer(self, variant: Variant, family: Family, task: str) -> np.ndarray:
+        """Equation 11."""
+        return self.score("log_loss", variant, task) - self.score("log_loss", family.no_transfer, task)
+
+    def rise(self, variant: Variant, family: Family) -> np.ndarray:
+        return self.transfer(variant, family, self.far) - self.transfer(variant, family, self.near)
+
+    def scatter(self, variant: Variant, family: Family, task: str) -> np.ndarray:
+        values = self.transfer(variant, family, task)
+        return np.abs(values - np.nanmean(values)) if len(values) > 1 else values * np.nan
+
+    def rmse(self, family: Family, task: str, tau: float = CHOICE_TAU, choice: str | None = None) -> np.ndarray:
+        """After the last question."""
+        rows = self.placement_errors.filter(
+            posterior=family.posterior, choice=choice or family.choice, tau=tau, task=task
+        )
+        return self.each(rows, pl.col("rmse").sort_by("questions").last())
+
+
+CLAIMS = [
+    Claim(
+        "7.1",
+        "The global prior's AUROC falls with the shift",
+        "AUROC at the smallest shift less at the largest",
+        ABOVE_ZERO,
+        lambda r, f: r.fall(f.global_prior),
+    ),
+    Claim(
+        "7.1",
+        "So does that of correlation embeddings",
+        "AUROC at the smallest shift less at the largest",
+        ABOVE_ZERO,
+        lambda r, f: r.fall(f.correlation),
+    ),
+    Claim(
+        "7.1",
+        "Causal embeddings keep AUROC stable",
+        "AUROC at the smallest shift less at the largest",
+        SMALL_LOSS,
+        lambda r, f: r.fall(f.causal),
+    ),
+    Claim(
+        "7.1",
+        "The global prior's negative transfer grows with the shift",
+        "Negative transfer at the largest shift less at the smallest",
+        ABOVE_ZERO,
+        lambda r, f: r.rise(f.global_prior, f),
+    ),
+    Claim(
+        "7.1",
+        "The global prior does harm under a large shift",
+        "Negative transfer at the largest shift",
+        ABOVE_ZERO,
+        lambda r, f: r.transfer(f.global_prior, f, r.far),
+    ),
+    Claim(
+        "7.1",
+        "The negative transfer of correlation embeddings grows with the shift",
+        "Negative transfer at the largest shift less at the smallest",
+        ABOVE_ZERO,
+        lambda r, f: r.rise(f.correlation, f),
+    ),
+    Claim(
+        "7.1",
+        "It also varies more between runs",
+        "Its mean absolute deviation at the largest shift less at the smallest",
+        ABOVE_ZERO,
+        lambda r, f: r.scatter(f.correlation, f, r.far) - r.scatter(f.correlation, f, r.near),
+    ),
+    Claim(
+        "7.1",
+        "The causal prior transfers positively at every shift",
+        "Negative transfer",
+        BELOW_ZERO,
+        lambda r, f: r.by_shift(lambda task: r.transfer(f.causal, f, task)),
+    ),
+    Claim(
+        "7.1",
+        "The causal prior has less negative transfer than the global prior under a large shift",
+        "Global less causal at the largest shift",
+        ABOVE_ZERO,
+        lambda r, f: r.transfer(f.global_prior, f, r.far) - r.transfer(f.causal, f, r.far),
+    ),
+    Claim(
+        "7.1",
+        "It also has less than correlation embeddings",
+        "Correlation less causal at the largest shift",
+        ABOVE_ZERO,
+        lambda r, f: r.transfer(f.correlation, f, r.far) - r.transfer(f.causal, f, r.far),
+    ),
+    Claim(
+        "7.1",
+        "Correlation embeddings do best in distribution",
+        "Their lead in AUROC at the smallest shift",
+        ABOVE_ZERO,
+        lambda r, f: {
+            "causal": r.lead(f.correlation, f.causal, r.near),
+            "global": r.lead(f.correlation, f.global_prior, r.near),
+        },
+    ),
+    Claim(
+        "7.1",
+        "MAML's AUROC falls with the shift",
+        "AUROC at the smallest shift less at the largest",
+        ABOVE_ZERO,
+        lambda r, f: r.fall(MAML),
+        (PAPER,),
+    ),
+    Claim(
+        "7.1",
+        "DKT is strong at every shift",
+        "The causal oracle's lead in AUROC",
+        SMALL_LOSS,
+        lambda r, f: r.by_shift(lambda task: r.lead(f.causal, DKT, task)),
+        (PAPER,),
+    ),
+    Claim(
+        "7.1",
+        "The expert with noisy sources comes close to the causal oracle at every shift",
+        "The oracle's lead in AUROC",
+        SMALL_LOSS,
+        lambda r, f: r.by_shift(lambda task: r.lead(f.causal, f.with_expert, task)),
+    ),
+    Claim(
+        "7.1",
+        "The expert beats MAML and the global prior under a large shift",
+        "Its lead in AUROC at the largest shift",
+        ABOVE_ZERO,
+        lambda r, f: {other.learner: r.lead(f.with_expert, other, r.far) for other in (MAML, f.global_prior)},
+    ),
+    Claim(
+        "7.1",
+        "Questions improve AUROC",
+        "After the last question less before the first, at the largest shift",
+        ABOVE_ZERO,
+        lambda r, f: r.score("auroc", f.with_expert, r.far) - r.score("auroc", f.with_expert, r.far, questions=0),
+    ),
+    Claim(
+        "C.1",
+        "Moderate noise in the embeddings (0.5) does little harm",
+        "AUROC lost",
+        SMALL_LOSS,
+        lambda r, f: r.by_shift(lambda task: r.lead(f.causal, f.oracle("turned_05"), task)),
+    ),
+    Claim(
+        "C.1",
+        "High noise (0.8) does harm",
+        "AUROC lost at the largest shift",
+        ABOVE_ZERO,
+        lambda r, f: r.lead(f.causal, f.oracle("turned_08"), r.far),
+    ),
+    Claim(
+        "C.2",
+        "A more reliable expert ends with a lower error on every target",
+        f"Final RMSE at τ = {TAUS[0]:g} less at τ = {TAUS[-1]:g}",
+        ABOVE_ZERO,
+        lambda r, f: r.by_shift(lambda task: r.rmse(f, task, TAUS[0]) - r.rmse(f, task, TAUS[-1])),
+    ),
+    Claim(
+        "C.3",
+        "Chosen questions beat random ones under a large shift",
+        f"Final RMSE, random less chosen, from shift {HIGH_SHIFT:g} up",
+        ABOVE_ZERO,
+        lambda r, f: r.by_shift(lambda task: r.rmse(f, task, choice="random") - r.rmse(f, task), least=HIGH_SHIFT),
+    ),
+    Claim(
+        "C.3",
+        "The two are alike under a small shift",
+        f"Final RMSE, random less chosen, below shift {HIGH_SHIFT:g}",
+        SIMILAR_ERROR,
+        lambda r, f: r.by_shift(lambda task: r.rmse(f, task, choice="random") - r.rmse(f, task), below=HIGH_SHIFT),
+    ),
+    Claim(
+        "6",
+        "Proposition 4 bounds the prior mismatch",
+        "A world's largest ratio of mismatch to bound",
+        Range(high=1),
+        lambda r, f: r.each(r.theory, (pl.col("mismatch") / pl.col("bound")).max()),
+        (PAPER,),
+    ),
+    Claim(
+        "6",
+        "Theorem 5: with errors below the shift, the causal prior does no worse than the global prior",
+        "Brier score, causal less global, where the condition is met with C = 1",
+        BELOW_ZERO,
+        lambda r, f: r.each(r.theory.filter(pl.col("error_ratio") <= 1), pl.col("excess").mean()),
+        (PAPER,),
+    ),
+]

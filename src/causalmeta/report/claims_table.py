@@ -1,0 +1,93 @@
+"""The paper's claims beside our estimates."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import polars as pl
+
+from causalmeta.evaluation import cohort_claims, synthetic_claims
+from causalmeta.evaluation.claims import People, Worlds, judge
+from causalmeta.evaluation.paper_design import DEFAULT, PAPER
+from causalmeta.evaluation.worlds import theory_with_gains
+from causalmeta.report.methods import labels_phrase
+from causalmeta.report.run import Run
+from causalmeta.report.tables import Table, with_interval
+
+VERDICTS = (
+    "A claim holds if its whole 95% interval lies in the stated range, and does not hold if the interval lies outside "
+    "it. Of several comparisons all must hold, and the weakest is shown. Intervals are not adjusted for the number of "
+    f"claims. The paper's method is {PAPER.learner}, with {PAPER.global_prior.learner} as the global prior and "
+    f"{PAPER.no_transfer.learner} as no transfer; the default is {DEFAULT.learner}, with "
+    f"{DEFAULT.global_prior.learner} and {DEFAULT.no_transfer.learner}."
+)
+NOTHING = "No claim can be judged. Set paper_experiments, or add a global prior and a no-transfer learner to learners."
+
+
+def claims(
+    run: Run,
+    synthetic: Mapping[str, Any] | None = None,
+    cohort: Mapping[str, Any] | None = None,
+    **tables: pl.DataFrame,
+) -> Table:
+    """`synthetic` and `cohort` describe the studies that were run. With both, `run` is the cohort's."""
+    parts = [_on_the_generator(tables, **synthetic)] if synthetic else []
+    parts += [_on_the_cohort(run, tables, **cohort)] if cohort else []
+    if not any(rows for rows, _ in parts):
+        return Table(pl.DataFrame({"note": [NOTHING]}), "The paper's claims.")
+    numbers = pl.DataFrame([row for rows, _ in parts for row in rows]).fill_nan(None)
+    notes = " ".join(note for _, note in parts)
+    return Table(numbers, f"The paper's claims, and what these runs show. {VERDICTS} {notes}", _shown(numbers))
+
+
+def _on_the_generator(
+    tables: Mapping[str, pl.DataFrame], shifts: Mapping[str, float], budget: str
+) -> tuple[list[dict[str, Any]], str]:
+    metrics = tables["metrics"]
+    theory = theory_with_gains(tables["theory"], metrics, PAPER.global_prior, budget)
+    results = synthetic_claims.Experiments(metrics, budget, shifts, tables["placement_errors"], theory)
+    about = {"measured_on": "the paper's generator (simulated)", "interval": f"over {_worlds(metrics)}"}
+    note = (
+        f"On the generator, targets have {labels_phrase(budget)}, experts are simulated, intervals are "
+        f"{about['interval']}, and negative transfer is log-loss less that of no transfer."
+    )
+    return [row | about for row in judge(synthetic_claims.CLAIMS, results)], note
+
+
+def _on_the_cohort(
+    run: Run, tables: Mapping[str, pl.DataFrame], budget: str, seeded: bool, names: Mapping[str, str]
+) -> tuple[list[dict[str, Any]], str]:
+    """`names` gives the claims' name for each embedding that the configuration calls something else."""
+    metrics, resamples = (
+        tables[f"cohort_{name}"].with_columns(pl.col("embedding").replace(names)) for name in ("metrics", "resamples")
+    )
+    results, interval = Worlds(metrics, budget), f"over {_worlds(metrics)}"
+    if not (seeded and run.seeds > 1):
+        results, interval = People(metrics, budget, resamples), "from a bootstrap over test people"
+    about = {"measured_on": run.title + " (simulated)" * run.simulated, "interval": interval}
+    note = (
+        f"The paper makes the claims of 7.2 and D.6 about its own cohort. Here they are measured on {run.title}, with "
+        f"{labels_phrase(budget)} and intervals {interval}, and say nothing about the paper's data. Those whose "
+        "methods were not run are left out."
+    )
+    return [row | about for row in judge(cohort_claims.CLAIMS, results)], note
+
+
+def _worlds(metrics: pl.DataFrame) -> str:
+    count = metrics["seed"].n_unique()
+    return f"{count} world{'s' * (count != 1)}"
+
+
+def _shown(numbers: pl.DataFrame) -> pl.DataFrame:
+    # Where every comparison is with the same baseline, the reader still needs its name.
+    weakest = pl.when(weakest="").then(pl.lit("")).otherwise(pl.format(", {}", "weakest"))
+    cells = numbers.select(
+        "method",
+        Section="section",
+        Claim="claim",
+        Data="measured_on",
+        Measure=pl.format("{}; true if {}", "measure", "true_if"),
+        cell=pl.format("{}: {}{}", "verdict", with_interval("estimate", "low", "high", 4), weakest),
+    )
+    wide = cells.pivot("method", values="cell")
+    wide = wide.drop("Data") if numbers["measured_on"].n_unique() == 1 else wide
+    return wide.rename({PAPER.name: "Paper's method", DEFAULT.name: "Default method"}, strict=False)

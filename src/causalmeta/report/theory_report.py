@@ -1,0 +1,114 @@
+"""The fitted map from embeddings to priors (Figure 1), and how section 6's statements fare."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import polars as pl
+from matplotlib import colormaps
+from matplotlib.patches import Circle
+
+from causalmeta.evaluation.paper_design import ADDITIVE_NOISE, PAPER, TURNED
+from causalmeta.evaluation.worlds import theory_with_gains
+from causalmeta.report.methods import labels_phrase
+from causalmeta.report.run import Run
+from causalmeta.report.style import GUIDE, Figure, line_style, panels
+from causalmeta.report.tables import Table, rounded
+
+SETTINGS = {
+    "truth": "true embeddings",
+    **{name: f"turned by noise {noise:g}" for name, noise in TURNED.items()},
+    "noisy": f"added noise {ADDITIVE_NOISE:g}, simulated expert",
+}
+MEANS = {
+    "ood_error": "Out-of-distribution error",
+    "causal_error": "Causal error",
+    "expert_error": "Expert error",
+    "prior_risk": "Prior-induced risk",
+    "mismatch": "Mismatch",
+    "bound": "Bound",
+    "condition_number": "Condition number of W",
+}
+SHARES = {
+    "condition_met": "Condition met",
+    "met_with_condition_number": "With the condition number",
+    "causal_prior_wins": "Causal prior wins",
+}
+
+
+def prior_geometry(run: Run, geometry: pl.DataFrame, shifts: Mapping[str, float]) -> Figure:
+    numbers = geometry.filter(seed=0).with_columns(shift=pl.col("task").replace_strict(shifts, default=None))
+    is_target, sigma = numbers["shift"].is_not_null().to_numpy(), numbers["sigma"][0]
+    position = numbers["z_1"].to_numpy()
+    colours = colormaps["viridis"](0.9 * (position - position.min()) / np.ptp(position))
+    canvas, axes = panels(1, 2, extra_width=1.5)
+    canvas.set_figheight(3.6)
+    views = (("z", "Embeddings z", "the sources' mean"), ("prior", "Priors N(θ + Wz, σ²I)", "θ, the global prior"))
+    for plot, (name, title, origin) in zip(axes[0], views, strict=True):
+        points = numbers.select(f"{name}_1", f"{name}_2").to_numpy()
+        plot.scatter(*points[~is_target].T, 20, colours[~is_target], label="source")
+        plot.scatter(*points[is_target].T, 45, colours[is_target], marker="D", edgecolors="k", label="target, by shift")
+        plot.scatter(0, 0, 70, "k", marker="+", label=origin, zorder=3)
+        for point, shift in zip(points[is_target], numbers["shift"].drop_nulls(), strict=True):
+            plot.annotate(f"{shift:g}", point, xytext=(0, 7), textcoords="offset points", ha="center")
+        plot.set(title=title, xlabel="First principal axis", ylabel="Second principal axis")
+        plot.set_aspect("equal", "datalim")
+        plot.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3, handlelength=1, columnspacing=1)
+    for point, colour in zip(points, colours, strict=True):
+        plot.add_patch(Circle(point, sigma, color=colour, alpha=0.15, linewidth=0, zorder=0))
+    caption = (
+        f"The first world's true embeddings (left), and the priors that {PAPER.learner} has learned to give them "
+        f"(right). A task has one colour in both. Each disc's radius is the prior's σ, {sigma:g}."
+    )
+    return Figure(canvas, numbers, caption)
+
+
+def bound(run: Run, theory: pl.DataFrame) -> Figure:
+    canvas, axes = panels(1, 2, extra_width=1.5, sharey=True)
+    canvas.set_figheight(3.6)
+    views = {"bound": "Proposition 4's bound", "total_variation": "Total variation between the two priors"}
+    for plot, (column, title) in zip(axes[0], views.items(), strict=True):
+        for variant, (embedding, label) in enumerate(SETTINGS.items()):
+            rows = theory.filter(embedding=embedding)
+            look = line_style(PAPER.learner, variant) | {"linestyle": "", "markeredgewidth": 0.6, "alpha": 0.6}
+            plot.plot(rows[column], rows["mismatch"], label=label, **look)
+        plot.set(xlabel=title, xscale="log", yscale="log")
+        reach = [theory["mismatch"].to_numpy().max() / 100, 1]
+        plot.plot(reach, reach, label="mismatch = bound", **GUIDE)
+        plot.xaxis.set_minor_formatter("")
+        for axis in (plot.xaxis, plot.yaxis):
+            axis.set_major_formatter("{x:g}")
+    axes[0, 0].set_ylabel("Measured mismatch in Brier score")
+    canvas.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3, handlelength=1.2)
+    broken, vacuous = (
+        theory.select(test.sum()).item() for test in (pl.col("mismatch") > pl.col("bound"), pl.col("bound") >= 1)
+    )
+    caption = (
+        f"The prior mismatch of {PAPER.learner} on each target's test people, against Proposition 4's bound (left) and "
+        f"the proof's first, tighter step (right). Of {len(theory):,} cases, {broken:,} break the bound, and in "
+        f"{vacuous:,} it is at least 1, which no difference of Brier scores can exceed."
+    )
+    return Figure(canvas, theory, caption)
+
+
+def diagnostics(
+    run: Run, theory: pl.DataFrame, metrics: pl.DataFrame, shifts: Mapping[str, float], budget: str
+) -> Table:
+    numbers = theory_with_gains(theory, metrics, PAPER.global_prior, budget).with_columns(
+        shift=pl.col("task").replace_strict(shifts),
+        condition_met=pl.col("error_ratio") <= 1,
+        met_with_condition_number=pl.col("error_ratio") * pl.col("condition_number") <= 1,
+        causal_prior_wins=pl.col("excess") <= 0,
+    )
+    means = numbers.group_by("embedding", "shift").agg(pl.col(*MEANS, *SHARES).mean())
+    shown = means.sort(pl.col("embedding").cast(pl.Enum(list(SETTINGS))), "shift").select(
+        pl.col("embedding").replace(SETTINGS).alias("Embeddings"),
+        pl.col("shift").map_elements("{:g}".format, pl.String).alias("Shift"),
+        *(rounded(name, 2).alias(title) for name, title in (MEANS | SHARES).items()),
+    )
+    caption = (
+        f"Section 6 for {PAPER.learner}, with the Brier score as the loss: means over worlds. The last three columns "
+        "are shares of worlds: those that meet Theorem 5's condition at its most lenient (C = 1); those that still do "
+        "when the errors are multiplied by the condition number of W, which the proof drops; and those in which the "
+        f"causal prior beats the global one after {labels_phrase(budget)}. The CSV has every world."
+    )
+    return Table(numbers, caption, shown)

@@ -1,0 +1,100 @@
+import numpy as np
+import polars as pl
+import pytest
+from scipy import stats
+
+from causalmeta.evaluation import cohort_claims
+from causalmeta.evaluation.claims import Claim, Estimate, People, Range, Worlds, judge
+from causalmeta.evaluation.paper_design import PAPER, Variant
+from causalmeta.evaluation.worlds import over_worlds, with_change
+from causalmeta.report.claims_table import claims
+from causalmeta.report.run import Run
+
+ICP, MR = PAPER.oracle("icp"), PAPER.oracle("mr")
+PLANTED = {PAPER.no_transfer: 0.60, PAPER.global_prior: 0.65, Variant("maml"): 0.72, ICP: 0.70, MR: 0.70}
+
+
+def results(planted=PLANTED, seeds=8, index="seed"):
+    """Worlds differ far more than methods do, so only a paired interval can tell the methods apart."""
+    rng = np.random.default_rng(0)
+    rows = [
+        variant._asdict()
+        | {index: seed, "task": task, "budget": "all", "repeat": 0, "questions": None}
+        | dict.fromkeys(("auroc", "auprc", "mcc"), value + luck + rng.normal(0, 0.002))
+        for seed, luck in enumerate(rng.normal(0, 0.1, seeds))
+        for task in ("a", "b")
+        for variant, value in planted.items()
+    ]
+    return pl.DataFrame(rows, schema_overrides={"questions": pl.Int32})
+
+
+def by_claim(rows):
+    return {row["claim"]: row for row in rows}
+
+
+@pytest.mark.parametrize(
+    ("true_if", "interval", "verdict"),
+    [
+        (Range(low=0), (0.1, 0.3), "holds"),
+        (Range(low=0), (-0.1, 0.3), "unclear"),
+        (Range(low=0), (-0.3, -0.1), "does not hold"),
+        (Range(low=0), (0.0, 0.0), "does not hold"),
+        (Range(low=0), (np.nan, np.nan), "unclear"),
+        (Range(-1, 1), (-0.5, 0.5), "holds"),
+        (Range(-1, 1), (-2, 2), "unclear"),
+        (Range(-1, 1), (1.5, 2), "does not hold"),
+    ],
+)
+def test_a_verdict_needs_the_whole_interval(true_if, interval, verdict):
+    assert true_if.verdict(Estimate(0.2, *interval)) == verdict
+
+
+def test_intervals_over_worlds_are_the_paired_t_tests():
+    metrics = results()
+    worlds = Worlds(metrics, "all")
+    one, other = worlds.score("auroc", ICP), worlds.score("auroc", PAPER.global_prior)
+    expected = tuple(stats.ttest_rel(one, other).confidence_interval())
+    assert worlds.estimate(one - other)[1:] == pytest.approx(expected)
+    changes = with_change(metrics, "auroc", PAPER.global_prior, "lead").filter(**ICP._asdict())
+    assert over_worlds(changes, ["learner"], "lead").select("low", "high").row(0) == pytest.approx(expected)
+
+
+def test_planted_differences_get_their_verdicts_and_absent_methods_get_none():
+    rows = judge(cohort_claims.CLAIMS, Worlds(results(), "all"))
+    found = by_claim(rows)
+    transfer = found["Transfer beats no transfer"]
+    assert (transfer["verdict"], transfer["compared"], transfer["weakest"]) == ("holds", "maml, hbm", "hbm")
+    assert transfer["estimate"] == pytest.approx(0.05, abs=0.003)
+    baselines = found["ICP embeddings with the oracle beat the meta-learning baselines"]
+    assert (baselines["verdict"], baselines["weakest"]) == ("does not hold", "maml")
+    assert found["ICP embeddings beat MR with the oracle"]["verdict"] == "unclear"
+    assert {row["method"] for row in rows} == {"paper"}
+    assert not [claim for claim in found if "CHI2" in claim or "expert" in claim or "DKT" in claim]
+
+
+def test_one_world_decides_nothing():
+    assert {row["verdict"] for row in judge(cohort_claims.CLAIMS, Worlds(results(seeds=1), "all"))} == {"unclear"}
+
+
+def test_seeds_of_one_cohort_are_not_taken_for_replicates():
+    resamples = results(seeds=100, index="resample").drop("auprc", "mcc")
+    found = by_claim(judge(cohort_claims.CLAIMS, People(results(), "all", resamples)))
+    assert found["Transfer beats no transfer"]["verdict"] == "holds"
+    unresampled = [row for claim, row in found.items() if "AUPRC" in claim or "every target" in claim]
+    assert [row["verdict"] for row in unresampled] == ["unclear", "unclear"]
+
+
+def test_a_new_claim_is_one_entry():
+    claim = Claim("0", "ICP is useful", "AUROC", Range(low=0.5), lambda r, f: r.score("auroc", f.oracle("icp")))
+    assert [row["verdict"] for row in judge([claim], Worlds(results(), "all"))] == ["holds"]
+
+
+def test_the_table_names_the_cohort_and_follows_renamed_embeddings(tmp_path):
+    metrics = results().with_columns(pl.col("embedding").replace("icp", "mine"))
+    run = Run("a toy cohort", True, 8, pl.DataFrame())
+    cohort = {"budget": "all", "seeded": True, "names": {"mine": "icp"}}
+    claims(run, cohort=cohort, cohort_metrics=metrics, cohort_resamples=metrics).save(tmp_path / "claims", run)
+    assert set(pl.read_csv(tmp_path / "claims.csv")["measured_on"]) == {"a toy cohort (simulated)"}
+    text = (tmp_path / "claims.md").read_text()
+    assert "ICP embeddings beat MR" in text
+    assert "UK Biobank" not in text
