@@ -6,7 +6,7 @@ from scipy import stats
 from causalmeta.evaluation import cohort_claims
 from causalmeta.evaluation.claims import Claim, Estimate, People, Range, Worlds, judge
 from causalmeta.evaluation.paper_design import PAPER, Variant
-from causalmeta.evaluation.worlds import over_worlds, with_change
+from causalmeta.evaluation.worlds import over_worlds, sd_pseudovalues, with_change
 from causalmeta.report.claims_table import claims
 from causalmeta.report.run import Run
 
@@ -57,6 +57,14 @@ def test_intervals_over_worlds_are_the_paired_t_tests():
     assert worlds.estimate(one - other)[1:] == pytest.approx(expected)
     changes = with_change(metrics, "auroc", PAPER.global_prior, "lead").filter(**ICP._asdict())
     assert over_worlds(changes, ["learner"], "lead").select("low", "high").row(0) == pytest.approx(expected)
+
+
+def test_an_interval_for_an_sd_is_as_wide_as_theory_says():
+    values = np.random.default_rng(0).normal(0, 2, 1000)
+    found = Worlds(results(), "all").estimate(sd_pseudovalues(values))
+    assert found.estimate == pytest.approx(values.std(ddof=1), rel=0.001)
+    assert found.high - found.estimate == pytest.approx(1.96 * 2 / np.sqrt(2 * 1000), rel=0.1)
+    assert np.isnan(sd_pseudovalues(values[:2])).all()
 
 
 def test_planted_differences_get_their_verdicts_and_absent_methods_get_none():

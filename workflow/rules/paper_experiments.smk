@@ -25,7 +25,7 @@ if EXPERIMENTS:
     figure("figure4", "paper_figures.embedding_noise", "synthetic", trials, **by_shift)
     figure("figure5", "paper_figures.expert_noise", "synthetic", errors, shifts=shifts)
     figure("figure6", "paper_figures.question_choice", "synthetic", errors, shifts=shifts)
-    figure("bound", "theory_report.bound", "synthetic", diagnoses)
+    figure("bound", "theory_report.bound", "synthetic", diagnoses | trials, budget=labels)
     table("theory", "theory_report.diagnostics", "synthetic", diagnoses | trials, shifts=shifts, budget=labels)
 
     claimed_on["synthetic"] = {"shifts": shifts, "budget": labels}
@@ -39,18 +39,16 @@ if EXPERIMENTS:
         localrule: True
 
 else:
-
-    def not_configured(wildcards):
-        raise WorkflowError("This target needs the paper's experiments. Add `paper_experiments: {seeds: 2}` to the configuration.")
-
     for target in [*PAPER_TARGETS, "paper_experiments"]:
 
         rule:
             name:
                 target
-            input:
-                not_configured,
             localrule: True
+            params:
+                remedy=lambda wildcards: "Add `paper_experiments: {seeds: 2}` to the configuration.",
+            shell:
+                "echo error: {rule} needs the synthetic experiments. {params.remedy:q} >&2; exit 2"
 
 
 if "cohort" in STUDIES:

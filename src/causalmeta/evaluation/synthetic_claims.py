@@ -8,6 +8,7 @@ import polars as pl
 
 from causalmeta.evaluation.claims import Claim, Range, Worlds
 from causalmeta.evaluation.paper_design import CHOICE_TAU, DKT, MAML, PAPER, TAUS, Family, Variant
+from causalmeta.evaluation.worlds import sd_pseudovalues
 
 ABOVE_ZERO, BELOW_ZERO = Range(low=0), Range(high=0)
 SMALL_LOSS = Range(high=0.02)
@@ -29,7 +30,7 @@ class Experiments(Worlds):
 
     @property
     def far(self) -> str:
-        return next(reversed(list(self.shifts)))
+        return list(self.shifts)[-1]
 
     def by_shift(
         self, value: Callable[[str], np.ndarray], least: float = 0, below: float = np.inf
@@ -50,8 +51,7 @@ class Experiments(Worlds):
         return self.transfer(variant, family, self.far) - self.transfer(variant, family, self.near)
 
     def scatter(self, variant: Variant, family: Family, task: str) -> np.ndarray:
-        values = self.transfer(variant, family, task)
-        return np.abs(values - np.nanmean(values)) if len(values) > 1 else values * np.nan
+        return sd_pseudovalues(self.transfer(variant, family, task))
 
     def rmse(self, family: Family, task: str, tau: float = CHOICE_TAU, choice: str | None = None) -> np.ndarray:
         """After the last question."""
@@ -71,7 +71,7 @@ CLAIMS = [
     ),
     Claim(
         "7.1",
-        "So does that of correlation embeddings",
+        "The AUROC of correlation embeddings falls with the shift",
         "AUROC at the smallest shift less at the largest",
         ABOVE_ZERO,
         lambda r, f: r.fall(f.correlation),
@@ -106,8 +106,8 @@ CLAIMS = [
     ),
     Claim(
         "7.1",
-        "It also varies more between runs",
-        "Its mean absolute deviation at the largest shift less at the smallest",
+        "The negative transfer of correlation embeddings varies more between runs as the shift grows",
+        "Its SD over worlds at the largest shift less at the smallest",
         ABOVE_ZERO,
         lambda r, f: r.scatter(f.correlation, f, r.far) - r.scatter(f.correlation, f, r.near),
     ),
@@ -127,7 +127,7 @@ CLAIMS = [
     ),
     Claim(
         "7.1",
-        "It also has less than correlation embeddings",
+        "The causal prior has less negative transfer than correlation embeddings under a large shift",
         "Correlation less causal at the largest shift",
         ABOVE_ZERO,
         lambda r, f: r.transfer(f.correlation, f, r.far) - r.transfer(f.causal, f, r.far),

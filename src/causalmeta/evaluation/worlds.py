@@ -21,6 +21,14 @@ def over_worlds(results: pl.DataFrame, keys: list[str], column: str) -> pl.DataF
     return means.with_columns(low=pl.col("mean") - half, high=pl.col("mean") + half)
 
 
+def sd_pseudovalues(values: np.ndarray) -> np.ndarray:
+    """The jackknife's: a value per world, whose mean estimates the SD over worlds. It takes three worlds."""
+    if len(values) < 3:
+        return values * np.nan
+    left_out = [np.nanstd(np.delete(values, world), ddof=1) for world in range(len(values))]
+    return len(values) * np.nanstd(values, ddof=1) - (len(values) - 1) * np.array(left_out)
+
+
 def rows_of(results: pl.DataFrame, variant: Variant) -> pl.DataFrame:
     return results.filter(**variant._asdict())
 

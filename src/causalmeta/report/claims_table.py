@@ -47,7 +47,7 @@ def _on_the_generator(
     results = synthetic_claims.Experiments(metrics, budget, shifts, tables["placement_errors"], theory)
     about = {"measured_on": "the paper's generator (simulated)", "interval": f"over {_worlds(metrics)}"}
     note = (
-        f"On the generator, targets have {labels_phrase(budget)}, experts are simulated, intervals are "
+        f"On the generator, learners adapt on {labels_phrase(budget)}, experts are simulated, intervals are "
         f"{about['interval']}, and negative transfer is log-loss less that of no transfer."
     )
     return [row | about for row in judge(synthetic_claims.CLAIMS, results)], note
@@ -78,7 +78,6 @@ def _worlds(metrics: pl.DataFrame) -> str:
 
 
 def _shown(numbers: pl.DataFrame) -> pl.DataFrame:
-    # Where every comparison is with the same baseline, the reader still needs its name.
     weakest = pl.when(weakest="").then(pl.lit("")).otherwise(pl.format(", {}", "weakest"))
     cells = numbers.select(
         "method",

@@ -25,7 +25,7 @@ AXES = {
     "negative_transfer": f"Log-loss less that of {PAPER.no_transfer.learner}",
 }
 NOISE = {"truth": 0, **design.TURNED}
-SPREAD = "Points are means over worlds, and bars their standard deviation."
+SPREAD = "Points are means over worlds, and bars their standard deviation, cut off at the edge of the panel."
 ALL_TARGETS = "All targets"
 
 
@@ -65,7 +65,7 @@ def experiment_2(run: Run, metrics: pl.DataFrame, shifts: Shifts, budgets: list[
     lines |= {family.no_transfer: _look(family.no_transfer.learner, 0, "no transfer") for family in FAMILIES}
     task, shift = list(shifts.items())[-1]
     traced = metrics.filter(pl.col("questions").is_not_null(), task=task).with_columns(shift=pl.lit(shift))
-    canvas, axes = panels(len(budgets), 2, extra_width=1.5, sharey="row")
+    canvas, axes = panels(len(budgets), 2, extra_width=1.5)
     numbers = []
     for (left, right), budget in zip(axes, budgets, strict=True):
         numbers.append(_panel(left, _trials(metrics, shifts), budget, lines, "auroc"))
@@ -148,6 +148,10 @@ def _panel(
         x, mean, sd = (rows[column].to_numpy() for column in (along, "mean", "sd"))
         plot.vlines(x + offset, mean - sd, mean + sd, color=look["color"], linewidth=0.7, alpha=0.55)
         plot.plot(x + offset, mean, **look)
+    # One wide bar would flatten every line.
+    low, high = numbers["mean"].to_numpy().min(), numbers["mean"].to_numpy().max()
+    margin, (bottom, top) = max(0.3 * (high - low), 0.01), plot.get_ylim()
+    plot.set_ylim(max(bottom, low - margin), min(top, high + margin, 1.005 if metric == "auroc" else np.inf))
     plot.set(title=labels_phrase(budget), xlabel=AXES[along], ylabel=AXES[metric])
     if along == "shift" and len(places) <= 8:
         plot.set_xticks(places, [f"{place:g}" for place in places])

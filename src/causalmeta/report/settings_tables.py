@@ -9,8 +9,8 @@ from causalmeta.report.tables import Table
 
 
 def values(run: Run, settings: list[dict[str, Any]]) -> Table:
-    numbers = pl.DataFrame(settings, infer_schema_length=None).select("learner", "setting", "value", "paper")
-    caption = "The learners' settings in this run. The paper's values are those that `preset: table2` gives."
+    numbers = pl.DataFrame(settings, infer_schema_length=None).drop_nulls("value").drop("range")
+    caption = "The learners' settings in this run. The paper's values are those that the preset table2 gives."
     return Table(numbers, caption, _titled(numbers))
 
 

@@ -62,32 +62,35 @@ def prior_geometry(run: Run, geometry: pl.DataFrame, shifts: Mapping[str, float]
     return Figure(canvas, numbers, caption)
 
 
-def bound(run: Run, theory: pl.DataFrame) -> Figure:
-    canvas, axes = panels(1, 2, extra_width=1.5, sharey=True)
+def bound(run: Run, theory: pl.DataFrame, metrics: pl.DataFrame, budget: str) -> Figure:
+    numbers = theory_with_gains(theory, metrics, PAPER.global_prior, budget)
+    canvas, axes = panels(1, 2, extra_width=1.5)
     canvas.set_figheight(3.6)
-    views = {"bound": "Proposition 4's bound", "total_variation": "Total variation between the two priors"}
-    for plot, (column, title) in zip(axes[0], views.items(), strict=True):
-        for variant, (embedding, label) in enumerate(SETTINGS.items()):
-            rows = theory.filter(embedding=embedding)
-            look = line_style(PAPER.learner, variant) | {"linestyle": "", "markeredgewidth": 0.6, "alpha": 0.6}
-            plot.plot(rows[column], rows["mismatch"], label=label, **look)
-        plot.set(xlabel=title, xscale="log", yscale="log")
-        reach = [theory["mismatch"].to_numpy().max() / 100, 1]
-        plot.plot(reach, reach, label="mismatch = bound", **GUIDE)
-        plot.xaxis.set_minor_formatter("")
-        for axis in (plot.xaxis, plot.yaxis):
-            axis.set_major_formatter("{x:g}")
-    axes[0, 0].set_ylabel("Measured mismatch in Brier score")
-    canvas.legend(*axes[0, 0].get_legend_handles_labels(), loc="outside upper center", ncols=3, handlelength=1.2)
-    broken, vacuous = (
-        theory.select(test.sum()).item() for test in (pl.col("mismatch") > pl.col("bound"), pl.col("bound") >= 1)
-    )
+    left, right = axes[0]
+    for variant, (embedding, label) in enumerate(SETTINGS.items()):
+        rows = numbers.filter(embedding=embedding)
+        look = line_style(PAPER.learner, variant) | {"linestyle": "", "markeredgewidth": 0.6, "alpha": 0.6}
+        left.plot(rows["bound"], rows["mismatch"], label=label, **look)
+        right.plot(rows["error_ratio"], rows["excess"], **look)
+    left.set(title="Proposition 4", xlabel="Bound", ylabel="Measured mismatch", xscale="log", yscale="log")
+    left.plot([0.05, 1], [0.05, 1], **GUIDE)
+    left.annotate("mismatch = bound", (1, 1), xytext=(3, -3), textcoords="offset points", color="#555555")
+    right.set_xscale("symlog", linthresh=1)
+    right.set(title="Theorem 5", xlabel="Causal and expert errors / shift", ylabel="Brier score, causal less global")
+    right.axhline(0, **GUIDE)
+    right.axvline(1, **GUIDE)
+    for axis in (left.xaxis, left.yaxis, right.xaxis):
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter("")
+    canvas.legend(loc="outside upper center", ncols=len(SETTINGS), handlelength=1)
+    broken, vacuous = (numbers["mismatch"] > numbers["bound"]).sum(), (numbers["bound"] >= 1).sum()
     caption = (
-        f"The prior mismatch of {PAPER.learner} on each target's test people, against Proposition 4's bound (left) and "
-        f"the proof's first, tighter step (right). Of {len(theory):,} cases, {broken:,} break the bound, and in "
-        f"{vacuous:,} it is at least 1, which no difference of Brier scores can exceed."
+        f"A point is {PAPER.learner} on one target's test people. Left: its prior mismatch in Brier score against "
+        f"Proposition 4's bound. Of {len(numbers):,} cases, {broken:,} break the bound, and in {vacuous:,} it is at "
+        "least 1, which no difference of Brier scores can exceed. Right: how it compares with the global prior after "
+        f"{labels_phrase(budget)}. Theorem 5 promises a point below zero if it lies far enough left of 1."
     )
-    return Figure(canvas, theory, caption)
+    return Figure(canvas, numbers, caption)
 
 
 def diagnostics(
