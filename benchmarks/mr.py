@@ -87,7 +87,7 @@ def reachable(graph, start, without=None):
     return found
 
 
-def coverage(worlds=8):
+def coverage(worlds=5):
     design, rows = biobank.Settings(), []
     for seed in range(int(worlds)):
         world = biobank.draw_world(design, seed)

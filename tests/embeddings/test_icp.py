@@ -89,3 +89,10 @@ def test_few_labels_give_blanks_or_wide_errors(labelled, seed):
     known = ~np.isnan(row.values)
     assert row.labels_used == [labelled] and np.all(row.se[known] > 0.1) and np.all(np.abs(row.values[known]) < 10)
     assert np.nansum(labels) >= 2 or not known.any()
+
+
+def test_a_rejection_that_rests_on_a_site_without_cases_says_so():
+    cohort = planted()
+    site = cohort.environment.copy()
+    site[np.flatnonzero(cohort.labels_of("T") == 0)[:30]] = "east"
+    assert finding_of(replace(cohort, environment=site)).note.startswith("not invariant; too few cases per environment")

@@ -99,3 +99,15 @@ def test_the_command_refuses_what_it_cannot_estimate(cli, tmp_path):
     assert "Dropped 5: alleles differ" in cli("mr", exposure, outcome, status=2).stderr
     assert "overwrite" in cli("mr", exposure, exposure, "--harmonised", exposure, status=2).stderr
     assert "Name an LD panel" in cli("mr", exposure, exposure, "--set", "max_p=1e-8", status=2).stderr
+
+
+def test_a_panel_on_another_build_than_stated_lends_no_positions(tmp_path):
+    finngen, panel = as_finngen(EXPOSURE), write_panel(EXPOSURE, tmp_path / "grch38.bed")
+    with pytest.raises(cm.InputError, match="share no identifiers"):
+        cm.mr(finngen, as_neale(OUTCOME), panel=panel)
+    assert slope(finngen, OUTCOME, panel=panel) == (0.5, 5)
+
+
+def test_a_whole_gwas_is_not_taken_for_ready_instruments():
+    with pytest.raises(cm.InputError, match="Name an LD panel"):
+        cm.mr(instruments(20_001), OUTCOME)

@@ -3,7 +3,6 @@
 import json
 import os
 import subprocess
-import sys
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +15,8 @@ from polars.testing import assert_frame_equal
 from causalmeta.embeddings import icp
 
 ICP = {
-    "real": {"largest_set": 2},
-    "real_preselected": {"preselect": 3},
+    "real": {"largest_set": 2, "alpha": 0.01},
+    "real_preselected": {"preselect": 3, "alpha": 0.01},
     "random": {"largest_set": 2, "environments": "random"},
     "random_preselected": {"preselect": 3, "environments": "random"},
 }
@@ -145,8 +144,8 @@ for snps in pl.read_csv("{cases}/bmi_chd_expected_subsets.tsv", separator="\\t")
 
 def test_without_conda_the_workflow_says_what_to_install(cli, tmp_path):
     (tmp_path / "r.yaml").write_text("embeddings: {icp: {engine: r}}")
-    (tools := tmp_path / "bin").mkdir()
-    (tools / "bash").symlink_to("/bin/bash")
-    bare = {"cwd": tmp_path, "env": os.environ | {"PATH": f"{tools}{os.pathsep}{Path(sys.executable).parent}"}}
+    folders = [Path(folder) for folder in os.get_exec_path()]
+    path = [str(f) for f in folders if not any((f / name).exists() for name in ("conda", "mamba", "micromamba"))]
+    bare = {"cwd": tmp_path, "env": os.environ | {"PATH": os.pathsep.join(path)}}
     cli("run", "table8", "--dry-run", "--configfile", "r.yaml", **bare)
     assert "Install Miniforge or micromamba" in cli("run", "table8", "--configfile", "r.yaml", status=2, **bare).stderr

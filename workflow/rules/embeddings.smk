@@ -34,6 +34,15 @@ def r_environment(wildcards):
     return str(ROOT / "workflow/envs/r.yaml") if needs_r(embedding_of(wildcards)) else None
 
 
+def by_engine(native, r):
+    """A resource, of which R needs far more."""
+    return lambda wildcards, input, attempt: (r if needs_r(embedding_of(wildcards)) else native)(wildcards, input, attempt)
+
+
+def minutes(allowed):
+    return lambda wildcards, input, attempt: allowed
+
+
 def held_out_if_any(wildcards):
     """Figures use the fold `main`, where the cohort's own roles hold, even if the study leaves one out."""
     return study_of(wildcards).folds.get(wildcards.fold)
@@ -110,8 +119,8 @@ use rule embed as embed_icp with:
     conda:
         r_environment
     resources:
-        mem_mb=memory(20, least=2000),
-        runtime=lambda wildcards: 720 if needs_r(embedding_of(wildcards)) else 30,
+        mem_mb=by_engine(memory(20), memory(100, least=4000)),
+        runtime=by_engine(minutes(30), minutes(720)),
 
 
 use rule embed as embed_mr with:
@@ -206,7 +215,7 @@ rule place_by_labels:
         repeats=lambda wildcards: study_of(wildcards).repeats,
         held_out=held_out,
     resources:
-        mem_mb=memory(20),
-        runtime=60,
+        mem_mb=by_engine(memory(20), memory(100, least=4000)),
+        runtime=by_engine(minutes(60), minutes(720)),
     script:
         "../scripts/place_by_labels.py"

@@ -21,6 +21,7 @@ from causalmeta.embeddings.invariance import Problem, SetFit
 
 FEWEST_PER_CLASS = 2
 FEWEST_PER_ENVIRONMENT = 3
+SOUND_CASES = 5
 LEAST_REJECTED_SHARE = 0.1
 DIVERGED_SE = 10.0
 """A coefficient with a larger standard error is on its way to infinity: its set separates cases from controls."""
@@ -52,6 +53,8 @@ class Finding:
     best_p: float = np.nan
     environments: int = 0
     random: bool = False
+    thin: bool = False
+    """Whether an environment has so few cases that Welch's test rejects too often."""
 
     @classmethod
     def blank(cls, axes: int) -> Self:
@@ -66,6 +69,7 @@ class Finding:
         caveats = {
             "too few cases or earlier events": not self.tested,
             "not invariant": self.rejected,
+            "too few cases per environment for a sound test": self.rejected and self.thin,
             "random environments: not causal": self.random,
         }
         return "; ".join(caveat for caveat, applies in caveats.items() if applies)
@@ -137,7 +141,8 @@ def analyse(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str])
         fits = search(Problem(theirs[:, candidates], labels, environment), settings.preselect, settings.largest_set)
         fits = [replace(fit, members=tuple(candidates[list(fit.members)].tolist())) for fit in fits]
         finding = summarise(fits, settings.alpha, _null_se(theirs, labels, candidates))
-        findings[task] = replace(finding, environments=int(environment.max()) + 1, random=random)
+        cases = np.bincount(environment, labels)
+        findings[task] = replace(finding, environments=len(cases), random=random, thin=cases.min() < SOUND_CASES)
     return findings
 
 

@@ -1,5 +1,6 @@
 """Passes over a GWAS file, which hold one block of it in memory at a time."""
 
+import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +15,8 @@ from causalmeta.data.tables import Table, TableLike, read_table, reading
 from causalmeta.data.text_files import find_header, read_text
 from causalmeta.genetics.gwas_formats import HEADER_WORDS, NO_TEXT, Layout, neg_log10, recognise, standardise
 from causalmeta.genetics.settings import Selection, Study
+
+log = logging.getLogger(__name__)
 
 BLOCK_BYTES = 16 * 2**20
 MAX_KEPT = 2_000_000
@@ -140,6 +143,8 @@ def _completed(study: Study, layout: Layout, head: pl.DataFrame, name: str, of_d
             "study's scale to linear, with its cases and controls; otherwise set scale to log_odds."
         )
     scale = study.scale or ("linear" if kind.linear and (counted or of_disease) else None)
+    if kind.linear and scale is None:
+        log.warning("%s: linear betas are used as they are. For a disease, give its cases and controls.", name)
     if scale == "linear" and not counted:
         raise InputError(
             f"{name}: its betas come from a linear model. Give this study's cases and controls, so that they "

@@ -124,7 +124,7 @@ class Layout:
 
 
 def recognise(header: Sequence[str], study: Study, name: str) -> Layout:
-    present = {fold(column): column for column in header}
+    present = {fold(column).replace(" ", "_"): column for column in header}
 
     def find(spellings: str) -> str | None:
         names = map(fold, spellings.replace("{population}", study.population).split("|"))
@@ -178,6 +178,8 @@ def standardise(table: Table, layout: Layout) -> pl.DataFrame:
 
     effect, other = (text(field).str.to_uppercase() for field in ("effect_allele", "other_allele"))
     chr_, pos, eaf, cases = text("chr"), number("pos", 0), number("eaf", 0, 1), number("cases", 0)
+    if (grouped := text("n").str.contains(r"^\d{1,3}\.\d{3}$")).any() and grouped.all():
+        table.refuse(grouped, columns["n"], "ambiguous. Write sample sizes without a thousands separator.", text("n"))
     n = number("n", 0).fill_null(cases + number("controls", 0))
     if "locus" in columns:
         shape = r"^(?<chr>\w+):(?<pos>\d+):(?<ref>[^:]+):(?<alt>[^:]+)$"

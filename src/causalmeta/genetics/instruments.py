@@ -17,6 +17,7 @@ from causalmeta.genetics.settings import Build, Selection, Study
 
 log = logging.getLogger(__name__)
 
+MAX_READY = 20_000
 IS_RSID = pl.col("id").str.starts_with("rs")
 EACH_ID = pl.col("id").str.split(",")
 
@@ -42,6 +43,8 @@ class Exposure:
 
 def ready(gwas: Gwas) -> Exposure:
     """Every variant as an instrument."""
+    if len(gwas.variants) > MAX_READY:
+        raise InputError(f"{gwas.name} has more than {MAX_READY:,} variants. Name an LD panel to choose instruments.")
     variants = _named(gwas.variants)
     return Exposure(replace(gwas, variants=variants), _aliases(variants, gwas.study.build), len(variants))
 
@@ -102,9 +105,28 @@ def _aliases(variants: pl.DataFrame, build: Build | None, prefix: str = "") -> p
 
 def _clumped(gwas: Gwas, known: pl.DataFrame, panel: Panel, selection: Selection) -> Exposure:
     variants = _named(gwas.variants)
-    matches = _join(_aliases(variants, gwas.study.build), known, selection.panel_build)
-    matches = matches.rename({name: f"panel_{name}" for name in ("id", "chr", "pos")})
-    pairs = variants.join(matches, on="variant")
+    matched = _in_panel(variants, gwas.study.build, known, selection.panel_build)
+    chosen = clump(matched, panel, selection).with_columns(pl.col("panel_id").replace(".", None))
+    strong, in_panel = (table.n_unique(["chr", "pos", "variant"]) for table in (variants, matched))
+    if in_panel < strong / 2:
+        log.warning("%s: only %d of %d strong variants are in the LD panel.", gwas.name, in_panel, strong)
+    if unlike := _unlike_panel(chosen, panel):
+        doubt = "Is its frequency column that of the minor allele?"
+        log.warning("%s: %d of %d frequencies disagree with the LD panel's. %s", gwas.name, unlike, len(chosen), doubt)
+
+    own, theirs = gwas.study.build, selection.panel_build
+    unmoved = matched.select((pl.col("pos") == pl.col("panel_pos")).mean()).item()
+    trusted = own is None or unmoved is None or (unmoved > 0.5) == (own == theirs)
+    if not trusted:
+        log.warning("%s: its positions contradict its build or panel_build, so only identifiers are used.", gwas.name)
+    aliases = [_aliases(chosen, own if trusted else None), _aliases(chosen, theirs if trusted else None, "panel_")]
+    return Exposure(replace(gwas, variants=chosen[variants.columns]), pl.concat(aliases), strong, in_panel, unlike)
+
+
+def _in_panel(variants: pl.DataFrame, build: Build | None, known: pl.DataFrame, panel_build: Build) -> pl.DataFrame:
+    """The variants whose alleles fit one of the panel's. `sign` is 1 if the effect allele is the panel's first."""
+    matches = _join(_aliases(variants, build), known, panel_build)
+    pairs = variants.join(matches.rename({name: f"panel_{name}" for name in ("id", "chr", "pos")}), on="variant")
     aligned = [
         align(Effect(first, second, None, 1.0, None, None, False), (effect, other), either_strand=True)
         for effect, other, first, second in pairs.select("effect_allele", "other_allele", "first", "second").rows()
@@ -112,23 +134,12 @@ def _clumped(gwas: Gwas, known: pl.DataFrame, panel: Panel, selection: Selection
     pairs = pairs.with_columns(
         fit=pl.Series([match and match[0] for match in aligned], dtype=pl.Int8),
         sign=pl.Series([match and match[1].beta for match in aligned], dtype=pl.Float64),
-    ).drop_nulls("fit")
-    pairs = pairs.sort(pl.col("fit", "place"), ~IS_RSID, pl.exclude("fit", "place"))
-    pairs = pairs.unique(["variant", "effect_allele", "other_allele"], keep="first", maintain_order=True)
-    chosen = clump(pairs, panel, selection)
+    )
+    pairs = pairs.drop_nulls("fit").sort("fit", "place", pl.exclude("fit", "place"))
+    return pairs.unique(["variant", "effect_allele", "other_allele"], keep="first", maintain_order=True)
 
-    genotypes = np.ma.masked_less(panel.genotypes(chosen["place"].to_numpy()), 0)
-    theirs = 0.5 + chosen["sign"].to_numpy() * (genotypes.mean(axis=1).filled(1.0) / 2 - 0.5)
-    palindromic = (chosen["first"] + chosen["second"]).is_in(["AT", "TA", "CG", "GC"]).to_numpy()
-    unlike = int((np.array(list(map(frequencies_disagree, chosen["eaf"], theirs)), bool) & ~palindromic).sum())
-    if unlike:
-        log.warning(
-            "%s: the frequencies of %d of %d instruments disagree with the LD panel's. "
-            "Is its frequency column that of the minor allele?", gwas.name, unlike, len(chosen)
-        )  # fmt: skip
-    strong, in_panel = (table.n_unique(["chr", "pos", "variant"]) for table in (variants, pairs))
-    if in_panel < strong / 2:
-        log.warning("%s: only %d of %d strong variants are in the LD panel.", gwas.name, in_panel, strong)
-    chosen = chosen.with_columns(pl.col("panel_id").replace(".", None))
-    aliases = pl.concat([_aliases(chosen, gwas.study.build), _aliases(chosen, selection.panel_build, "panel_")])
-    return Exposure(replace(gwas, variants=chosen.select(variants.columns)), aliases, strong, in_panel, unlike)
+
+def _unlike_panel(chosen: pl.DataFrame, panel: Panel) -> int:
+    plain = chosen.filter(~(pl.col("first") + pl.col("second")).is_in(["AT", "TA", "CG", "GC"]))
+    of_first = np.ma.masked_less(panel.genotypes(plain["place"].to_numpy()), 0).mean(axis=1).filled(1.0) / 2
+    return int(sum(map(frequencies_disagree, plain["eaf"], 0.5 + plain["sign"].to_numpy() * (of_first - 0.5))))

@@ -41,7 +41,7 @@ def against_truth(run: Run, recovery: pl.DataFrame) -> Table:
     cells = {title: with_sd(score, f"{score}_sd") for score, title in SCORES.items()}
     caption = (
         "The embeddings against the simulator's truth: mean (SD) over seeds. Edge AUROC: how well an entry's size "
-        "tells direct causes from other diseases. Effect correlation: Pearson's, with the true direct effects. Distance "
+        "tells direct causes from other diseases. Effect correlation: Pearson's, with the true effects. Distance "
         "correlation: Spearman's, of the distances between tasks. Only it applies where axes are not the truth's."
     )
     return Table(numbers, caption, numbers.select(Embedding="embedding", **cells))
