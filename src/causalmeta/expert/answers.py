@@ -154,7 +154,7 @@ def once_each(answers: Iterable[Answer]) -> Answers:
             kept.append(replace(group[0], closer=None))
         else:
             repeats += [answer.origin for answer in group[1:]]
-            kept.append(next(iter(decided.values()), group[0]))
+            kept.append(next((answer for answer in group if answer.closer), group[0]))
     if repeats:
         log.warning("Repeated answers count once: %s.", listing(repeats, 3))
     if conflicts:

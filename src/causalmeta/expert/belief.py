@@ -8,6 +8,9 @@ import numpy as np
 from causalmeta.data.embeddings import Placement
 from causalmeta.expert.space import Comparison
 
+PAIRS_AT_ONCE = 16
+"""How many pairs `chance` should get at a time, so that its arrays stay in the processor's cache."""
+
 
 def chance(margin: np.ndarray, care: np.ndarray | float = 1.0) -> np.ndarray:
     """Equation 8 with slips: Φ(margin) with probability `care`, and a coin toss otherwise. `margin` is τΔ.

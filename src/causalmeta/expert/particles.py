@@ -7,7 +7,7 @@ import numpy as np
 
 from causalmeta.data.embeddings import Placement
 from causalmeta.data.randomness import stream
-from causalmeta.expert.belief import Draws, chance
+from causalmeta.expert.belief import PAIRS_AT_ONCE, Draws, chance
 from causalmeta.expert.prior import Prior, draw_reliability
 from causalmeta.expert.space import Comparison, Space
 
@@ -76,23 +76,23 @@ class Particles:
         latent, tau, care = self.latent[kept], self.tau[:, kept], self.care[:, kept]
         white = ((latent - mean) @ np.linalg.inv(root).T).astype(np.float32)
         mean, root = mean.astype(np.float32), root.astype(np.float32)
-        evidence = _Evidence(self.prior, self.comparisons, len(tau))
-        gaps = evidence.gaps(latent)
-        fit = evidence.log_likelihood(gaps, tau, care)
+        evidence = _Evidence(self.comparisons)
+        distances = self.prior.distances(latent, evidence.rows)
+        fit = evidence.log_likelihood(distances, tau, care)
         stride = self.stride
         for _ in range(MOVES):
             new_white = (1 - stride**2) ** 0.5 * white + stride * rng.standard_normal(white.shape, np.float32)
             new_latent = mean + new_white @ root.T
-            new_gaps = evidence.gaps(new_latent)
-            new_fit = evidence.log_likelihood(new_gaps, tau, care)
+            new_distances = self.prior.distances(new_latent, evidence.rows)
+            new_fit = evidence.log_likelihood(new_distances, tau, care)
             log_ratio = (new_fit - fit).sum(axis=0) + _log_excess(new_latent, new_white) - _log_excess(latent, white)
             moved = log_ratio > -rng.standard_exponential(count)
             latent[moved], white[moved] = new_latent[moved], new_white[moved]
-            gaps, fit = np.where(moved, new_gaps, gaps), np.where(moved, new_fit, fit)
+            distances, fit = np.where(moved, new_distances, distances), np.where(moved, new_fit, fit)
             stride = min(1.0, stride * float(np.exp(2 * (moved.mean() - WANTED_ACCEPTANCE))))
 
             new_tau, new_care = draw_reliability(rng, tau.shape)
-            new_fit = evidence.log_likelihood(gaps, new_tau, new_care)
+            new_fit = evidence.log_likelihood(distances, new_tau, new_care)
             moved = new_fit - fit > -rng.standard_exponential(tau.shape)
             tau, care, fit = np.where(moved, [new_tau, new_care, new_fit], [tau, care, fit])
         return replace(self, latent=latent, tau=tau, care=care, weights=np.full(count, 1 / count), stride=stride)
@@ -101,21 +101,24 @@ class Particles:
 class _Evidence:
     """The answers so far, laid out for scoring all particles at once."""
 
-    def __init__(self, prior: Prior, comparisons: tuple[Comparison, ...], experts: int) -> None:
+    def __init__(self, comparisons: tuple[Comparison, ...]) -> None:
         table = np.array(comparisons)
-        self.prior, self.expert = prior, table[:, 2]
         self.rows, positions = np.unique(table[:, :2], return_inverse=True)
-        self.closer, self.farther = positions.T
-        self.answered_by = np.equal.outer(np.arange(experts), self.expert).astype(np.float32)
+        """The sources that some answer names."""
+        self.blocks = [
+            (expert, *block.T)
+            for expert in np.unique(table[:, 2])
+            for theirs in [positions[table[:, 2] == expert]]
+            for block in np.split(theirs, range(PAIRS_AT_ONCE, len(theirs), PAIRS_AT_ONCE))
+        ]
 
-    def gaps(self, latent: np.ndarray) -> np.ndarray:
-        """(answers, particles) Δ, positive where a particle agrees with the answer."""
-        distances = self.prior.distances(latent, self.rows)
-        return distances[self.farther] - distances[self.closer]
-
-    def log_likelihood(self, gaps: np.ndarray, tau: np.ndarray, care: np.ndarray) -> np.ndarray:
-        """(experts, particles)."""
-        return self.answered_by @ np.log(chance(tau[self.expert] * gaps, care[self.expert]))
+    def log_likelihood(self, distances: np.ndarray, tau: np.ndarray, care: np.ndarray) -> np.ndarray:
+        """(experts, particles), from (`rows`, particles) distances."""
+        total = np.zeros_like(tau)
+        for expert, closer, farther in self.blocks:
+            margin = tau[expert] * (distances[farther] - distances[closer])
+            total[expert] += np.log(chance(margin, care[expert])).sum(axis=0)
+        return total
 
 
 def _log_excess(latent: np.ndarray, white: np.ndarray) -> np.ndarray:

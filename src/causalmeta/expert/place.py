@@ -32,8 +32,10 @@ def place(
 
 def answers_about(answers: Answers, target: str) -> Answers:
     if not (found := answers.about(target)):
-        others = f"They are about {listing(answers.targets)}." if answers else "Fill in the column 'closer'."
-        raise InputError(f"None of the answers is about '{target}'. {others}")
+        hint = f"They are about {listing(answers.targets)}." if answers else "Fill in the column 'closer'."
+        raise InputError(f"None of the answers is about '{target}'. {hint}")
+    if others := [name for name in answers.targets if fold(name) != fold(target)]:
+        log.info("Using %d answers about %s, and not those about %s.", len(found), target, listing(others))
     return found
 
 

@@ -8,7 +8,7 @@ from causalmeta.data.errors import InputError
 from causalmeta.data.names import fold
 from causalmeta.data.randomness import stream
 from causalmeta.expert.answers import Answers
-from causalmeta.expert.belief import Draws, chance
+from causalmeta.expert.belief import PAIRS_AT_ONCE, Draws, chance
 from causalmeta.expert.settings import Choice
 from causalmeta.expert.space import Space
 
@@ -16,8 +16,6 @@ SHORTLIST = 300
 SHORTLIST_PER_QUESTION = 30
 LONGEST_SHORTLIST = 3_000
 SETTLED_BELOW = 0.02
-PAIRS_AT_ONCE = 32
-"""Few enough for the processor's cache."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,160 @@
+import io
+import json
+import os
+import pty
+import select
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import causalmeta as cm
+from causalmeta.cohorts.synthetic import Settings, draw_world
+from causalmeta.data.embedding_files import embeddings_frame, read_embeddings, write_embeddings
+from causalmeta.expert.answer_file import AnswerFile
+from causalmeta.expert.answers import read_answers
+from causalmeta.expert.place import place
+
+
+@pytest.fixture
+def interview(diseases, monkeypatch):
+    """Holds a terminal interview in which `keys` are typed."""
+
+    def hold(keys, name="answers.csv", **options):
+        monkeypatch.setattr(sys, "stdin", io.StringIO("".join(f"{key}\n" for key in keys)))
+        return cm.elicit(diseases, "COPD", diseases.with_name(name), **options)
+
+    return hold
+
+
+def test_simulate_prints_what_adapt_will_use(cli, z, tmp_path):
+    write_embeddings(z, tmp_path / "true.csv")
+    write_embeddings(z.select(z.tasks[:20]), tmp_path / "z.csv")
+    command = "elicit z.csv --target task_23 --simulate true.csv --tau 5 -o answers.csv --json"
+    printed = json.loads(cli(*command.split(), cwd=tmp_path).stdout)
+    placement = place(z, read_answers(tmp_path / "answers.csv"), "task_23")
+    np.testing.assert_allclose([printed["mean"], printed["sd"]], [placement.mean, placement.sd])
+    assert (printed["answers"], printed["simulated"]) == (20, True)
+    frame = embeddings_frame(z)
+    assert cm.elicit(frame.to_pandas(), "task_23", simulate=frame, tau=5).to_dict() == printed
+    assert {path.name for path in tmp_path.iterdir()} == {"true.csv", "z.csv", "answers.csv"}
+
+
+@pytest.mark.parametrize("name", ["answers.csv", "answers.parquet"])
+def test_undoing_and_resuming_give_the_same_interview(interview, name):
+    straight = interview("12?21", "straight.csv", budget=5)
+    assert [answer.closer is None for answer in straight.answers] == [False, False, True, False, False]
+    interview("u2u1x21", name, budget=5)
+    assert interview("u?2112", name, budget=5).answers == straight.answers
+
+
+def test_an_interview_keeps_other_rows_and_columns(interview, tmp_path):
+    theirs = "Target;Expert;First;Second;Closer;Note\nCOPD;B;angina;emphysema;2;sure\nCOPD;B;angina;NA;;later\n"
+    (tmp_path / "answers.csv").write_text(theirs)
+    outcome = interview("11u", expert="A")
+    assert [(expert.expert, expert.answers) for expert in outcome.experts] == [("A", 1), ("B", 1)]
+    assert pd.read_csv(tmp_path / "answers.csv")["Note"].fillna("").tolist() == ["sure", "later", ""]
+
+
+def test_a_persons_answers_are_never_written_over(interview, diseases, tmp_path):
+    answers = tmp_path / "answers.csv"
+    interview("12")
+    before = answers.read_bytes(), diseases.read_bytes()
+    with pytest.raises(cm.InputError, match="holds a person's answers"):
+        cm.elicit(diseases, "angina", answers, simulate=diseases)
+    for path in (answers, diseases):
+        with pytest.raises(cm.InputError, match="would be lost"):
+            cm.elicit(diseases, "COPD", questionnaire=path)
+    with AnswerFile(answers).held(), pytest.raises(cm.InputError, match="Another interview"):
+        interview("1")
+    assert (answers.read_bytes(), diseases.read_bytes()) == before
+    cm.elicit(diseases, "angina", tmp_path / "simulated.csv", simulate=diseases)
+    with pytest.raises(cm.InputError, match="holds simulated answers"):
+        interview("1", "simulated.csv")
+
+
+def test_a_real_terminal_stops_at_once_on_an_interrupt(diseases, tmp_path):
+    ours, theirs = pty.openpty()
+    command = [Path(sys.executable).with_name("causalmeta"), "elicit", diseases, "--target", "COPD", "-o", "a.csv"]
+    process = subprocess.Popen(command, stdin=theirs, stderr=theirs, stdout=subprocess.PIPE, cwd=tmp_path, text=True)
+    try:
+        os.write(ours, b"2\n")
+        shown = b""
+        while shown.count(b"q to stop: ") < 2:
+            assert select.select([ours], [], [], 60)[0], shown
+            shown += os.read(ours, 4096)
+        assert len(read_answers(tmp_path / "a.csv")) == 1
+        process.send_signal(signal.SIGINT)
+        assert "COPD, from 1 answer" in process.communicate(timeout=60)[0]
+    finally:
+        process.kill()
+        os.close(ours)
+        os.close(theirs)
+
+
+def fill(questionnaire, side, path):
+    book = openpyxl.load_workbook(questionnaire)
+    header, *rows = book["questions"].iter_rows(min_row=4)
+    columns = [cell.value for cell in header]
+    for row in rows[:-1]:
+        row[columns.index("closer")].value = row[columns.index(side)].value
+        row[columns.index("closer")].data_type = "s"
+    book.save(path)
+    return path
+
+
+def test_a_questionnaire_is_filled_in_and_read_back(diseases, tmp_path):
+    blank, pooled = tmp_path / "blank.xlsx", tmp_path / "pooled.csv"
+    cm.elicit(diseases, "COPD", questionnaire=blank, budget=15)
+    cells = [cell for sheet in openpyxl.load_workbook(blank) for row in sheet for cell in row if cell.value]
+    assert "=1+1" in {cell.value for cell in cells}
+    assert {cell.data_type for cell in cells} == {"s"}
+
+    one, other = fill(blank, "first", tmp_path / "one.xlsx"), fill(blank, "second", tmp_path / "other.xlsx")
+    for _ in range(2):
+        assert [a.closer == a.first for a in cm.elicit(diseases, "COPD", pooled, answers=one).answers] == [True] * 14
+    cm.elicit(diseases, "COPD", answers=pooled, questionnaire=tmp_path / "rest.csv")
+    assert len(pd.read_csv(tmp_path / "rest.csv")) == 1
+    with pytest.raises(cm.InputError, match="name them with --expert"):
+        cm.elicit(diseases, "COPD", pooled, answers=other)
+    assert len(cm.elicit(diseases, "COPD", pooled, answers=other, expert="second opinion").experts) == 2
+
+
+def test_a_model_aims_the_questions_and_adapts_from_them():
+    world = draw_world(Settings(source_tasks=8, people_per_task=100), seed=500)
+    z = embeddings_frame(world.embeddings)
+    model = cm.fit(world.cohort, z)
+    aimed = cm.elicit(z, "task_11", simulate=z, model=model, budget=10)
+    assert aimed.answers != cm.elicit(z, "task_11", simulate=z, budget=10).answers
+    assert aimed.answers == cm.elicit(z.select(z.columns[::-1]), "task_11", simulate=z, model=model, budget=10).answers
+    assert model.adapt(world.cohort, "task_11", answers=aimed).predict(world.cohort)["risk"].std() > 0.1
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({}, "needs a file"),
+        ({"output": "a.xlsx"}, "name a .csv file"),
+        ({"output": "a.csv", "tau": 3}, "is inferred"),
+        ({"output": "a.csv", "choice": "predictions"}, "needs a model"),
+        ({"output": "a.csv", "budget": -1}, "budget"),
+        ({"web": True, "questionnaire": "q.xlsx"}, "Choose one of"),
+    ],
+)
+def test_bad_options_write_nothing(diseases, monkeypatch, options, message):
+    monkeypatch.chdir(diseases.parent)
+    with pytest.raises(cm.InputError, match=message):
+        cm.elicit(diseases, "COPD", **options)
+    assert list(diseases.parent.iterdir()) == [diseases]
+
+
+def test_sources_at_one_point_are_refused(diseases, tmp_path):
+    z = read_embeddings(diseases)
+    z.values[:] = 3
+    with pytest.raises(cm.InputError, match="same embedding"):
+        cm.elicit(z, "COPD", tmp_path / "a.csv")
