@@ -6,9 +6,9 @@ leave_one_out: true
 
 learners: [causal_laplace, hierarchical, logistic, boosting, causal_vi, hbm, bnn, maml, dkt]
 embeddings: [correlation]
-target_embeddings: [oracle, labels, simulated, shuffled]
+target_embeddings: [oracle, labels]
 expert: {tau: 10}
 
-label_budgets: [0, 10, 25, 50, 100, 300, 1000, all]
+label_budgets: [0, 100, 300, 1000, all]
 headline_budget: 300
 repeats: 3
