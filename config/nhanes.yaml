@@ -11,4 +11,4 @@ target_embeddings: [oracle, simulated]
 expert: {tau: 10}
 
 label_budgets: [0, 10, 25, 50, 100, 300, 1000, all]
-headline_budget: 300
+repeats: 3

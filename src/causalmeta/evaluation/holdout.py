@@ -1,6 +1,7 @@
 """Who an experiment trains on, whose labels it may spend, and who it is scored on."""
 
 from dataclasses import dataclass, replace
+from functools import cache
 
 import numpy as np
 import polars as pl
@@ -73,12 +74,16 @@ def label_draws(
 ) -> dict[tuple[str, int], np.ndarray]:
     """The rows labelled under each (budget, repeat). Larger budgets extend smaller ones, and all methods share them."""
     labelled = np.flatnonzero(~np.isnan(cohort.labels_of(task)))
-    draws = {(str(budget), 0): labelled[: len(labelled) * (budget == ALL)] for budget in budgets if budget in (0, ALL)}
-    sizes = [int(budget) for budget in budgets if budget not in (0, ALL)]
-    for repeat in range(repeats if sizes else 0):
-        order = labelled[np.argsort(lottery(cohort.ids[labelled], seed, "labels", task, repeat))]
-        draws |= {(str(size), repeat): np.sort(order[:size]) for size in sizes}
-    return draws
+
+    @cache
+    def order(repeat: int) -> np.ndarray:
+        return labelled[np.argsort(lottery(cohort.ids[labelled], seed, "labels", task, repeat))]
+
+    return {
+        (str(budget), repeat): labelled if budget == ALL else np.sort(order(repeat)[: int(budget)])
+        for budget in budgets
+        for repeat in range(1 if budget in (0, ALL) else repeats)
+    }
 
 
 def only_labelled(cohort: Cohort, task: str, rows: np.ndarray) -> Cohort:

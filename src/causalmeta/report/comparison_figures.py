@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from causalmeta.evaluation.intervals import mean_with_intervals
 from causalmeta.report.comparison_tables import BOOTSTRAP, TITLES
@@ -15,6 +15,10 @@ from causalmeta.report.run import Run
 from causalmeta.report.style import GUIDE, Figure, line_style, panels, side_legend
 
 LEGEND_INCHES = 3.2
+
+
+def _percent(share: float, position: int) -> str:
+    return f"{100 * share:.3g}%"
 
 
 def lines(numbers: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, dict[str, Any]]]:
@@ -89,7 +93,7 @@ def calibration_plots(run: Run, calibration: pl.DataFrame, budget: str) -> Figur
         plot.set(title=style["label"], xlabel="Predicted risk", ylabel="Observed rate")
         plot.text(0.04, 0.92, "" if slope is None else f"slope {slope:.2f}", transform=plot.transAxes)
         for axis in (plot.xaxis, plot.yaxis):
-            axis.set_major_formatter(PercentFormatter(1, 0))
+            axis.set_major_formatter(_percent)
     for plot in axes.flat[count:]:
         plot.remove()
     caption = f"Calibration with {labels_phrase(budget)}, pooled over the targets, in bins of equal outcome variance. "
@@ -112,7 +116,7 @@ def decision_curves(run: Run, decisions: pl.DataFrame, budget: str) -> Figure:
     plot.axhline(0, label="treat no one", **GUIDE)
     plot.set(xlabel="Risk threshold", ylabel="Net benefit per 1,000 people", ylim=(-100 * best, 1050 * best))
     plot.set_title(f"With {labels_phrase(budget)}")
-    plot.xaxis.set_major_formatter(PercentFormatter(1, 0))
+    plot.xaxis.set_major_formatter(_percent)
     side_legend(plot)
     return Figure(
         canvas, numbers, f"Decision curves with {labels_phrase(budget)}, pooled over the targets.{oracle_note(numbers)}"
