@@ -1,6 +1,6 @@
 """Fitting, adapting to every target on all its training labels, and scoring the test people, for any cohort.
 
-causalmeta cohort biobank --set people=220571 -o COHORT      (or: cohort nhanes FOLDER)
+causalmeta cohort biobank --people 220571 -o COHORT      (or: cohort nhanes FOLDER)
 causalmeta embed COHORT --method correlation -o z.csv
 python benchmarks/learner_scale.py COHORT z.csv LEARNER
 

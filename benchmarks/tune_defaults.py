@@ -1,6 +1,6 @@
 """The tuning behind the shipped defaults, on simulated worlds whose seeds no reported result uses.
 
-python benchmarks/tune_defaults.py [LEARNER ...] [--trials 24] [--journal FILE]
+python benchmarks/tune_defaults.py [LEARNER ...] [--trials 12] [--journal FILE]
 """
 
 import argparse
@@ -16,7 +16,7 @@ SEEDS = (1000, 1001)
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("learners", nargs="*", default=plugin_names("learners"))
-parser.add_argument("--trials", type=int, default=24)
+parser.add_argument("--trials", type=int, default=12)
 parser.add_argument("--journal", type=Path, help="resume from, and record in, this file")
 arguments = parser.parse_args()
 

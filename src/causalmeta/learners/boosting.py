@@ -32,16 +32,16 @@ FOLDS = 4
 
 
 class Settings(LearnerSettings):
-    learning_rate: float = Field(0.15, gt=0, le=1)
+    learning_rate: float = Field(0.05, gt=0, le=1)
     depth: int = Field(4, ge=1, le=12)
-    leaf_penalty: float = Field(10.0, ge=0)
+    leaf_penalty: float = Field(9.5, ge=0)
     rounds: int = Field(400, ge=1, le=10_000)
     """The most pooled trees. Held-out people of the source tasks decide how many are kept."""
-    target_depth: int = Field(1, ge=1, le=12)
-    target_leaf_penalty: float = Field(10.0, ge=0)
+    target_depth: int = Field(2, ge=1, le=12)
+    target_leaf_penalty: float = Field(15.0, ge=0)
     target_rounds: int = Field(100, ge=0, le=10_000)
     """The most trees of the target's own. Cross-validation on its labels decides how many are grown."""
-    slope_sd: float = Field(0.3, ge=0)
+    slope_sd: float = Field(0.45, ge=0)
     """How far the target's labels may rescale the pooled trees' log-odds."""
 
 

@@ -24,7 +24,8 @@ class Settings(MetaSettings):
         "samples_per_task": 100,
     }
 
-    gp_steps: int = Field(25, ge=0, le=10_000)
+    outer_learning_rate: float = Field(0.0086, gt=0)
+    gp_steps: int = Field(100, ge=0, le=10_000)
     """Steps on the target's marginal likelihood, for the kernel's scale and the noise."""
 
 

@@ -11,7 +11,7 @@ from causalmeta.learners.network_settings import MetaSettings
 
 USES_EMBEDDINGS = False
 SEARCH_SPACE = {
-    "inner_learning_rate": LogUniform(1e-4, 2.0),
+    "inner_learning_rate": LogUniform(1e-4, 5.0),
     "outer_learning_rate": LogUniform(1e-5, 0.05),
     "inner_steps": (1, 2, 4, 8),
     "tasks_per_batch": (2, 4, 8),
@@ -27,10 +27,13 @@ class Settings(MetaSettings):
         "samples_per_task": 100,
     }
 
+    outer_learning_rate: float = Field(0.012, gt=0)
     tasks_per_batch: int = Field(4, ge=1, le=64)
-    inner_learning_rate: float = Field(0.3, gt=0)
-    inner_steps: int = Field(2, ge=1, le=50)
+    inner_learning_rate: float = Field(1.9, gt=0)
+    inner_steps: int = Field(1, ge=1, le=50)
     """For a support set of the size seen in training. A target with more labels takes more steps."""
+    adaptation_factor: float = Field(3.0, ge=1, le=100)
+    """How many times farther a target descends than a source task does in training."""
 
 
 def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weights:

@@ -14,7 +14,7 @@ from causalmeta.learners.flat_network import FlatNetwork
 from causalmeta.learners.maml import Settings
 from causalmeta.learners.meta_vi import network_batches
 from causalmeta.learners.network import one_thread
-from causalmeta.learners.outer_loop import Group, meta_train, require_finite
+from causalmeta.learners.outer_loop import Group, Rate, meta_train, require_finite
 from causalmeta.learners.recalibration import base_rate_prior, recalibrate
 from causalmeta.learners.variational import Data
 
@@ -23,7 +23,7 @@ CALIBRATION_PEOPLE = 20_000
 MAX_INNER_GRADIENT = 1.0
 
 
-def descend(phi: Tensor, batches: Iterable[Data], divisor: Tensor, rate: float, differentiable: bool) -> Tensor:
+def descend(phi: Tensor, batches: Iterable[Data], divisor: Tensor, rate: Rate, differentiable: bool) -> Tensor:
     """The inner loop: for (tasks, parameters), one gradient step on each batch's summed loss over `divisor`."""
     sgd = torchopt.sgd(rate)
     state = sgd.init(phi)
@@ -89,9 +89,13 @@ def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.G
     network = FlatNetwork(target.inputs, settings, rng)
     (batch,) = network_batches(network, target, 1, rng)
     divisor = effective_labels(batch, expit(weights["base_rate"][0]), settings)
-    wanted = settings.inner_steps * float(divisor) / (settings.samples_per_task // 2)
-    steps = int(np.ceil(min(wanted, MOST_ADAPTATION_STEPS)))
-    rate = settings.inner_learning_rate * min(1.0, wanted / steps)
+    wanted = settings.adaptation_factor * settings.inner_steps * float(divisor) / (settings.samples_per_task // 2)
+    # Past the steps seen in training the rate falls to zero, or a long descent would end on a bounce.
+    steps = min(round(2 * wanted) - settings.inner_steps, max(MOST_ADAPTATION_STEPS, settings.inner_steps))
+
+    def rate(step: Tensor) -> Tensor:
+        return settings.inner_learning_rate * ((steps - step) / (steps - settings.inner_steps + 1)).clamp(max=1)
+
     theta = torch.tensor(weights["theta"][None], requires_grad=True)
     adapted = descend(theta, network_batches(network, target, steps, rng), divisor, rate, differentiable=False)
     require_finite(adapted, "the adapted network")

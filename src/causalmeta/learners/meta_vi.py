@@ -1,6 +1,5 @@
 """Algorithms B.1 and B.2. With no embedding axes, Equation 7 is Equation 2, and this is the global prior."""
 
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -17,7 +16,7 @@ from causalmeta.learners.flat_network import FlatNetwork
 from causalmeta.learners.gaussian_logits import design_of, gaussian_draws
 from causalmeta.learners.network import encode_people, one_thread
 from causalmeta.learners.network_settings import NetworkSettings
-from causalmeta.learners.outer_loop import Group, decaying, meta_train
+from causalmeta.learners.outer_loop import Group, Rate, decaying, meta_train
 from causalmeta.learners.variational import Data, Gaussian, infer, newton, per_label, unroll
 from causalmeta.learners.vi_settings import EmbeddingSettings, VariationalSettings
 
@@ -176,8 +175,6 @@ def predict_network(posterior: Weights, inputs: Inputs, settings: NetworkSetting
     return FlatNetwork(inputs, settings, rng).predict(q.draw(NETWORK_DRAWS // 2, rng)[0], inputs)
 
 
-def _optimizer(
-    data: Data, prior: Gaussian, settings: VariationalSettings, rate: float | Callable[[Tensor], Tensor]
-) -> GradientTransformation:
+def _optimizer(data: Data, prior: Gaussian, settings: VariationalSettings, rate: Rate) -> GradientTransformation:
     scaling = newton if settings.inner_optimizer == "newton" else per_label
     return torchopt.chain(scaling(data, prior, settings.inner_temperature), torchopt.sgd(rate))

@@ -18,6 +18,9 @@ MAX_GRADIENT_NORM = 1.0
 LABELS_OF_A_SMALL_COHORT = 10_000
 MOST_STEPS_FACTOR = 3.0
 
+Rate = float | Callable[[Tensor], Tensor]
+"""A learning rate, or its schedule over the steps."""
+
 
 class Group(NamedTuple):
     """Parameters that share a learning rate."""
@@ -26,7 +29,7 @@ class Group(NamedTuple):
     learning_rate: float
 
 
-def decaying(rate: float, steps: int) -> Callable[[Tensor], Tensor]:
+def decaying(rate: float, steps: int) -> Rate:
     return lambda step: rate * (1 - step / steps)
 
 
