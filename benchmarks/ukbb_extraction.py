@@ -19,7 +19,7 @@ from causalmeta.cohorts import biobank
 from causalmeta.cohorts.simulator.styles import STYLES
 
 GP_MEASUREMENTS = 205
-"""With the simulated diagnoses, this makes a little over 120 million GP rows for 500,000 people."""
+"""With the simulated diagnoses, this makes 120 million GP rows for 500,000 people."""
 
 
 def identical(first, second):

@@ -187,3 +187,16 @@ def test_the_printed_fields_suffice_and_the_contract_command_runs(export, cli, t
     cli("cohort", "ukbb", export.folder, *options, "-o", output)
     cohort = cm.read_cohort(output)
     assert (len(cohort.predictors), labels(cohort, "I21"), cohort.simulated) == (28, {1: 1}, False)
+
+
+@pytest.mark.parametrize("spelling", ["9.000001E+06", "9,000,001"])
+def test_identifiers_that_a_spreadsheet_has_reformatted_are_refused(export, spelling):
+    path = export.people({}).hospital("1,I10,2012-01-01").folder / "hesin_diag.txt"
+    path.write_text(path.read_text().replace("9000001", spelling))
+    with pytest.raises(cm.InputError, match=r"hesin_diag\.txt, column 'eid', row 2"):
+        export.cohort()
+
+
+def test_an_export_without_a_single_diagnosis_is_refused(export):
+    with pytest.raises(cm.InputError, match="all empty"):
+        export.people({}).hospital().cohort()

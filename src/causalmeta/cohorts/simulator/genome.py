@@ -22,7 +22,7 @@ CHROMOSOMES = 22
 def draw_variants(mechanisms: Mapping[str, Mechanism], seed: int) -> pl.DataFrame:
     """A row per variant, block by block. `effect` is the log hazard ratio of `disease` per effect allele."""
     owners = [""] * NULL_BLOCKS + [code for code in mechanisms for _ in range(BLOCKS_PER_DISEASE)]
-    rows = []
+    rows: list[tuple[object, ...]] = []
     for block, code in enumerate(owners):
         rng = stream(seed, "block", block)
         frequency = round(rng.uniform(0.2, 0.8), 3)

@@ -77,6 +77,8 @@ def read_code_list(path: Path) -> list[str]:
             raise InputError(f"{path}, line {number}: several codes. Give one code a line, in the first column.")
         if number > 1 or not re.search("code|icd", first, re.IGNORECASE):
             codes.append(parse_code(first, f"{path}, line {number}"))
+    if not codes:
+        raise InputError(f"{path} lists no code. Give one code a line.")
     return codes
 
 

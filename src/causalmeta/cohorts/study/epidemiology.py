@@ -95,7 +95,7 @@ def first_diagnoses(events: Sequence[Events], diseases: Sequence[Disease], peopl
             covers[part.codes] = np.array(
                 [[":" not in c and c.startswith(d.codes) for c in part.codes] for d in diseases]
             )
-        relevant = part.take(covers[part.codes].any(axis=0)[part.code])
+        relevant = part.take(covers[part.codes].max(axis=0)[part.code])
         for onset, covered in zip(onsets, covers[part.codes], strict=True):
             own = relevant.take(covered[relevant.code])
             np.minimum.at(onset, own.person, own.day)

@@ -147,11 +147,13 @@ def _read(
 def _judge_tallies(export: Export, read: Read) -> None:
     """Refuse tables that are readable, but would leave everyone looking healthy."""
     ledger = read.ledger
+    if not any(tally.any() for source, tally in ledger.tallies.items() if source != PRESCRIPTIONS):
+        raise InputError(f"{export.folder}: its tables and fields of diagnoses are all empty. Export them again.")
     for source, table in {HOSPITAL: "hesin_diag", GP_EVENTS: "gp_clinical"}.items():
         if source not in ledger.tallies:
             continue
         path, fates = export.tables[table][0].path, ledger.tallies[source].sum(axis=0)
-        seen = read.linked[source].any(axis=1) if source in read.linked else np.zeros(len(ledger.eids), bool)
+        seen = read.linked[source].max(axis=1) if source in read.linked else np.zeros(len(ledger.eids), bool)
         for part in ledger.events[source]:
             seen[part.person] = True
         # A subset of the participants leaves many strangers too, but then most participants have records.

@@ -21,6 +21,8 @@ LIST_BYTES = 2**20
 WITHDRAWAL_NAME = re.compile(r"^w\d+[_.-]|withdr", re.IGNORECASE)
 LIST_FORMAT = "A withdrawal list must be plain text with one identifier a line."
 LISTED_ID = re.compile(r'[\s"\ufeff]*(\d+)(\.0)?[\s",;]*')
+KEYS = ("eid", "ins_index")
+FRAGMENT_SHARE = 0.001
 FREE_TEXT = ("value1", "value2", "value3", "drug_name", "quantity")
 
 # The columns that tell a table, then those it needs; "a|b" means either.
@@ -75,9 +77,19 @@ class File:
                 yield pl.DataFrame(schema=scan.collect_schema())
 
     def records(self, *columns: str) -> Iterator[pl.DataFrame]:
-        """Columns of a record table, with `eid` as a number. Those that the file lacks are blank."""
+        """Columns of a record table, with its keys as numbers. Those that the file lacks are blank."""
+        keys = [column for column in ("eid", *columns) if column in KEYS]
+        # A line break in free text leaves a fragment of a row, which holds no record.
+        tolerated = FRAGMENT_SHARE * any(map(self.header, FREE_TEXT))
         for batch in self.batches({column: self.header(column) for column in ("eid", *columns)}):
-            yield batch.drop_nulls("eid").with_columns(whole("eid"))
+            batch = batch.drop_nulls("eid")
+            numbered = batch.with_columns(map(whole, keys))
+            for key in keys:
+                if len(wrong := batch["row"].filter(numbered[key].is_null())) > tolerated * len(batch):
+                    raise InputError(
+                        f"{self.path}, column '{key}', row {wrong[0]}: not in plain digits. Export it again."
+                    )
+            yield numbered.drop_nulls("eid")
 
     def _refuse_swallowed_rows(self, scan: pl.LazyFrame) -> None:
         lines = scan_table(self.path, EXPECTED, quoted=False)

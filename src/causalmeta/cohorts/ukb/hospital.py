@@ -10,7 +10,7 @@ from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.baseline import read_days
 from causalmeta.cohorts.ukb.codes import CodeMaps, icd10
 from causalmeta.cohorts.ukb.dates import EARLIEST, DateColumn
-from causalmeta.cohorts.ukb.folder import Export, whole
+from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.ledger import Ledger
 from causalmeta.cohorts.ukb.summaries import CELL, field_cells, listed_items
 from causalmeta.data.disclosure import MIN_CELL
@@ -35,14 +35,14 @@ def read_hospital(export: Export, maps: CodeMaps, ledger: Ledger) -> None:
             old = (batch["diag_icd10"].is_null() & batch["diag_icd9"].is_not_null()).to_numpy()
             ledger.add("hospital ICD-10", person[~old], day[~old], {icd10: batch["diag_icd10"].filter(~old)})
             ledger.add("hospital ICD-9", person[old], day[old], {maps.icd9: batch["diag_icd9"].filter(old)})
-        if unmatched > max(matched, MIN_CELL) and file.head is None:
+        if unmatched > matched and (unmatched >= MIN_CELL or not matched) and file.head is None:
             raise InputError(
                 f"{file.path}: most diagnoses have no episode in hesin. Export both tables from one release."
             )
 
 
 def _episode_key(person: np.ndarray, batch: pl.DataFrame) -> np.ndarray:
-    return (person.astype(np.int64) << 32) + batch.select(whole("ins_index").fill_null(-1)).to_series().to_numpy()
+    return (person.astype(np.int64) << 32) + batch["ins_index"].to_numpy()
 
 
 def _read_episodes(export: Export, ledger: Ledger) -> tuple[np.ndarray, np.ndarray]:

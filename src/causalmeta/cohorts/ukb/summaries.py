@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-import numpy as np
 import polars as pl
 
 from causalmeta.cohorts.study.records import UNDATED
 from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.baseline import read_identifiers
-from causalmeta.cohorts.ukb.codes import CodeMaps, icd10
+from causalmeta.cohorts.ukb.codes import CodeMaps, Translator, icd10
 from causalmeta.cohorts.ukb.dates import DateColumn
 from causalmeta.cohorts.ukb.folder import Export, File
 from causalmeta.cohorts.ukb.headers import first_reported
@@ -40,8 +39,8 @@ def field_cells(export: Export, number: int) -> Iterator[tuple[File, list[int | 
 def listed_items(cells: pl.Expr) -> pl.Expr:
     """The items of `E119|I10`, `['E119', 'I10']` or `[E119, I10]`, in order."""
     inner = cells.str.strip_chars("[]")
-    items = pl.when(cells.str.contains(r"^\[.*['\"]")).then(inner.str.extract_all(r"'[^']*'|\"[^\"]*\""))
-    items = items.when(cells.str.starts_with("[")).then(inner.str.split(",")).otherwise(cells.str.split("|"))
+    quoted = pl.when(cells.str.contains(r"^\[.*['\"]")).then(inner.str.extract_all(r"'[^']*'|\"[^\"]*\""))
+    items = quoted.when(cells.str.starts_with("[")).then(inner.str.split(",")).otherwise(cells.str.split("|"))
     return items.list.eval(pl.element().str.strip_chars("'\" "))
 
 
@@ -70,7 +69,7 @@ def read_summary(export: Export, number: int, maps: CodeMaps, ledger: Ledger) ->
                 f"{file.path}, row {row!s}: {fields.named(number)} and its dates, field {fields.SUMMARIES[number]}, "
                 "differ in number. Export every array column of both."
             )
-        coded = {maps.icd9 if number == fields.ICD9 else icd10: pairs["cell"]}
+        coded: dict[Translator, pl.Series] = {maps.icd9 if number == fields.ICD9 else icd10: pairs["cell"]}
         ledger.add(
             SUMMARY_SOURCES[number], ledger.persons(pairs["eid"]), pairs["day"].fill_null(UNDATED).to_numpy(), coded
         )
@@ -90,7 +89,7 @@ def _summary_dates(export: Export, number: int) -> tuple[pl.DataFrame, list[int]
 
 
 def identifiers(file: File) -> pl.Series:
-    return pl.concat(file.records())["eid"].drop_nulls()
+    return pl.concat(file.records())["eid"]
 
 
 def present_for(export: Export, number: int) -> pl.Series:
@@ -111,6 +110,6 @@ def read_first_occurrences(columns: list[tuple[File, str, str]], ledger: Ledger)
         own = {header: code for its_file, header, code in columns if its_file is file}
         dates, codes = DateColumn(f"{file.path}, first occurrences"), pl.Series(list(own.values()))
         for batch in filled_cells(file, list(own)):
-            day: np.ndarray = dates.read(batch["cell"], batch["row"])
+            day = dates.read(batch["cell"], batch["row"])
             ledger.add("first occurrences", ledger.persons(batch["eid"]), day, {icd10: codes.gather(batch["column"])})
         dates.finish()
