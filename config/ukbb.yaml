@@ -1,5 +1,5 @@
-# The paper's study on your own UK Biobank export. docs/ukbb.md says what to export.
-#   ./run snakemake all --cores 2 --configfile config/ukbb.yaml
+# The paper's study on your own UK Biobank export. docs/ukbb.md says what to export, and docs/embeddings.md which
+# GWAS files and LD panel to fetch. Without `engine: r`, ICP and MR run in Python and need no conda.
 cohort:
   kind: ukbb
   folder: resources/ukbb
@@ -11,7 +11,6 @@ cohort:
 seeds: 10
 learners: [causal_laplace, causal_vi, hierarchical, hbm, maml, dkt, bnn, logistic]
 embeddings:
-  chi2:
   icp:
     engine: r
   mr:
@@ -19,4 +18,6 @@ embeddings:
     panel: resources/ld/EUR
     gwas:
       default: resources/gwas/{disease}.gwas.imputed_v3.both_sexes.tsv.bgz
+  chi2:
 target_embeddings: [oracle, simulated]
+expert: {tau: 10}
