@@ -4,6 +4,7 @@ import json
 import shutil
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -12,9 +13,13 @@ import pytest
 from worlds import clinic
 
 import causalmeta as cm
+from causalmeta.data.embedding_files import embeddings_frame
 from causalmeta.data.split import Split
 from causalmeta.evaluation.holdout import hold_out
 from causalmeta.evaluation.metrics import score
+from causalmeta.expert.answers import write_answers
+from causalmeta.expert.settings import ExpertSettings
+from causalmeta.expert.simulate import simulate
 
 LINEAR = ("--set", "learned_features=0")
 
@@ -53,6 +58,15 @@ def test_a_simulated_experts_answers_place_a_target(cli, tmp_path):
     truth = pl.read_csv(tmp_path / "z.csv").filter(task="task_23").select("^z_.*$").row(0)
     assert explanation["prior_weights"]["embedding"] > 0.9
     assert np.linalg.norm(np.subtract(list(explanation["refined_embedding"].values()), truth)) < 1.5
+
+
+def test_a_simulated_experts_answers_mark_the_risks_of_real_people(tmp_path):
+    cohort, z = clinic()
+    cohort, frame = replace(cohort, simulated=False), embeddings_frame(z)
+    model = cm.fit(cohort, frame, learned_features=0)
+    write_answers(simulate(z, z, [("T", ExpertSettings(budget=3))], seed=0)[0].answers, tmp_path / "a.csv")
+    assert "data" not in model.adapt(cohort, "T").predict(cohort).columns
+    assert model.adapt(cohort, "T", answers=tmp_path / "a.csv").predict(cohort)["data"][0] == "simulated"
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 """`embed`, `fit`, `adapt` and `predict`."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,11 +12,14 @@ from causalmeta.data.checks import leakage_problems
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.cohort_files import cohort_from_tables
 from causalmeta.data.embedding_files import embeddings_frame, read_embeddings
+from causalmeta.data.embeddings import Embeddings
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
 from causalmeta.data.settings import parse_settings
 from causalmeta.data.tables import TableLike
 from causalmeta.embeddings.base import load_method
+from causalmeta.expert.answers import Answers, read_answers
+from causalmeta.expert.place import place
 from causalmeta.learners import model as core
 from causalmeta.learners import model_files
 
@@ -93,16 +96,20 @@ class Model:
             raise InputError("Give either embeddings or answers, not both.")
         cohort = as_cohort(cohort)
         placement = None
+        evidence: Answers | Embeddings | None = None
         if self.fitted.uses_embeddings and answers is not None:
-            from causalmeta.expert.answers import read_answers
-            from causalmeta.expert.place import place
-
-            placement = place(self.fitted.sources, read_answers(answers), task, seed=seed)
+            given = read_answers(answers)
+            placement, evidence = place(self.fitted.sources, given, task, seed=seed), given.about(task)
         elif self.fitted.uses_embeddings and embeddings is not None:
-            placement = self.fitted.locate(read_embeddings(embeddings), task)
+            rows = read_embeddings(embeddings)
+            placement, evidence = self.fitted.locate(rows, task), rows
         elif embeddings is not None or answers is not None:
             log.warning("%s takes no embeddings or answers; they play no part.", self.fitted.learner)
-        return Predictor(self.fitted.adapt(cohort, task, placement, seed))
+        predictor = self.fitted.adapt(cohort, task, placement, seed)
+        if evidence is None:
+            return Predictor(predictor)
+        checksums = {**predictor.checksums, "embeddings" if answers is None else "answers": evidence.checksum()}
+        return Predictor(replace(predictor, checksums=checksums, simulated=predictor.simulated or evidence.simulated))
 
     def save(self, folder: PathLike) -> None:
         model_files.write_model(self.fitted, folder)
