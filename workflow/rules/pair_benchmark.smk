@@ -1,0 +1,88 @@
+"""The targets `pair_benchmark` and `pair_calibration`. Neither is part of `all`."""
+
+from causalmeta.data.files import checksum
+from causalmeta.data.settings import parse_settings
+from causalmeta.discovery.pair.settings import OWN_SETS, SHIPPED, BenchmarkSettings, supplied_sets
+
+try:
+    PAIR_SETTINGS = parse_settings(BenchmarkSettings, PLAN.config.pair_benchmark, "pair_benchmark")
+    PAIR_SETS = supplied_sets(PAIR_SETTINGS.sets)
+except InputError as error:
+    raise WorkflowError(str(error)) from None
+
+PAIR_SCORES = RESULTS + "/private/pair_benchmark/scores/{pair_set}.parquet"
+PAIR_EXAMPLES = RESULTS + "/private/pair_benchmark/examples/{use}.npz"
+
+
+rule pair_scores:
+    input:
+        unpack(lambda wildcards: PAIR_SETS.get(wildcards.pair_set, {})),
+    output:
+        PAIR_SCORES,
+    log:
+        log_of(PAIR_SCORES),
+    benchmark:
+        timing_of(PAIR_SCORES)
+    params:
+        settings=lambda wildcards: PAIR_SETTINGS.model_dump(include={"seed", *OWN_SETS.get(wildcards.pair_set, ())}),
+        code=lambda wildcards: code("pair_scores"),
+        calibration=lambda wildcards: checksum(SHIPPED / "manifest.json"),
+    resources:
+        mem_mb=memory(20),
+        runtime=120,
+    script:
+        "../scripts/pair_scores.py"
+
+
+rule pair_benchmark:
+    input:
+        expand(PAIR_SCORES, pair_set=[*PAIR_SETS, *OWN_SETS]),
+    output:
+        ranking=multiext(RESULTS + "/tables/pair_benchmark", ".csv", ".md", ".tex"),
+        errors=multiext(RESULTS + "/tables/pair_errors", ".csv", ".md", ".tex"),
+    log:
+        RESULTS + "/logs/report/pair_benchmark.log",
+    localrule: True
+    params:
+        code=lambda wildcards: code("pair_benchmark"),
+    resources:
+        mem_mb=1000,
+        runtime=5,
+    script:
+        "../scripts/pair_benchmark.py"
+
+
+rule pair_examples:
+    output:
+        PAIR_EXAMPLES,
+    log:
+        log_of(PAIR_EXAMPLES),
+    benchmark:
+        timing_of(PAIR_EXAMPLES)
+    wildcard_constraints:
+        use="training|calibration",
+    params:
+        pairs=lambda wildcards: getattr(PAIR_SETTINGS, f"{wildcards.use}_pairs"),
+        code=lambda wildcards: code("pair_examples"),
+    resources:
+        mem_mb=2000,
+        runtime=480,
+    script:
+        "../scripts/pair_examples.py"
+
+
+rule pair_calibration:
+    input:
+        training=PAIR_EXAMPLES.format(use="training"),
+        calibration=PAIR_EXAMPLES.format(use="calibration"),
+    output:
+        directory(RESULTS + "/pair_calibration"),
+    log:
+        RESULTS + "/logs/pair_benchmark/calibration.log",
+    params:
+        code=lambda wildcards: code("pair_calibration"),
+    resources:
+        mem_mb=memory(10, least=2000),
+        runtime=20,
+    script:
+        "../scripts/pair_calibration.py"

@@ -19,7 +19,7 @@ from causalmeta.discovery.pair.basis import LATENT, LOG_PRIOR, ORDERS, Basis, co
 
 LEAST_NOISE = 0.02**2
 """Of σ², on standardised data. Without a floor, nearly tied values would decide the comparison."""
-KERNEL_LIMITS = np.log([[1e-4, 0.1, 0.1, 1e-4], [100, 100, 100, 10]])
+KERNEL_LIMITS = np.log([(1e-4, 0.1, 0.1, 1e-4), (100.0, 100.0, 100.0, 10.0)])
 
 
 class Start(NamedTuple):

@@ -1,0 +1,65 @@
+"""The checks of `discover pair` that the workflow target `pair_benchmark` does not make, all on simulated pairs.
+
+python benchmarks/pairs.py
+"""
+
+import resource
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import causalmeta as cm
+from causalmeta.discovery.pair.simulate import simulate_pair
+
+SEED = 7
+
+
+def table_of(pairs):
+    frames = (pl.DataFrame({"pair": number, "x": pair[:, 0], "y": pair[:, 1]}) for number, pair in enumerate(pairs))
+    return pl.concat(frames)
+
+
+def swapping():
+    table = table_of(simulate_pair(SEED, number).pair for number in range(30))
+    forward, backward = (cm.discover_pair(table, "pair", columns=order) for order in (["x", "y"], ["y", "x"]))
+    p, mirrored = forward["p_forward"].to_numpy(), backward["p_forward"].to_numpy()
+    alone = [cm.discover_pair(pair, "pair")["p_forward"][0] for pair in table.partition_by("pair")[:10]]
+    print(f"30 pairs swapped: largest |p + p' - 1| = {np.abs(p + mirrored - 1).max():.1e}")
+    print(f"10 pairs alone, against in a batch: largest change {np.abs(alone - p[:10]).max():.1e}")
+
+
+def undecidable(family, count):
+    sizes = np.resize([50, 200, 500, 1000, 5000], count)
+    pairs = (simulate_pair(SEED, number, family, int(rows)).pair for number, rows in enumerate(sizes))
+    result = cm.discover_pair(table_of(pairs), "pair")
+    print(f"{count} {family} pairs of 50 to 5,000 rows: {(result['verdict'] == 'undecided').sum()} undecided")
+    for column in ("p_forward", "p_gplvm"):
+        lean = (result[column] - 0.5).abs()
+        print(f"  |{column} - 0.5|: median {lean.median():.3f}, largest {lean.max():.3f}")
+
+
+def timing(count, rows):
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "pairs.parquet")
+        table = table_of(simulate_pair(SEED, number, "additive", rows).pair for number in range(count))
+        table.write_parquet(path)
+        command = [Path(sys.executable).with_name("causalmeta"), "discover", "pair", path, "--by", "pair"]
+        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
+        subprocess.run([*command, "-o", path.with_name("out.csv")], check=True, capture_output=True)
+        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    start = time.process_time()
+    cm.discover_pair(table, "pair")
+    print(f"{count} x {rows:,} rows: command {seconds:.1f} CPU s, Python call {time.process_time() - start:.1f} CPU s")
+
+
+if __name__ == "__main__":
+    swapping()
+    undecidable("linear-Gaussian", 100)
+    undecidable("unrelated", 50)
+    for count, rows in ((1, 1_000), (20, 1_000), (1, 1_000_000)):
+        timing(count, rows)
