@@ -7,6 +7,7 @@ import polars as pl
 
 from causalmeta.evaluation import cohort_claims, synthetic_claims
 from causalmeta.evaluation.claims import People, Worlds, judge
+from causalmeta.evaluation.holdout import ALL
 from causalmeta.evaluation.paper_design import DEFAULT, PAPER
 from causalmeta.evaluation.worlds import theory_with_gains
 from causalmeta.report.methods import labels_phrase
@@ -69,6 +70,11 @@ def _on_the_cohort(
         f"{labels_phrase(budget)} and intervals {interval}, and say nothing about the paper's data. Those whose "
         "methods were not run are left out."
     )
+    if budget == ALL:
+        note += (
+            f" {DEFAULT.learner} ignores an embedding made from the labels that it adapts on, so with all of them its "
+            f"oracle ties with {DEFAULT.global_prior.learner}."
+        )
     return [row | about for row in judge(cohort_claims.CLAIMS, results)], note
 
 
@@ -78,7 +84,9 @@ def _worlds(metrics: pl.DataFrame) -> str:
 
 
 def _shown(numbers: pl.DataFrame) -> pl.DataFrame:
-    weakest = pl.when(weakest="").then(pl.lit("")).otherwise(pl.format(", {}", "weakest"))
+    count = pl.col("compared").str.count_matches(", ") + 1
+    among = pl.when(count > 1).then(pl.format(", weakest of {}", count)).otherwise(pl.lit(" only"))
+    weakest = pl.when(weakest="").then(pl.lit("")).otherwise(pl.format("; {}{}", "weakest", among))
     cells = numbers.select(
         "method",
         Section="section",

@@ -54,7 +54,7 @@ def prior_geometry(run: Run, geometry: pl.DataFrame, shifts: Mapping[str, float]
         plot.set_aspect("equal", "datalim")
         plot.legend(loc="upper center", bbox_to_anchor=(0.5, -0.2), ncols=3, handlelength=1, columnspacing=1)
     for point, colour in zip(points, colours, strict=True):
-        plot.add_patch(Circle(point, sigma, color=colour, alpha=0.15, linewidth=0, zorder=0))
+        plot.add_patch(Circle(tuple(point), sigma, color=colour, alpha=0.15, linewidth=0, zorder=0))
     caption = (
         f"The first world's true embeddings (left), and the priors that {PAPER.learner} has learned to give them "
         f"(right). A task has one colour in both. Each disc's radius is the prior's σ, {sigma:g}."
