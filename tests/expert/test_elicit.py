@@ -140,6 +140,8 @@ def test_a_model_aims_the_questions_and_adapts_from_them():
     [
         ({}, "needs a file"),
         ({"output": "a.xlsx"}, "name a .csv file"),
+        ({"output": "a.csv.gz"}, "name a .csv file"),
+        ({"questionnaire": "q.docx"}, "name an .xlsx or .csv file"),
         ({"output": "a.csv", "tau": 3}, "is inferred"),
         ({"output": "a.csv", "choice": "predictions"}, "needs a model"),
         ({"output": "a.csv", "budget": -1}, "budget"),
@@ -158,3 +160,72 @@ def test_sources_at_one_point_are_refused(diseases, tmp_path):
     z.values[:] = 3
     with pytest.raises(cm.InputError, match="same embedding"):
         cm.elicit(z, "COPD", tmp_path / "a.csv")
+
+
+def test_simulating_keeps_other_targets_and_replaces_its_own(diseases, tmp_path):
+    for target, budget in [("angina", 4), ("emphysema", 3), ("angina", 2)]:
+        cm.elicit(diseases, target, tmp_path / "a.csv", simulate=diseases, budget=budget)
+    assert [answer.target for answer in read_answers(tmp_path / "a.csv")] == ["emphysema"] * 3 + ["angina"] * 2
+
+
+def test_simulated_experts_are_pooled_as_different_people(diseases, tmp_path):
+    files = [tmp_path / "good.csv", tmp_path / "random.csv"]
+    for path, tau in zip(files, [10, 0], strict=True):
+        options = {"simulate": diseases, "tau": tau, "budget": 10}
+        cm.elicit(diseases, "angina", path, **options)
+        named = cm.elicit(diseases, "angina", tmp_path / "both.csv", expert=path.stem, **options)
+    for pooled in (named, cm.elicit(diseases, "angina", answers=files)):
+        assert [expert.answers for expert in pooled.experts] == [10, 10]
+        assert pooled.answers.simulated
+
+
+def test_real_and_simulated_answers_are_not_pooled_into_a_new_file(interview, diseases, tmp_path):
+    interview("12")
+    (tmp_path / "sim.csv").write_text("target,expert,first,second,closer\nCOPD,simulated expert,angina,NA,1\n")
+    with pytest.raises(cm.InputError, match="real and simulated"):
+        cm.elicit(diseases, "COPD", tmp_path / "new.csv", answers=[tmp_path / "answers.csv", tmp_path / "sim.csv"])
+    assert not (tmp_path / "new.csv").exists()
+
+
+def test_answers_read_again_under_another_name_do_not_count_twice(interview, diseases, tmp_path):
+    interview("121", "one.csv")
+    interview("212", "other.csv")
+    one, other, pooled = (tmp_path / f"{name}.csv" for name in ("one", "other", "pooled"))
+    cm.elicit(diseases, "COPD", pooled, answers=one)
+    for options in ({"answers": one, "expert": "A"}, {"answers": [one, other]}, {"answers": [pooled, other]}):
+        with pytest.raises(cm.InputError, match="count twice"):
+            cm.elicit(diseases, "COPD", pooled, **options)
+    assert len(read_answers(pooled)) == 3
+    for expert in "AB":
+        agreeing = cm.elicit(diseases, "COPD", tmp_path / "named.csv", answers=one, expert=expert)
+    assert len(agreeing.answers) == 6
+    with pytest.raises(cm.InputError, match="count twice"):
+        cm.elicit(diseases, "COPD", tmp_path / "named.csv", answers=one)
+
+
+def test_the_experts_name_is_never_ignored(interview, diseases, tmp_path):
+    interview("2", "other.csv", expert="A")
+    rounds = [pd.DataFrame({"target": ["COPD"], "first": "NA", "second": s, "closer": 1}) for s in ("angina", "=1+1")]
+    assert cm.elicit(diseases, "COPD", answers=rounds, expert="B").answers.experts == ["B"]
+    with pytest.raises(cm.InputError, match="already name their experts"):
+        cm.elicit(diseases, "COPD", answers=tmp_path / "other.csv", expert="B")
+
+
+def test_a_notebook_can_answer(interview, monkeypatch):
+    replies = iter("12q")
+    monkeypatch.setattr("builtins.input", lambda: next(replies))  # as Jupyter does, whose stdin is closed
+    assert len(interview("").answers) == 2
+
+
+def test_a_finished_interview_says_how_to_go_on(interview, capsys):
+    interview("1", budget=1)
+    assert "--budget" not in capsys.readouterr().err
+    interview("2", budget=1)
+    assert "--budget" in capsys.readouterr().err
+
+
+def test_no_nearest_source_is_claimed_without_a_preference(cli, interview, diseases, tmp_path):
+    interview("??")
+    done = cli("elicit", diseases, "--target", "COPD", "--answers", tmp_path / "answers.csv")
+    assert "Nearest" not in done.stdout
+    assert "centre of the sources" in done.stderr

@@ -49,6 +49,11 @@ def test_a_repeat_does_nothing_and_the_map_comes_only_after_the_last_change(clie
     assert len(read_answers(tmp_path / "answers.csv")) == 2
 
 
+def test_a_map_that_no_answer_has_moved_says_so(client):
+    act(client, "unsure", 0)
+    assert "no preference" in act(client, "finish", 1).json["advice"]
+
+
 def test_an_answer_that_cannot_be_saved_is_asked_again(client, tmp_path):
     before = client.get("/state?token=secret").json
     (tmp_path / "answers.csv").mkdir()

@@ -1,7 +1,6 @@
 """`elicit`."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +8,14 @@ import numpy as np
 
 from causalmeta.data.embedding_files import read_embeddings
 from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.errors import InputError
+from causalmeta.data.errors import InputError, listing
 from causalmeta.data.files import PathLike
 from causalmeta.data.names import fold, position
 from causalmeta.data.settings import parse_settings
 from causalmeta.data.tables import TableLike
 from causalmeta.expert import simulate as simulation
 from causalmeta.expert.answer_file import AnswerFile
-from causalmeta.expert.answers import SIMULATED_EXPERT, Answers, once_each, read_answers, write_answers
+from causalmeta.expert.answers import SIMULATED_EXPERT, Answer, Answers, is_simulated, once_each, read_answers
 from causalmeta.expert.interview import Interview
 from causalmeta.expert.outcome import Elicitation, conclude
 from causalmeta.expert.place import answers_about
@@ -57,7 +56,7 @@ def elicit(
     interviewing = not simulating and answers is None and questionnaire is None
     if not target:
         raise InputError("Name the target disease.")
-    if fold(expert) == SIMULATED_EXPERT:
+    if is_simulated(expert):
         raise InputError(f"The name '{SIMULATED_EXPERT}' marks simulated answers. Choose another.")
     if web + simulating + (answers is not None or questionnaire is not None) > 1:
         raise InputError("Choose one of the web page, a simulated expert, and answers or a questionnaire.")
@@ -79,18 +78,16 @@ def elicit(
 
     if simulating:
         (run,) = simulation.simulate(sources, _as_embeddings(simulate), [(target, parsed)], seed, metric)
-        if file:
-            with file.held():
-                file.check_kind(simulated=True)
-                write_answers(run.answers, file.path)
-        return conclude(chooser, run.answers, parsed.posterior)
+        given = Answers(tuple(answer.named(expert) for answer in run.answers))
+        return _renew(given, expert, file, chooser, parsed) if file else conclude(chooser, given, parsed.posterior)
     if interviewing and file:
         with file.held():
             file.check_kind(simulated=False)
             _hold(Interview(chooser, parsed, file, expert), description, web, port, browser)
             return conclude(chooser, file.read().about(target), parsed.posterior)
-    earlier = Answers() if answers is None else answers_about(read_answers(answers), target)
-    earlier = once_each(replace(answer, expert=answer.expert or expert) for answer in earlier)
+    # With a questionnaire, `expert` is who will fill it in, and need not be who gave the answers of several files.
+    earlier = Answers() if answers is None else _read(answers, target, expert if questionnaire is None else "")
+    earlier = once_each(answer.named(expert) for answer in earlier)
     outcome = _collect(earlier, file, chooser, parsed) if file else conclude(chooser, earlier, parsed.posterior)
     if questionnaire is not None:
         questions = design(chooser, parsed, outcome.answers, expert)
@@ -128,8 +125,35 @@ def _hold(interview: Interview, description: str, web: bool, port: int, browser:
         ask_in_terminal(interview, description)
 
 
+def _read(source: TableLike | Sequence[TableLike], target: str, expert: str) -> Answers:
+    answers = answers_about(read_answers(source, expert), target)
+    if expert and not (answers.by(expert) or answers.by(f"{SIMULATED_EXPERT} {expert}")):
+        raise InputError(
+            f"These answers already name their experts: {listing(answers.experts)}. To give them to '{expert}', "
+            "change or clear the column 'expert'. Otherwise leave out --expert."
+        )
+    return answers
+
+
+def _renew(answers: Answers, expert: str, file: AnswerFile, chooser: Chooser, settings: ExpertSettings) -> Elicitation:
+    """Write a simulated interview over the same expert's last one about this target, and keep all other rows."""
+    target = chooser.space.target
+
+    def outdated(answer: Answer) -> bool:
+        return (fold(answer.target), fold(answer.expert)) == (fold(target), fold(f"{SIMULATED_EXPERT} {expert}"))
+
+    with file.held():
+        file.check_kind(simulated=True)
+        others = [answer for answer in file.read().about(target) if not outdated(answer)]
+        outcome = conclude(chooser, Answers((*others, *answers)), settings.posterior)
+        file.add(answers, replacing=outdated)
+    return outcome
+
+
 def _collect(answers: Answers, file: AnswerFile, chooser: Chooser, settings: ExpertSettings) -> Elicitation:
     """Add the answers that `file` lacks, and conclude from all that it then holds about the target."""
+    if answers.simulated and not all(map(is_simulated, answers.experts)):
+        raise InputError(f"{file.path} would hold both real and simulated answers. Keep them in separate files.")
     with file.held():
         file.check_kind(answers.simulated)
         new = file.lacking(answers)

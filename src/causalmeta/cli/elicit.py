@@ -78,14 +78,14 @@ def _describe(outcome: "Elicitation") -> None:
         print(printable(f"There are no answers about {outcome.target} yet."))
         return
     kind = "simulated answer" if outcome.answers.simulated else "answer"
-    lines = [
-        f"{outcome.target}, from {len(outcome.answers)} {kind}{'s' * (len(outcome.answers) > 1)}",
-        f"Nearest sources: {', '.join(outcome.nearest[:NEAREST_SHOWN])}",
-    ]
+    lines = [f"{outcome.target}, from {len(outcome.answers)} {kind}{'s' * (len(outcome.answers) > 1)}"]
+    if outcome.answers.decided:
+        lines.append(f"Nearest sources: {', '.join(outcome.nearest[:NEAREST_SHOWN])}")
     lines += [
         f"{expert.expert or 'The expert'}: reliability τ about {expert.tau:.1f}; "
         f"probability of answering at random {expert.p_guessing:.0%}"
         for expert in outcome.experts
+        if outcome.answers.by(expert.expert).decided
     ]
     lines.append("More questions are unlikely to help." if outcome.settled else "More questions would still help.")
     print(*map(printable, lines), sep="\n")

@@ -20,6 +20,7 @@ CANNOT_TELL = "can't tell"
 UNSURE = {CANNOT_TELL, "can’t tell", "cant tell", "cannot tell", "don't know", "don’t know", "unsure", "?"}
 SIDES = {"first": 0, "1": 0, "second": 1, "2": 1}
 SIMULATED_EXPERT = "simulated expert"
+"""How the name of every simulated expert starts."""
 MAX_ROWS = 100_000
 
 
@@ -39,6 +40,12 @@ class Answer:
     def question(self) -> tuple[str, str, frozenset[str]]:
         """The same for any two answers of one expert to one question, whichever way round it was put."""
         return fold(self.target), fold(self.expert), frozenset((fold(self.first), fold(self.second)))
+
+    def named(self, name: str) -> "Answer":
+        """With `name` for its expert, unless they have one. A simulated expert stays marked as such."""
+        if name and fold(self.expert) in ("", SIMULATED_EXPERT):
+            return replace(self, expert=f"{self.expert} {name}".strip())
+        return self
 
 
 @dataclass(frozen=True)
@@ -66,7 +73,12 @@ class Answers:
 
     @property
     def simulated(self) -> bool:
-        return SIMULATED_EXPERT in map(fold, self.experts)
+        return any(map(is_simulated, self.experts))
+
+    @property
+    def decided(self) -> bool:
+        """Whether any answer is other than "can't tell"."""
+        return any(answer.closer for answer in self)
 
     def about(self, target: str) -> "Answers":
         return Answers(tuple(answer for answer in self if fold(answer.target) == fold(target)))
@@ -82,10 +94,15 @@ class Answers:
         return hashlib.sha256(self.frame().write_csv().encode()).hexdigest()
 
 
-def read_answers(source: TableLike | Sequence[TableLike]) -> Answers:
+def is_simulated(expert: str) -> bool:
+    return fold(expert).startswith(SIMULATED_EXPERT)
+
+
+def read_answers(source: TableLike | Sequence[TableLike], expert: str = "") -> Answers:
     """Read a file, frame, filled questionnaire or result of `elicit`, or pool a list of them.
 
-    In a pool, each source's unnamed expert is a different person, and is named after the source.
+    Unnamed answers are those of `expert`. Without one, each source in a pool is a different person's, who is named
+    after it.
     """
     sources = list(source) if isinstance(source, list | tuple) else [source]
     rows: list[Answer] = []
@@ -94,8 +111,8 @@ def read_answers(source: TableLike | Sequence[TableLike]) -> Answers:
         answers = getattr(one, "answers", one)
         found = answers if isinstance(answers, Answers) else parse_answers(read_table(one, COLUMNS))
         name = names.setdefault(Path(one).resolve(), str(one)) if isinstance(one, PathLike) else f"table {number}"
-        unnamed = name if len(sources) > 1 else ""
-        rows += [replace(answer, expert=answer.expert or unnamed) for answer in found if answer]
+        unnamed = expert or (name if len(sources) > 1 else "")
+        rows += [answer.named(unnamed) for answer in found if answer]
     return once_each(rows)
 
 

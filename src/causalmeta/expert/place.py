@@ -81,6 +81,8 @@ def pool(
             "%d answers are left out, as the embedding of %s is blank.", skipped, listing(sorted(space.unplaced))
         )
     comparisons = [space.comparison(answer, experts.index(fold(answer.expert))) for answer in ordered]
+    if answers and not any(comparisons):
+        log.warning("No answer prefers one source to another, so %s stays at the centre of the sources.", space.target)
     with threadpool_limits(1):
         belief = start(space, posterior, seed, max(len(experts), 1))
         for comparison in progress([comparison for comparison in comparisons if comparison], "Placing the target"):

@@ -30,6 +30,8 @@ def design(chooser: Chooser, settings: ExpertSettings, earlier: Answers, expert:
 
 def write_questionnaire(space: Space, questions: list[Question], path: Path, expert: str, description: str) -> None:
     """A workbook with a list to pick from in each row, or a plain table, by the suffix."""
+    if path.suffix.lower() not in (".xlsx", ".csv", ".tsv"):
+        raise InputError(f"Cannot write a questionnaire to {path}: name an .xlsx or .csv file.")
     if path.is_file() and path.stat().st_size and not _is_unfilled(path):
         raise InputError(f"{path} holds answers or other work, which would be lost. Choose another file.")
     rows = [

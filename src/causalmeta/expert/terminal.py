@@ -14,6 +14,7 @@ KEYS = "1 or 2, ? if you can't tell, u to undo, q to stop"
 def ask_in_terminal(interview: Interview, description: str = "") -> None:
     """Until the budget is spent, the expert stops, or the input ends."""
     if interview.question is None:
+        _say("This interview is complete. A larger --budget extends it, and --expert starts another person's.")
         return
     _say(f"Placing {_named(interview.space.target, description)}. Each answer is saved to {interview.file.path}.")
     if interview.answers:
@@ -65,8 +66,10 @@ def _named(name: str, description: str = "") -> str:
 
 def _reply(prompt: str) -> str:
     _say(prompt, end="")
-    line = sys.stdin.readline()
-    return fold(line) if line else "q"
+    try:
+        return fold(input())  # a notebook replaces input(), and has no standard input
+    except EOFError:
+        return "q"
 
 
 def _say(text: str, end: str = "\n") -> None:

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
 ACTIONS = ("first", "second", "unsure", "undo", "finish")
+UNMOVED = "You gave no preference, so the map and the list show only the centre of the diseases."
 
 
 class _Page:
@@ -36,13 +37,14 @@ class _Page:
     def state(self) -> dict[str, Any]:
         interview, question = self.interview, self.interview.question
         names = [question.first, question.second] if question and not self.map else []
+        advice = ENOUGH if interview.settled and names else ""
         return {
             "turn": self.turn,
             "target": {"name": interview.space.target, "description": self.description},
             "options": [{"name": name, "description": interview.space.description(name)} for name in names],
             "answered": len(interview.answers),
             "length": interview.length,
-            "advice": ENOUGH if interview.settled and names else "",
+            "advice": UNMOVED if self.map and not interview.answers.decided else advice,
             "map": self.map,
         }
 
