@@ -43,11 +43,11 @@ def compare(cohort, tasks, **settings):
 
 
 def agreement():
-    cohort = biobank.build(biobank.Settings(people=6_000), 0).cohort
+    cohort = biobank.build(biobank.Settings(people=10_000), 0).cohort
     for environments in ("cohort", "random"):
         for endpoints in ((), cohort.history.codes[:40]):
             print(f"{environments} environments, {'with' if endpoints else 'without'} preselection")
-            compare(cohort, ["I25", "J44"], environments=environments, endpoints=endpoints)
+            compare(cohort, ["I48", "J44"], environments=environments, endpoints=endpoints, largest_set=3)
 
 
 def speed():
@@ -82,7 +82,7 @@ def wide():
     )
 
 
-def recovery(seeds=range(3)):
+def recovery(seeds=range(2)):
     methods = {"correlation": {}, "chi2": {}, "icp": {}, "icp, random": {"environments": "random"}, "mr": {}}
     scores = {name: [] for name in methods}
     for seed in seeds:

@@ -96,3 +96,13 @@ def test_a_rejection_that_rests_on_a_site_without_cases_says_so():
     site = cohort.environment.copy()
     site[np.flatnonzero(cohort.labels_of("T") == 0)[:30]] = "east"
     assert finding_of(replace(cohort, environment=site)).note.startswith("not invariant; too few cases per environment")
+
+
+def test_environments_that_do_not_differ_identify_no_cause():
+    cohort = planted(1_000)
+    twice = np.tile(np.arange(1_000), 2)
+    counts, labels = cohort.event_counts(cohort.sources)[twice], cohort.labels_of("T")[twice].astype(float)
+    fits = invariance.search(Problem(counts, labels, np.repeat([0, 1], 1_000)), 10, 5)
+    finding = icp.summarise(fits, 0.1, np.ones(4))
+    assert len(finding.accepted) == 16 and "no cause is identified" in finding.note
+    assert np.all((finding.low <= 0) & (finding.high >= 0))

@@ -70,6 +70,7 @@ class Finding:
             "too few cases or earlier events": not self.tested,
             "not invariant": self.rejected,
             "too few cases per environment for a sound test": self.rejected and self.thin,
+            "the empty set is accepted: no cause is identified": () in self.accepted and not self.random,
             "random environments: not causal": self.random,
         }
         return "; ".join(caveat for caveat, applies in caveats.items() if applies)

@@ -54,7 +54,7 @@ def search(problem: Problem, preselect: int, largest_set: int) -> list[SetFit]:
     levels = [np.unique(column, return_inverse=True)[1] for column in distinct]
     for members, group in _groupings((), np.zeros(distinct.shape[1], int), levels, largest_set):
         rows = _representatives(group)
-        design = np.vstack([np.ones(len(rows)), distinct[np.ix_(members, rows)]])
+        design = np.vstack([np.ones(len(rows)), distinct[np.ix_(np.array(members, int), rows)]])
         if np.linalg.matrix_rank(design @ design.T, hermitian=True) < len(design):
             continue
         weights, se, risk = logistic(design, np.bincount(group, people_with), np.bincount(group, cases_with))

@@ -7,17 +7,17 @@ from typing import Any
 import numpy as np
 import polars as pl
 from matplotlib.lines import Line2D
+from matplotlib.textpath import TextPath
 
 from causalmeta.report.run import Run
 from causalmeta.report.style import COLOURS, Figure, panels
 
 PER_ROW = 3
+LONGEST_NAME = 40
+"""Panels grow with the tasks' names, up to this many characters."""
 GROUP_COLOURS = [COLOURS[name] for name in ("causal_laplace", "causal_vi", "maml", "dkt", "hierarchical", "boosting")]
-LABEL_OFFSETS = [
-    (x * reach, y * reach)
-    for reach in (1, 2)
-    for x, y in ((1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1))
-]
+SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)])
+GAPS = (5, 14, 24)
 HOW = "for the first seed. Colours are disease groups, and hollow markers targets. Blanks count as the sources' mean."
 
 
@@ -48,7 +48,8 @@ def neighbour_graphs(run: Run, geometry: pl.DataFrame) -> Figure:
             mutual = (neighbour, task) in edges
             style = {"color": "#555555", "linewidth": 1.2} if mutual else {"color": "#BBBBBB", "linewidth": 0.8}
             plot.plot(*np.column_stack([place[task], place[neighbour]]), zorder=1, **style)
-        plot.set(xlim=(-1.5, 1.5), ylim=(-1.25, 1.25), aspect="equal")
+        reach = 1.2 + 0.05 * min(LONGEST_NAME, max(map(len, ring)))
+        plot.set(xlim=(-reach, reach), ylim=(-1.25, 1.25), aspect="equal")
         plot.set_axis_off()
         return np.array([place[task] for task in rows["task"]])
 
@@ -66,6 +67,8 @@ def _draw_tasks(numbers: pl.DataFrame, draw: Callable[[Any, pl.DataFrame], np.nd
     parts = numbers.partition_by("embedding")
     lines = ceil(len(parts) / PER_ROW)
     canvas, axes = panels(lines, ceil(len(parts) / lines), extra_width=1.6)
+    room = 1 + 0.025 * min(LONGEST_NAME, max(map(len, numbers["task"])))
+    canvas.set_size_inches(canvas.get_size_inches() * room)
     groups = numbers["group"].unique(maintain_order=True)
     colours = {group: GROUP_COLOURS[number % len(GROUP_COLOURS)] for number, group in enumerate(groups)}
     labelled = []
@@ -90,33 +93,21 @@ def _draw_tasks(numbers: pl.DataFrame, draw: Callable[[Any, pl.DataFrame], np.nd
 
 
 def _label(plot: Any, points: np.ndarray, names: list[str]) -> None:
-    """Each name beside its point, on the side where it covers least."""
-    spots = plot.transData.transform(points) * 72 / plot.figure.dpi
+    """Each name beside its point and inside the panel, where it covers least. Lengths are in typographic points."""
+    scale = 72 / plot.figure.dpi
+    spots, corners = plot.transData.transform(points) * scale, plot.get_window_extent().get_points() * scale
     taken = [(spot, np.array([3.5, 3.5])) for spot in spots]
-    outwards = 0 if plot.axison else 1
     for point, spot, name in zip(points, spots, names, strict=True):
-        half = np.array([2.1 * len(name), 3.5])
-        offsets = np.array(LABEL_OFFSETS) * (half + 4.5)
-        covered = [
-            sum(np.clip(half + size - np.abs(spot + offset - centre), 0, None).prod() for centre, size in taken)
-            - outwards * 0.1 * (offset @ point) * (number < len(offsets) / 2)
-            for number, offset in enumerate(offsets)
-        ]
-        best = int(np.argmin(covered))
-        taken.append((spot + offsets[best], half))
-        leader = (
-            {"arrowstyle": "-", "color": "#999999", "linewidth": 0.4, "shrinkA": 0}
-            if best >= len(offsets) / 2
-            else None
-        )
-        text = plot.annotate(
-            name,
-            point,
-            offsets[best],
-            textcoords="offset points",
-            ha="center",
-            va="center",
-            fontsize=7,
-            arrowprops=leader,
-        )
-        text.set_in_layout(False)
+        half = np.array([TextPath((0, 0), name.replace("$", "S"), size=7).get_extents().width / 2, 3.5])
+        offsets = np.vstack([SIDES * (half + gap) for gap in GAPS])
+        places = spot + offsets
+        cost = np.repeat(GAPS, len(SIDES)) / 4
+        cost += sum(np.clip(half + size - np.abs(places - centre), 0, None).prod(axis=1) for centre, size in taken)
+        cost += 50 * np.clip([corners[0] - places + half, places + half - corners[1]], 0, None).sum(axis=(0, 2))
+        if not plot.axison:  # on a ring, names point outwards
+            cost -= np.tile(SIDES @ point / np.hypot(*SIDES.T), len(GAPS))
+        best = int(cost.argmin())
+        taken.append((places[best], half))
+        leader = {"arrowstyle": "-", "color": "#999999", "linewidth": 0.4, "shrinkA": 0} if best >= len(SIDES) else None
+        style = {"textcoords": "offset points", "ha": "center", "va": "center", "fontsize": 7, "arrowprops": leader}
+        plot.annotate(name, point, offsets[best], **style).set_in_layout(False)
