@@ -100,7 +100,10 @@ def test_awkward_labels_give_sensible_risks(model, kind, low, high):
 
 
 def test_unseen_categories_codes_and_wild_values_give_finite_risks(model):
-    predictors = NEW_PEOPLE.predictors | {"sex": np.full(60, "other", object), "marker": np.full(60, 1e30)}
+    predictors = NEW_PEOPLE.predictors | {
+        "sex": np.full(60, "other", object),
+        "marker": np.resize([1e30, 0, -1e30], 60),
+    }
     history = replace(NEW_PEOPLE.history, codes=("A", "NEW", "NEWER", "NEWEST"))
     risk = risks(model, people=replace(NEW_PEOPLE, predictors=predictors, history=history))["risk"]
     assert ((risk > 0) & (risk < 1)).all()

@@ -14,7 +14,7 @@ from scipy.stats import multivariate_normal, norm
 from sklearn.linear_model import LogisticRegression
 
 from causalmeta.learners.laplace import likelihood as likelihoods
-from causalmeta.learners.laplace.head import Gaussian, coefficients_of, intercept_for, laplace
+from causalmeta.learners.laplace.head import Gaussian, blurred, coefficients_of, intercept_for, laplace
 from causalmeta.learners.laplace.likelihood import Likelihood
 from causalmeta.learners.laplace.meta_training import Site, _exchanged
 from causalmeta.learners.laplace.regression import Measurements, Positions, Regression
@@ -45,6 +45,13 @@ def test_the_intercept_gives_the_population_its_base_rate(base, spread):
     intercept = intercept_for(np.array(base), np.array(spread))[0]
     rate = quad(lambda e: expit(intercept + spread * e) * norm.pdf(e), -10, 10, limit=200, epsabs=0)[0]
     assert rate == pytest.approx(expit(base), rel=1e-3)
+
+
+def test_feature_error_widens_draws_and_keeps_their_mean_risk():
+    logits = np.repeat([[-6.0], [-1.0], [3.0]], 400, axis=1)
+    wider = blurred(logits, 0.8)
+    np.testing.assert_allclose(expit(wider).mean(axis=1), expit(logits[:, 0]), rtol=0.01)
+    np.testing.assert_allclose(wider.std(axis=1), 0.8, rtol=0.01)
 
 
 def test_the_intercepts_gradient_matches_finite_differences():

@@ -44,13 +44,36 @@ def test_the_vocabulary_is_the_most_common_codes_and_old_events_join_the_first_y
 
 
 def test_uncertainty_splits_as_its_definition_says():
-    agreed, split = (summarise(np.array([logits])) for logits in ([0.0, 0.0], [-30.0, 30.0]))
+    agreed, split = (summarise(np.array([logits]), 0.5) for logits in ([0.0, 0.0], [-30.0, 30.0]))
     assert (agreed["uncertainty_aleatoric"], agreed["uncertainty_epistemic"]) == pytest.approx((np.log(2), 0))
     assert (split["uncertainty_aleatoric"], split["uncertainty_epistemic"]) == pytest.approx((0, np.log(2)), abs=1e-4)
 
 
+def test_a_rare_disease_keeps_its_lower_bounds():
+    logits = np.linspace(-8, -7, 101)[None]
+    assert summarise(logits, base_rate=0.002)["risk_low"] == pytest.approx(np.exp(-7.95), rel=0.01)
+
+
+def test_another_coding_is_reported_and_other_units_are_refused(caplog):
+    model = fit()
+    model.encode(replace(COHORT, predictors=COHORT.predictors | {"sex": np.full(400, "m", object)}))
+    assert "Most values of 'sex'" in caplog.text
+    with pytest.raises(InputError, match="'age'.*same units"):
+        model.encode(replace(COHORT, predictors=COHORT.predictors | {"age": COHORT.predictors["age"] * 365}))
+
+
+@pytest.mark.parametrize("size", [1e2, 1e6, np.nan])
+def test_a_far_or_blank_embedding_leaves_the_labels_to_decide(size):
+    model, far = fit(), replace(Z.placement("T"), mean=Z.values[-1] * size)
+    unlabelled = model.adapt(COHORT.with_labels("T", np.full(400, np.nan)), "T", far, 0)
+    assert ("out_of_distribution" in unlabelled.explain()) == np.isfinite(size)
+    assert np.isfinite(unlabelled.predict(COHORT)["risk"]).all()
+    ours, usual = (model.adapt(COHORT, "T", z, 0).predict(COHORT)["risk"] for z in (far, Z.placement("T")))
+    assert np.abs(ours - usual).mean() < 0.03
+
+
 def test_a_target_file_in_other_units_places_the_target_alike():
-    moved = fit().locate(replace(Z, values=Z.values * 30_000 + 5), "T")
+    moved = fit().locate(replace(Z, values=Z.values * 30_000 + 5).select(["A", "B", "C", "T"]), "T")
     np.testing.assert_allclose(moved.mean, Z.placement("T").mean)
 
 
@@ -62,7 +85,7 @@ def test_a_target_file_in_other_units_places_the_target_alike():
         (lambda: fit(COHORT.with_labels("B", np.zeros(400))), "'B' has no cases"),
         (lambda: fit(replace(COHORT, predictors={"leak": COHORT.labels_of("A").astype(float)})), "Leakage.*'leak'"),
         (lambda: fit(z=Z.select(SOURCES)).adapt(COHORT, "T", None, 0), "'T' has no embedding"),
-        (lambda: fit().adapt(COHORT, "A", None, 0), "count twice"),
+        (lambda: fit().adapt(COHORT.with_roles(["B"], ["A"]), "a", None, 0), "count twice"),
         (lambda: fit().locate(replace(Z, values=-Z.values), "T"), "same embedding method"),
         (lambda: fit().encode(replace(COHORT, predictors={"age": COHORT.predictors["age"]})), "lacks predictor sex"),
         (lambda: fit().encode(replace(COHORT, history=replace(COHORT.history, year=COHORT.history.year + 1))), "2011"),

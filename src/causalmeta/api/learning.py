@@ -51,6 +51,8 @@ class Predictor:
     def predict(self, people: CohortLike | TableLike, history: TableLike | None = None) -> pl.DataFrame:
         """risks.csv as a frame. `people` is a cohort, or a frame of identifiers and predictors with its `history`."""
         if isinstance(people, Cohort | str | Path):
+            if history is not None:
+                raise InputError("A cohort holds its own history. Give `history` only with a frame of people.")
             cohort = as_cohort(people)
         else:
             model = self.fitted.model

@@ -1,5 +1,6 @@
 """From a cohort to numbers: imputation, scaling and vocabulary, fitted on training people."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -12,12 +13,20 @@ from causalmeta.data.errors import InputError, listing
 from causalmeta.data.names import fold
 from causalmeta.learners.base import Inputs, LearnerSettings
 
+log = logging.getLogger(__name__)
+
 MIN_PEOPLE = 5
 """A category, a code or blankness becomes a feature only if this many share it, so that a model singles no one out."""
 CLIP_SD = 8.0
 INDICATOR_SCALE = 0.5
 """The spread of a balanced 0/1 feature. Dividing a rare one by its own would inflate it."""
 MAX_FEATURES = 2_000
+TELLING_VALUES = 20
+
+
+def _most(odd: np.ndarray) -> bool:
+    """Whether odd values are the rule, which points to another coding and not to unusual people."""
+    return len(odd) >= TELLING_VALUES and odd.mean() > 0.8
 
 
 @dataclass(frozen=True)
@@ -51,7 +60,13 @@ class Measurement:
                 raise InputError(f"Predictor '{self.name}' holds text, but the model was fitted on numbers.") from None
         blank = np.isnan(values)
         if self.scale > 0:
-            yield np.clip((np.where(blank, self.median, values) - self.mean) / self.scale, -CLIP_SD, CLIP_SD)
+            scaled = (np.where(blank, self.median, values) - self.mean) / self.scale
+            if _most(np.abs(scaled[~blank]) > CLIP_SD):
+                raise InputError(
+                    f"Most values of predictor '{self.name}' lie far outside those that the model was fitted on, "
+                    f"whose mean was {self.mean:.3g}. Give it in the same units."
+                )
+            yield np.clip(scaled, -CLIP_SD, CLIP_SD)
         if self.blank_share is not None:
             yield (blank - self.blank_share) / INDICATOR_SCALE
 
@@ -86,6 +101,9 @@ class Category:
             values = np.array([spelt.get(text, text) for text in np.char.mod("%.15g", values)])
         values = values.astype(str)
         seen = np.isin(values, list(self.shares))
+        if self.levels and _most(~seen[values != ""]):
+            known = listing(filter(None, self.shares))
+            log.warning("Most values of '%s' are none of the model's (%s), and count as average.", self.name, known)
         for level in self.levels:
             yield seen * ((values == level) - self.shares[level]) / INDICATOR_SCALE
 
@@ -151,6 +169,8 @@ class Preprocessor:
         places = {code: place for place, code in enumerate(self.codes)}
         code = np.array([places.get(code, -1) for code in history.codes], np.int32)[history.code]
         known = code >= 0
+        if self.codes and _most(~known):
+            log.warning("Most events have none of the model's codes (%s), and are ignored.", listing(self.codes, 3))
         year = np.maximum(history.year[known].astype(np.int32) - (self.last_year - self.years + 1), 0)
         entries = (history.person[known], year * len(self.codes) + code[known])
         return sparse.csr_array(

@@ -25,6 +25,7 @@ log = logging.getLogger(__name__)
 VALIDATION_FRACTION = 0.2
 PREDICT_AT_ONCE = 8192
 MAX_SOURCES = 500
+RATE_PRIOR_PEOPLE = 10
 NO_PLACEMENT = Placement(np.zeros(0), np.zeros((0, 0)))
 SAME_SPACE_CORRELATION = 0.5
 
@@ -58,6 +59,8 @@ class Model:
     """The source tasks, with raw embeddings; no axes if the learner takes none."""
     others: Embeddings
     """The embeddings' other rows, kept only to place a target that `adapt` is told nothing about."""
+    source_rate: float
+    """The share of cases among the sources' labels."""
     id_column: str
     seed: int
     checksums: Mapping[str, str]
@@ -87,11 +90,12 @@ class Model:
         """The task's row in the units of the model's sources. A file that holds the sources too may have its own."""
         embeddings = embeddings.with_axes(self.sources.axes)
         placement = embeddings.placement(task)
-        if not all(source in embeddings for source in self.sources.tasks):
+        shared = [source for source in self.sources.tasks if source in embeddings]
+        if len(shared) < 2:
             return placement
-        theirs = embeddings.select(self.sources.tasks)
-        given, own = Scale.of(theirs), Scale.of(self.sources)
-        agreement = np.ma.masked_invalid(given.apply(theirs.values) * own.apply(self.sources.values)).mean()
+        theirs, ours = embeddings.select(shared), self.sources.select(shared)
+        given, own = Scale.of(theirs), Scale.of(ours)
+        agreement = np.ma.masked_invalid(given.apply(theirs.values) * own.apply(ours.values)).mean()
         if np.isfinite(own.spread) and not agreement >= SAME_SPACE_CORRELATION:
             raise InputError(
                 "The source rows of these embeddings do not resemble those that the model was fitted on. "
@@ -101,8 +105,13 @@ class Model:
 
     def adapt(self, cohort: Cohort, task: str, placement: Placement | None, seed: int) -> "Predictor":
         """Adapt to every labelled person of `task`, who may be none. `placement` is in raw units."""
-        task = cohort.task(task).name
-        if task in self.sources.tasks:
+        try:
+            task = cohort.task(task).name
+        except InputError as error:
+            raise InputError(
+                f"{error} A disease with no labels yet needs a blank column of type target_task."
+            ) from None
+        if task in self.sources:
             raise InputError(
                 f"'{task}' is a source of this model, so its labels would count twice. Refit it as a target."
             )
@@ -129,7 +138,8 @@ class Model:
         with one_blas_thread():
             posterior = load_learner(self.learner).adapt(self.weights, target, self.settings, stream(seed, "adapt"))
         _require_finite(posterior, self.learner)
-        return Predictor(self, task, posterior, len(labels), seed, {}, self.simulated)
+        base_rate = float(labels.sum() + RATE_PRIOR_PEOPLE * self.source_rate) / (len(labels) + RATE_PRIOR_PEOPLE)
+        return Predictor(self, task, posterior, len(labels), base_rate, seed, {}, self.simulated)
 
 
 @dataclass(frozen=True, repr=False)
@@ -140,6 +150,8 @@ class Predictor:
     task: str
     posterior: Weights
     labels_used: int
+    base_rate: float
+    """A rough one, which only sets how fine the intervals are."""
     seed: int
     checksums: Mapping[str, str]
     simulated: bool
@@ -149,7 +161,7 @@ class Predictor:
 
     def predict(self, cohort: Cohort) -> dict[str, np.ndarray]:
         """The columns of risks.csv, for every person."""
-        parts = [risks.summarise(logits) for logits in self._logits(self.model.encode(cohort))]
+        parts = [risks.summarise(logits, self.base_rate) for logits in self._logits(self.model.encode(cohort))]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
     def explain(self) -> dict[str, Any]:
@@ -199,7 +211,7 @@ def fit_model(
     )
     checksums = {"cohort": cohort.checksum(), "embeddings": z.checksum()}
     simulated = cohort.simulated or z.simulated
-    id_column = cohort.id_column
+    id_column, rate = cohort.id_column, float(np.nanmean(cohort.labels))
     del cohort
     with one_blas_thread():
         weights = module.fit(sources, parsed, stream(seed, "fit"))
@@ -207,7 +219,7 @@ def fit_model(
     given = embeddings if embeddings and z.axes else z
     others = given.select([task for task in given.tasks if task not in z])
     return Model(
-        learner.strip().lower(), parsed, preprocessor, weights, z, others, id_column, seed, checksums, simulated
+        learner.strip().lower(), parsed, preprocessor, weights, z, others, rate, id_column, seed, checksums, simulated
     )
 
 

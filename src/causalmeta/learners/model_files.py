@@ -28,6 +28,7 @@ def write_predictor(predictor: Predictor, folder: PathLike) -> None:
     details["adaptation"] = {
         "task": predictor.task,
         "labels_used": predictor.labels_used,
+        "base_rate": predictor.base_rate,
         "seed": predictor.seed,
         "checksums": predictor.checksums,
         "simulated": predictor.simulated,
@@ -48,6 +49,7 @@ def _pack(model: Model) -> tuple[dict[str, Any], Weights]:
         "simulated": model.simulated,
         "preprocessing": asdict(model.preprocessor),
         "id_column": model.id_column,
+        "source_rate": model.source_rate,
         "input_checksums": model.checksums,
     }
     arrays = _prefixed("weights", model.weights)
@@ -71,6 +73,7 @@ def _unpack(details: dict[str, Any], arrays: Weights, folder: PathLike) -> Model
         weights=_under("weights", arrays),
         sources=embeddings("sources"),
         others=embeddings("others"),
+        source_rate=details["source_rate"],
         id_column=details["id_column"],
         seed=details["seed"],
         checksums=details["input_checksums"],

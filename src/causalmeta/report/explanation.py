@@ -11,7 +11,9 @@ def describe(explanation: Mapping[str, Any]) -> str:
     lines = [f"{explanation['learner']} for {explanation['task']}, adapted on {explanation['labels']:,} labels{data}"]
     if weights := explanation.get("prior_weights"):
         lines.append("Weight of each prior: " + ", ".join(f"{name} {share:.0%}" for name, share in weights.items()))
-    if explanation.get("embedding_counted", 1) < 1:
+    if explanation.get("embedding_blank"):
+        lines.append("The target's embedding is blank, so it plays no part. An expert's answers can place it.")
+    elif explanation.get("embedding_counted", 1) < 1:
         lines.append(
             f"The embedding was estimated from labels that were also adapted on, so it counts "
             f"{explanation['embedding_counted']:.0%}."

@@ -11,6 +11,8 @@ from causalmeta.learners.laplace.regression import Positions, Regression
 
 MIN_RELIABLE_SHARE = 0.2
 MIN_AXIS_VARIANCE = 0.05
+MAX_REACH = 10.0
+"""In units of the sources' own radius. A linear trend says nothing more from farther out."""
 
 
 def axis_variances(sources: Sources) -> np.ndarray:
@@ -45,7 +47,9 @@ def target_belief(placement: Placement, share: float, axis_variance: np.ndarray)
     else:
         mean = np.nan_to_num(placement.mean)
         covariance = np.where(np.outer(known, known), placement.covariance, np.diag(axis_variance * ~known))
-    return Gaussian(share * mean, share**2 * covariance + (1 - share**2) * np.diag(axis_variance))
+    reach = np.sqrt((mean @ mean + np.trace(covariance)) / axis_variance.sum()) if len(mean) else 0.0
+    scale = share / max(reach / MAX_REACH, 1)
+    return Gaussian(scale * mean, scale**2 * covariance + (1 - share**2) * np.diag(axis_variance))
 
 
 def refined(regression: Regression) -> Regression:

@@ -60,7 +60,8 @@ def _about_embedding(weights: Weights, posterior: Weights, sources: Embeddings) 
 
     z = posterior["z_refined"]
     radii, distance = np.linalg.norm(positions, axis=1), np.linalg.norm(z)
-    return {
+    about = {
+        "embedding_blank": bool(posterior["embedding_blank"]),
         "embedding_counted": float(posterior["embedding_counted"]),
         "out_of_distribution": {
             "distance": float(distance / max(np.sqrt((radii**2).mean()), 1e-12)),
@@ -70,3 +71,6 @@ def _about_embedding(weights: Weights, posterior: Weights, sources: Embeddings) 
         "refined_embedding": raw(z),
         "refined_sources": dict(zip(sources.tasks, map(raw, positions), strict=True)),
     }
+    if about["embedding_blank"] or not radii.any():
+        del about["out_of_distribution"]
+    return about

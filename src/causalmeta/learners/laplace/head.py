@@ -10,7 +10,7 @@ from typing import Self
 
 import numpy as np
 from scipy.linalg import block_diag, cho_factor, cho_solve, solve_triangular
-from scipy.special import expit, softmax
+from scipy.special import expit, ndtri, softmax
 
 from causalmeta.learners.laplace.likelihood import Likelihood
 
@@ -19,6 +19,8 @@ NODE_WEIGHTS = softmax(-(NODES**2) / 2)
 MAX_STEPS = 100
 CONVERGED_NATS = 1e-4
 MAX_BASE_LOGIT = 14.0
+MAX_SPREAD = 60.0
+"""Beyond it the nodes lie too many logits apart, and every risk is 0 or 1 anyway."""
 DRAWS = 400
 
 
@@ -59,10 +61,11 @@ def base_logit(intercept: np.ndarray, spread: np.ndarray) -> tuple[np.ndarray, n
 def intercept_for(base: np.ndarray, spread: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The inverse of `base_logit`, with the intercept's derivatives by r and by spread²."""
     base = np.clip(base, -MAX_BASE_LOGIT, MAX_BASE_LOGIT)
+    spread = np.minimum(spread, MAX_SPREAD)
     intercept = base * np.sqrt(1 + spread**2 / 8)
     for _ in range(MAX_STEPS):
         reached, by_intercept, by_variance = base_logit(intercept, spread)
-        intercept = intercept + (base - reached) / by_intercept
+        intercept = intercept + np.clip((base - reached) / by_intercept, -3 - spread, 3 + spread)
         if np.abs(base - reached).max() < 1e-5:
             break
     return intercept, 1 / by_intercept, -by_variance / by_intercept
@@ -136,3 +139,11 @@ def draw(
 
 def logits_under(draws: np.ndarray, features: np.ndarray) -> np.ndarray:
     return features @ draws[:, 1:].T + draws[:, 0]
+
+
+def blurred(logits: np.ndarray, error: float) -> np.ndarray:
+    """Draws with N(0, error²) added, around centres that keep each person's mean risk."""
+    grid = np.linspace(-MAX_BASE_LOGIT, MAX_BASE_LOGIT, 57)
+    shifts = intercept_for(grid, np.full_like(grid, error))[0] - grid
+    noise = np.random.default_rng(0).permutation(ndtri((np.arange(logits.shape[1]) + 0.5) / logits.shape[1]))
+    return (logits + np.interp(logits, grid, shifts) + error * noise).astype(np.float32)

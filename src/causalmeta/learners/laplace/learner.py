@@ -2,12 +2,11 @@
 
 import numpy as np
 from pydantic import Field
-from scipy.special import ndtri
 
 from causalmeta.learners.base import Inputs, LearnerSettings, LogUniform, Sources, Target, Weights
 from causalmeta.learners.laplace import embedding_beliefs as beliefs
 from causalmeta.learners.laplace import guard
-from causalmeta.learners.laplace.head import average, base_logit, draw, logits_under
+from causalmeta.learners.laplace.head import average, base_logit, blurred, draw, logits_under
 from causalmeta.learners.laplace.likelihood import Likelihood
 from causalmeta.learners.laplace.meta_training import Site, meta_train
 from causalmeta.learners.laplace.prior import TaskPrior, task_prior
@@ -97,7 +96,7 @@ def adapt(weights: Weights, target: Target, settings: LaplaceSettings, rng: np.r
     posteriors, shares = average(Likelihood(target.inputs.tabular, target.labels), priors, covariance)
     draws = draw(posteriors, shares, covariance, rng)
     posterior = {
-        "draws": _with_feature_error(draws, weights, rng),
+        "draws": draws,
         "prior_weights": np.array([shares[np.equal(kinds, kind)].sum() for kind in guard.KINDS]),
     }
     if len(z.mean):
@@ -105,21 +104,18 @@ def adapt(weights: Weights, target: Target, settings: LaplaceSettings, rng: np.r
             draws[:, 1:].mean(axis=0), z
         )
         posterior["embedding_counted"] = np.array(share)
+        posterior["embedding_blank"] = np.array(np.isnan(target.z.mean).all())
     return posterior
 
 
-def _with_feature_error(draws: np.ndarray, weights: Weights, rng: np.random.Generator) -> np.ndarray:
-    """Widen each person's interval by the error of the learned features, leaving their risk nearly as it was."""
-    if "feature_error" not in weights:
-        return draws
-    error = weights["feature_error"] * np.linalg.norm(draws[:, 1 + len(weights["centre"]) :].mean(axis=0))
-    blurred = draws * np.sqrt(1 + error**2 * np.pi / 8)
-    blurred[:, 0] += error * rng.permutation(ndtri((np.arange(len(draws)) + 0.5) / len(draws)))
-    return blurred.astype(np.float32)
-
-
 def predict(weights: Weights, posterior: Weights, encoded: Inputs, settings: LaplaceSettings) -> np.ndarray:
-    return logits_under(posterior["draws"], encoded.tabular)
+    draws = posterior["draws"]
+    logits = logits_under(draws, encoded.tabular)
+    if "feature_error" not in weights:
+        return logits
+    return blurred(
+        logits, weights["feature_error"] * np.linalg.norm(draws[:, 1 + len(weights["centre"]) :].mean(axis=0))
+    )
 
 
 def sensitivity(weights: Weights, settings: LaplaceSettings) -> np.ndarray:
