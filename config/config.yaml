@@ -8,6 +8,7 @@ embeddings: [icp, mr, chi2]
 target_embeddings: [oracle, simulated]
 expert: {tau: 10}
 label_budgets: [0, 100, 1000, all]
+headline_budget: 1000
 
 paper_experiments:
   seeds: 2

@@ -1,6 +1,7 @@
 import polars as pl
 
 from causalmeta.data.tables import read_table
+from causalmeta.report.methods import caveats
 from causalmeta.report.run import Run
 from causalmeta.report.style import Figure, panels
 from causalmeta.report.tables import Table
@@ -17,6 +18,13 @@ def test_a_users_text_stays_text_and_simulated_data_say_so(tmp_path):
     assert r"| =a\|b_c \& 5% \<b\>\$\\input{x}\$ | 0.812 |" in markdown
     assert r"=a\textbar{}b\_c \& 5\% \textless{}b\textgreater{}\$\textbackslash{}input\{x\}\$ & 0.812" in latex
     assert all("Simulated data: a test; 2 seeds." in text for text in (markdown, latex))
+
+
+def test_captions_name_short_budgets_and_targets_that_were_left_out():
+    run = Run("a test", False, 2, pl.DataFrame({"task": ["A", "B", "C"], "role": "target"}))
+    trials = {"task": ["A", "A", "B"], "seed": [0, 1, 0], "labels": [100, 100, 70], "budget": "100"}
+    notes = caveats(run, pl.DataFrame(trials | {"learner": "logistic", "origin": "none"}))
+    assert "training labels of B, and is cut to as few as 70" in notes and "controls: B, C." in notes
 
 
 def test_a_figure_comes_with_its_numbers_and_the_same_bytes_twice(tmp_path):

@@ -1,5 +1,6 @@
 """The spine of the workflow, on a miniature cohort of the user's own."""
 
+import os
 import re
 import shutil
 import subprocess
@@ -91,6 +92,18 @@ def test_every_method_is_scored_and_nobody_is_named(folder):
 )
 def test_a_changed_setting_runs_its_stage_and_what_follows(cli, copy, change, expected):
     assert jobs(run(cli, copy, "table1", "--dry-run", config=CONFIG | change)) == sorted(expected)
+
+
+def test_answers_replaced_by_an_older_file_are_read_again(cli, copy):
+    (copy / "answers.csv").write_text("".join((copy / "answers.csv").read_text().splitlines(True)[:-1]))
+    os.utime(copy / "answers.csv", (0, 0))
+    assert jobs(run(cli, copy, "table1", "--dry-run")) == sorted(["place_by_answers", "adapt", *SCORED])
+
+
+def test_embeddings_that_have_seen_the_test_people_are_refused(cli, copy):
+    config = CONFIG | {"embeddings": {"mine": {"file": "z.csv"}}}
+    model = "results/mine/private/cohort/seed0/main/models/causal_laplace-mine"
+    assert "has seen the test people" in run(cli, copy, model, config=config, status=2)
 
 
 def test_a_deleted_figure_is_only_drawn_again(cli, copy):

@@ -20,6 +20,8 @@ rule cohort:
         code=lambda wildcards: code("cohort", f"cohorts.{study_of(wildcards).kind}"),
         kind=lambda wildcards: study_of(wildcards).kind,
         settings=lambda wildcards: study_of(wildcards).cohort,
+        # NHANES's files never change, and may be downloaded only after this is recorded.
+        files=lambda wildcards: [] if study_of(wildcards).kind == "nhanes" else versions(study_of(wildcards).cohort_files),
     resources:
         mem_mb=memory(0.5, least=4000),
         runtime=60,
@@ -42,6 +44,7 @@ rule split:
     params:
         code=code("split"),
         test_fraction=lambda wildcards: study_of(wildcards).test_fraction,
+        files=lambda wildcards: versions([study_of(wildcards).split_file]),
     resources:
         mem_mb=memory(20),
         runtime=15,

@@ -12,7 +12,10 @@ DEFAULT_CONFIG = ROOT / "config/config.yaml"
 OWN_CONFIGS = [Path(file) for file in workflow.overwrite_configfiles or []]
 
 # Snakemake would merge a swapped configuration into the default one, diseases and all.
-if not OWN_CONFIGS:
+OWN_COHORT = {"kind", "sources", "targets"} & set(config.get("cohort") or {})
+if OWN_COHORT and not OWN_CONFIGS and "name" not in config:
+    raise WorkflowError("Another cohort needs a results folder of its own. Add name=NAME to --config.")
+if not OWN_CONFIGS and not OWN_COHORT:
 
     configfile: DEFAULT_CONFIG
 
@@ -80,7 +83,18 @@ def timing_of(pattern):
 
 def memory(times, least=1000):
     """Megabytes in proportion to a job's input, and more on a retry."""
-    return lambda wildcards, input, attempt: attempt * max(least, int(times * input.size_mb))
+
+    def megabytes(wildcards, input, attempt):
+        # Snakemake's own size leaves out what lies inside a folder.
+        inside = sum(file.stat().st_size for path in input if Path(path).is_dir() for file in Path(path).iterdir())
+        return attempt * max(least, int(times * (input.size_mb + inside / 2**20)))
+
+    return megabytes
+
+
+def versions(files):
+    """Users' files by size and date, as a parameter: Snakemake misses one that is replaced by an older one."""
+    return [(stat.st_size, stat.st_mtime_ns) for file in files if file and Path(file).exists() for stat in [Path(file).stat()]]
 
 
 def scores(study, *tables):

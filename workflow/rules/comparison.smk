@@ -14,8 +14,8 @@ if "cohort" in STUDIES:
     table("paired", "comparison_tables.paired", "cohort", resampled)
     table("subgroups", "comparison_tables.by_subgroup", "cohort", scores("cohort", "subgroups"), budget=budget)
     figure("comparison", "comparison_figures.comparison", "cohort", resampled, budget=budget)
-    figure("calibration", "comparison_figures.calibration_plots", "cohort", calibration, budget=budget)
-    figure("decision_curves", "comparison_figures.decision_curves", "cohort", scores("cohort", "decisions"), budget=budget)
+    figure("calibration", "comparison_figures.calibration_plots", "cohort", metrics | calibration, budget=budget)
+    figure("decision_curves", "comparison_figures.decision_curves", "cohort", scores("cohort", "metrics", "decisions"), budget=budget)
     if len(STUDIES["cohort"].budgets) > 1:
         figure("learning_curves", "comparison_figures.learning_curves", "cohort", resampled)
     if any(method.origin == "simulated" for method in STUDIES["cohort"].methods):

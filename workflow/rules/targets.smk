@@ -81,6 +81,7 @@ rule place_by_answers:
     params:
         code=code("place_by_answers"),
         posterior=PLAN.config.expert.posterior,
+        files=lambda wildcards: versions(PLAN.config.answers),
         held_out=held_out,
     resources:
         mem_mb=memory(20),

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from causalmeta.data.cohort import Cohort, is_categorical
+from causalmeta.data.embeddings import Embeddings
 from causalmeta.data.errors import InputError
 from causalmeta.data.names import fold
 from causalmeta.data.randomness import lottery
@@ -52,9 +53,10 @@ def _subgroups(cohort: Cohort, people: np.ndarray) -> dict[str, pl.Series]:
         )
         groups["sex"] = values.cast(pl.String).str.strip_suffix(".0").replace("", None)
     if (age := predictors.get("age")) is not None and not is_categorical(age) and np.isfinite(age).any():
-        young, old = np.nanquantile(age, [1 / 3, 2 / 3]).round()
+        young, old = np.nanquantile(age, [1 / 3, 2 / 3])
+        young, old = (round(cut, 0 if old - young > 2 else 2) for cut in (young, old))
         bands = [age[people] < young, age[people] < old, age[people] >= old]
-        names = [f"under {young:g}", f"{young:g} to {old - 1:g}", f"{old:g} and over"]
+        names = [f"under {young:g}", f"{young:g} to under {old:g}", f"{old:g} and over"]
         groups["age"] = pl.Series(np.select(bands, names, "")).replace("", None)
     return groups
 
@@ -67,6 +69,16 @@ def in_fold(cohort: Cohort, held_out: str | None) -> Cohort:
         return cohort
     target = cohort.task(held_out).name
     return cohort.with_roles([name for name in cohort.task_names if name != target], [target])
+
+
+def require_training_labels(embeddings: Embeddings, train: Cohort) -> None:
+    """Refuse a row made from more labels than the training people have: the rest would be test labels."""
+    for task in filter(embeddings.__contains__, train.task_names):
+        if embeddings.placement(task).labels_used > np.count_nonzero(~np.isnan(train.labels_of(task))):
+            raise InputError(
+                f"The embedding of '{task}' used more labels than the training people have, so it has seen the test "
+                "people. Name its method under `embeddings`. If it comes from another cohort, remove `labels_used`."
+            )
 
 
 def label_draws(

@@ -1,9 +1,17 @@
 """Means over targets and seeds, with intervals from the paired bootstrap over people."""
 
+from collections.abc import Sequence
+
 import polars as pl
 
 RESAMPLED = ("auroc", "log_loss", "brier")
 KEYS = ["learner", "embedding", "origin", "budget"]
+
+
+def mean_of_seeds(metrics: pl.DataFrame, keys: Sequence[str], columns: Sequence[str]) -> pl.DataFrame:
+    """Over targets and then over seeds, as the bootstrap is: a seed that left a target out would else weigh less."""
+    seeds = metrics.group_by(*keys, "seed", maintain_order=True).agg(pl.col(columns).mean())
+    return seeds.group_by(keys, maintain_order=True).agg(pl.col(columns).mean())
 
 
 def mean_with_intervals(metrics: pl.DataFrame, resamples: pl.DataFrame, against: str | None = None) -> pl.DataFrame:
@@ -12,7 +20,7 @@ def mean_with_intervals(metrics: pl.DataFrame, resamples: pl.DataFrame, against:
     With `against`, a value of the `method` column, the numbers are differences: that method's less each other's.
     """
     keys = ["method", *KEYS]
-    means = metrics.group_by(keys, maintain_order=True).agg(pl.col(RESAMPLED).mean())
+    means = mean_of_seeds(metrics, keys, RESAMPLED)
     draws = resamples.group_by(*keys, "resample", maintain_order=True).agg(pl.col(RESAMPLED).mean())
     if against is not None:
         means, draws = _less(means, against, ["budget"]), _less(draws, against, ["budget", "resample"])

@@ -26,7 +26,9 @@ class Scorer:
         self.outcomes, self.people = outcomes, people
         # A person keeps their weights in every task, method and seed, which is what pairs the bootstrap.
         rows = people["row"].to_numpy()
-        self.weights = stream(0, "bootstrap").poisson(1.0, (rows.max() + 1, resamples))[rows].astype(np.float32)
+        self.weights = np.empty((len(rows), resamples), np.float32)
+        for resample in range(resamples):
+            self.weights[:, resample] = stream(0, "bootstrap", resample).poisson(1.0, rows.max() + 1)[rows]
         self.frames: dict[str, list[pl.DataFrame]] = {name: [] for name in TABLES}
 
     def add(self, method: Row, predictions: pl.DataFrame) -> None:

@@ -47,6 +47,8 @@ def make_plan(values: Mapping[str, Any], files: Sequence[Path]) -> Plan:
             embeddings |= _embeddings(name, settings, config)
     if ("answers" in config.target_embeddings) != bool(config.answers):
         problems.add("`answers` names the expert's files, and `target_embeddings` must then list answers. Give both.")
+    if config.leave_one_out and config.split.file:
+        problems.add("A split file keeps people from the cohort's own targets, so it cannot serve `leave_one_out`.")
     if config.headline_budget not in (None, *config.label_budgets):
         problems.add(f"headline_budget: {config.headline_budget} is not among the label_budgets. Add it there.")
     if config.cohort is None and config.paper_experiments is None:

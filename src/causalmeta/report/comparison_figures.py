@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from causalmeta.evaluation.intervals import mean_with_intervals
 from causalmeta.report.comparison_tables import BOOTSTRAP, TITLES
-from causalmeta.report.methods import METHOD, finished, first_variants, labels_phrase, named, oracle_note
+from causalmeta.report.methods import METHOD, caveats, finished, first_variants, labels_phrase, named
 from causalmeta.report.run import Run
 from causalmeta.report.style import GUIDE, Figure, line_style, panels, side_legend
 
@@ -41,7 +41,9 @@ def comparison(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame, budget:
     axes[0, 0].set_yticks(range(len(numbers)), numbers["method"])
     axes[0, 0].set_title(f"With {labels_phrase(budget)}")
     return Figure(
-        canvas, numbers, f"Means over the targets with {labels_phrase(budget)}. {BOOTSTRAP}{oracle_note(numbers)}"
+        canvas,
+        numbers,
+        f"Means over the targets with {labels_phrase(budget)}. {BOOTSTRAP}{caveats(run, metrics.filter(budget=budget))}",
     )
 
 
@@ -69,7 +71,7 @@ def learning_curves(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame) ->
         side_legend(plots[1])
     caption = "Means over the targets against the number of labelled people. The band is the first method's interval. "
     return Figure(
-        canvas, numbers, f"{caption}{BOOTSTRAP} The worst log-losses may lie off the top.{oracle_note(numbers)}"
+        canvas, numbers, f"{caption}{BOOTSTRAP} The worst log-losses may lie off the top.{caveats(run, metrics)}"
     )
 
 
@@ -80,7 +82,7 @@ def _cap(plot: Any, losses: np.ndarray) -> None:
         plot.set_ylim(low - 0.05 * (high - low), high + 0.05 * (high - low))
 
 
-def calibration_plots(run: Run, calibration: pl.DataFrame, budget: str) -> Figure:
+def calibration_plots(run: Run, metrics: pl.DataFrame, calibration: pl.DataFrame, budget: str) -> Figure:
     bins = first_variants(calibration).filter(budget=budget).group_by("method", *METHOD, "bin", maintain_order=True)
     numbers = bins.agg(pl.col("mean_risk", "observed_rate", "pooled_slope").mean())
     count = numbers["method"].n_unique()
@@ -97,10 +99,14 @@ def calibration_plots(run: Run, calibration: pl.DataFrame, budget: str) -> Figur
     for plot in axes.flat[count:]:
         plot.remove()
     caption = f"Calibration with {labels_phrase(budget)}, pooled over the targets, in bins of equal outcome variance. "
-    return Figure(canvas, numbers, f"{caption}Bins with very few cases or controls are hidden.{oracle_note(numbers)}")
+    return Figure(
+        canvas,
+        numbers,
+        f"{caption}Bins with very few cases or controls are hidden.{caveats(run, metrics.filter(budget=budget))}",
+    )
 
 
-def decision_curves(run: Run, decisions: pl.DataFrame, budget: str) -> Figure:
+def decision_curves(run: Run, metrics: pl.DataFrame, decisions: pl.DataFrame, budget: str) -> Figure:
     points = (
         first_variants(decisions).filter(budget=budget).group_by("method", *METHOD, "threshold", maintain_order=True)
     )
@@ -119,7 +125,9 @@ def decision_curves(run: Run, decisions: pl.DataFrame, budget: str) -> Figure:
     plot.xaxis.set_major_formatter(_percent)
     side_legend(plot)
     return Figure(
-        canvas, numbers, f"Decision curves with {labels_phrase(budget)}, pooled over the targets.{oracle_note(numbers)}"
+        canvas,
+        numbers,
+        f"Decision curves with {labels_phrase(budget)}, pooled over the targets.{caveats(run, metrics.filter(budget=budget))}",
     )
 
 
@@ -134,6 +142,10 @@ def question_curves(run: Run, metrics: pl.DataFrame) -> Figure:
             plot.plot(rows["questions"], rows[metric], **style)
         plot.set(xlabel="Questions to the simulated expert", ylabel=TITLES[metric])
         plot.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-    axes[0, 0].set_title("With no target labels")
+    axes[0, 0].set_title("With no labels to adapt on")
     side_legend(axes[0, 1])
-    return Figure(canvas, numbers, "Means over the targets with no target labels, as a simulated expert answers.")
+    return Figure(
+        canvas,
+        numbers,
+        f"Means over the targets with no labels to adapt on, as a simulated expert answers.{caveats(run, traced)}",
+    )

@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from causalmeta.evaluation.intervals import RESAMPLED, mean_with_intervals
-from causalmeta.report.methods import METHOD, finished, labels_phrase, named, oracle_note
+from causalmeta.evaluation.intervals import RESAMPLED, mean_of_seeds, mean_with_intervals
+from causalmeta.report.methods import METHOD, caveats, finished, labels_phrase, named, oracle_note
 from causalmeta.report.run import Run
 from causalmeta.report.tables import Table, rounded, with_interval, with_sd
 
@@ -32,25 +32,25 @@ def by_target(run: Run, metrics: pl.DataFrame, budget: str, shown: list[str]) ->
         prefix = f"{TITLES[metric]} " * (len(shown) > 1)
         for (task,), rows in numbers.group_by("task", maintain_order=True):
             columns.append(rows.select(with_sd(metric, f"{metric}_sd").alias(prefix + task)))
-        means = numbers.group_by("method", maintain_order=True).agg(pl.col(metric).mean())
+        means = mean_of_seeds(trials, ["method"], [metric])
         columns.append(means.select(rounded(metric).alias(f"{prefix}Mean of targets")))
     caption = (
         f"{' and '.join(TITLES[metric] for metric in shown)} on each target's test people, adapted on "
         f"{labels_phrase(budget)}{': mean (SD) over seeds' * (run.seeds > 1)}."
-        f"{' MCC flags risks above the prevalence.' * ('mcc' in shown)}{oracle_note(numbers)}"
+        f"{' MCC flags risks above the prevalence.' * ('mcc' in shown)}{caveats(run, trials)}"
     )
     return Table(numbers, caption, pl.concat(columns, how="horizontal"))
 
 
 def summary(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame, calibration: pl.DataFrame) -> Table:
     trials, keys = finished(metrics), [*METHOD, "budget"]
-    others = trials.group_by(keys).agg(pl.col("auprc", "mcc", "mean_risk", "observed_rate").mean())
+    others = mean_of_seeds(trials, keys, ["auprc", "mcc", "mean_risk", "observed_rate"])
     slopes = calibration.group_by(keys).agg(calibration_slope=pl.col("pooled_slope").mean())
     numbers = mean_with_intervals(trials, named(resamples))
     numbers = numbers.join(others, keys, maintain_order="left").join(slopes, keys, maintain_order="left")
     plain = (rounded(name).alias(title) for name, title in TITLES.items() if name not in RESAMPLED)
     caption = f"Means over targets at each label budget. The calibration slope pools the targets. {BOOTSTRAP}"
-    return Table(numbers, caption + oracle_note(numbers), numbers.select(*_with_intervals(3), *plain))
+    return Table(numbers, caption + caveats(run, trials), numbers.select(*_with_intervals(3), *plain))
 
 
 def paired(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame) -> Table:
@@ -60,7 +60,7 @@ def paired(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame) -> Table:
     numbers = pl.concat(
         mean_with_intervals(trials, draws, leader).select(pl.lit(leader).alias("first"), pl.all()) for leader in leaders
     )
-    caption = f"The first method's mean over targets, less the other method's. {BOOTSTRAP}{oracle_note(trials)}"
+    caption = f"The first method's mean over targets, less the other method's. {BOOTSTRAP}{caveats(run, trials)}"
     return Table(numbers, caption, numbers.select(pl.col("first").alias("First method"), *_with_intervals(4)))
 
 
@@ -87,7 +87,7 @@ def every_trial(run: Run, metrics: pl.DataFrame) -> Table:
     """The CSV has a row per trial; readers get the means per target."""
     means = finished(metrics).group_by("method", "task", "budget", maintain_order=True).agg(pl.col(TITLES).mean())
     names = {"method": "Method", "task": "Target", "budget": "Labels"} | TITLES
-    return Table(metrics, f"Every metric for each target and label budget.{oracle_note(metrics)}", means.rename(names))
+    return Table(metrics, f"Every metric for each target and label budget.{caveats(run, metrics)}", means.rename(names))
 
 
 def _with_intervals(digits: int) -> list[pl.Expr]:

@@ -2,6 +2,9 @@
 
 import polars as pl
 
+from causalmeta.data.errors import listing
+from causalmeta.report.run import Run
+
 METHOD = ["learner", "embedding", "origin"]
 ORIGINS = {
     "simulated": "simulated expert",
@@ -9,7 +12,10 @@ ORIGINS = {
     "answers": "expert's answers",
     "labels": "own labels",
 }
-ORACLE_NOTE = "Oracle rows place the target by the true embedding or by all its training labels, whatever the budget."
+ORIGIN_NOTES = {
+    "oracle": "Oracle rows place the target by the true embedding or by all its training labels, whatever the budget.",
+    "simulated": "The simulated expert judges by the true embedding, or by one made from all the training labels.",
+}
 
 
 def named(results: pl.DataFrame) -> pl.DataFrame:
@@ -33,4 +39,21 @@ def labels_phrase(budget: str) -> str:
 
 
 def oracle_note(results: pl.DataFrame) -> str:
-    return f" {ORACLE_NOTE}" if "oracle" in results["origin"] else ""
+    notes = [note for origin, note in ORIGIN_NOTES.items() if origin in results["origin"]]
+    if "budget" in results.columns and len(results.filter(learner="causal_laplace", origin="oracle", budget="all")):
+        notes.append("causal_laplace counts no label twice: with all labels, it ignores an embedding made from them.")
+    return "".join(f" {note}" for note in notes)
+
+
+def caveats(run: Run, trials: pl.DataFrame) -> str:
+    """What a reader must know about these rows of the metrics."""
+    notes = oracle_note(trials)
+    short = trials.filter(pl.col("labels") < pl.col("budget").cast(pl.Int64, strict=False))
+    if len(short):
+        tasks = listing(short["task"].unique(maintain_order=True))
+        notes += f" A budget exceeds the training labels of {tasks}, and is cut to as few as {short['labels'].min()}."
+    seeds = dict.fromkeys(run.tasks.filter(role="target")["task"], 0)
+    seeds |= dict(trials.group_by("task", maintain_order=True).agg(pl.col("seed").n_unique()).rows())
+    if rare := [task for task, count in seeds.items() if count < run.seeds]:
+        notes += f" Left out of some or all seeds, for too few test cases or controls: {listing(rare)}."
+    return notes
