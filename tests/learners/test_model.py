@@ -58,7 +58,7 @@ def test_another_coding_is_reported_and_other_units_are_refused(caplog):
     model = fit()
     model.encode(replace(COHORT, predictors=COHORT.predictors | {"sex": np.full(400, "m", object)}))
     assert "Most values of 'sex'" in caplog.text
-    with pytest.raises(InputError, match="'age'.*same units"):
+    with pytest.raises(InputError, match=r"'age'.*same units"):
         model.encode(replace(COHORT, predictors=COHORT.predictors | {"age": COHORT.predictors["age"] * 365}))
 
 

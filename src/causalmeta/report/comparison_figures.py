@@ -29,6 +29,7 @@ def lines(numbers: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, dict[str, Any]]
 
 
 def comparison(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame, budget: str) -> Figure:
+    notes = caveats(run, metrics.filter(budget=budget))
     numbers = mean_with_intervals(finished(metrics), named(resamples)).filter(budget=budget)
     canvas, axes = panels(1, 2, extra_width=1.5, sharey=True)
     canvas.set_figheight(1.2 + 0.22 * len(numbers))
@@ -43,7 +44,7 @@ def comparison(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame, budget:
     return Figure(
         canvas,
         numbers,
-        f"Means over the targets with {labels_phrase(budget)}. {BOOTSTRAP}{caveats(run, metrics.filter(budget=budget))}",
+        f"Means over the targets with {labels_phrase(budget)}. {BOOTSTRAP}{notes}",
     )
 
 
@@ -83,6 +84,7 @@ def _cap(plot: Any, losses: np.ndarray) -> None:
 
 
 def calibration_plots(run: Run, metrics: pl.DataFrame, calibration: pl.DataFrame, budget: str) -> Figure:
+    notes = caveats(run, metrics.filter(budget=budget))
     bins = first_variants(calibration).filter(budget=budget).group_by("method", *METHOD, "bin", maintain_order=True)
     numbers = bins.agg(pl.col("mean_risk", "observed_rate", "pooled_slope").mean())
     count = numbers["method"].n_unique()
@@ -102,11 +104,12 @@ def calibration_plots(run: Run, metrics: pl.DataFrame, calibration: pl.DataFrame
     return Figure(
         canvas,
         numbers,
-        f"{caption}Bins with very few cases or controls are hidden.{caveats(run, metrics.filter(budget=budget))}",
+        f"{caption}Bins with very few cases or controls are hidden.{notes}",
     )
 
 
 def decision_curves(run: Run, metrics: pl.DataFrame, decisions: pl.DataFrame, budget: str) -> Figure:
+    notes = caveats(run, metrics.filter(budget=budget))
     points = (
         first_variants(decisions).filter(budget=budget).group_by("method", *METHOD, "threshold", maintain_order=True)
     )
@@ -127,7 +130,7 @@ def decision_curves(run: Run, metrics: pl.DataFrame, decisions: pl.DataFrame, bu
     return Figure(
         canvas,
         numbers,
-        f"Decision curves with {labels_phrase(budget)}, pooled over the targets.{caveats(run, metrics.filter(budget=budget))}",
+        f"Decision curves with {labels_phrase(budget)}, pooled over the targets.{notes}",
     )
 
 
