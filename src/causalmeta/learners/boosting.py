@@ -98,7 +98,7 @@ def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.G
     losses = xgboost.cv(
         parameters, table, settings.target_rounds, folds=folds, early_stopping_rounds=PATIENCE // 2, as_pandas=False
     )
-    return posterior | {"trees": _to_bytes(xgboost.train(parameters, table, len(losses["test-logloss-mean"])))}
+    return posterior | {"trees": _to_bytes(xgboost.train(parameters, table, np.size(losses["test-logloss-mean"])))}
 
 
 def predict(weights: Weights, posterior: Weights, encoded: Inputs, settings: Settings) -> np.ndarray:

@@ -1,7 +1,7 @@
 """The outer loop of meta-training, with early stopping on held-out people of the source tasks."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -18,7 +18,7 @@ MAX_GRADIENT_NORM = 1.0
 LABELS_OF_A_SMALL_COHORT = 10_000
 MOST_STEPS_FACTOR = 3.0
 
-Rate = float | Callable[[Tensor], Tensor]
+Rate = float | Callable[[Any], Any]
 """A learning rate, or its schedule over the steps."""
 
 

@@ -117,8 +117,8 @@ def per_label(data: Data, prior: Gaussian, temperature: float) -> GradientTransf
 
 
 def _stateless(directions: Callable[[Gaussian, Gaussian], tuple[Tensor, Tensor]]) -> GradientTransformation:
-    def update(gradients: Any, state: Any, *, params: Any = None, inplace: bool = False) -> Any:
-        return directions(Gaussian(*gradients), Gaussian(*params)), state
+    def update(updates: Any, state: Any, *, params: Any = None, inplace: bool = False) -> Any:
+        return directions(Gaussian(*updates), Gaussian(*params)), state
 
     return GradientTransformation(lambda _: EmptyState(), update)
 
