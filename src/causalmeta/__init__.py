@@ -10,7 +10,7 @@ _HOMES = {
     "api.discover_pair": ("discover_pair",),
     "api.elicit": ("elicit",),
     "api.learning": ("embed", "fit", "adapt", "predict", "load_model", "load_predictor", "Model", "Predictor"),
-    "api.mr": ("mr",),
+    "api.mr": ("mr", "evidence"),
     "api.workflow": ("run",),
     "data.cohort": ("Cohort",),
     "data.cohort_files": ("read_cohort", "write_cohort", "cohort_from_tables"),
