@@ -51,7 +51,7 @@ def caveats(run: Run, trials: pl.DataFrame) -> str:
     short = trials.filter(pl.col("labels") < pl.col("budget").cast(pl.Int64, strict=False))
     if len(short):
         tasks = listing(short["task"].unique(maintain_order=True))
-        notes += f" A budget exceeds the training labels of {tasks}, and is cut to as few as {short['labels'].min()}."
+        notes += f" A budget exceeds the training labels of {tasks}, and is cut to as few as {min(short['labels'])}."
     seeds = dict.fromkeys(run.tasks.filter(role="target")["task"], 0)
     seeds |= dict(trials.group_by("task", maintain_order=True).agg(pl.col("seed").n_unique()).rows())
     if rare := [task for task, count in seeds.items() if count < run.seeds]:
