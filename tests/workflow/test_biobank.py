@@ -12,7 +12,7 @@ from causalmeta.data.disclosure import HIDDEN, MIN_CELL
 DISEASES = {"sources": ["N18", "K21", "J40"], "targets": {"hypertension": ["I10", "I11"]}}
 CONFIG = f"""
 cohort: {{kind: ukbb, folder: export, sources: {DISEASES["sources"]}, targets: {DISEASES["targets"]}}}
-learners: [logistic, hierarchical]
+learners: [logistic, boosting]
 resamples: 20
 """
 TABLES = ("table1", "table3", "table4", "table6", "table7")
@@ -39,7 +39,9 @@ def test_another_disease_set_gets_every_table(folder):
     assert table(folder, "table4")["task"].to_list() == ["N18", "K21", "J40", "hypertension"]
     assert set(table(folder, "table1")["task"]) == set(table(folder, "table6")["task"]) == {"hypertension"}
     assert table(folder, "table3")["people"][0] == "600"
-    assert (table(folder, "table7")["seconds"].cast(float) > 0).to_list() == [True, True]
+    costs = table(folder, "table7")
+    assert set(costs["learner"]) == {"logistic", "boosting"}
+    assert costs["seconds"].cast(float).min() > 0
     for name in TABLES + REPORTS:
         text = (folder / f"results/mine/tables/{name}.md").read_text()
         assert "Simulated data" in text
