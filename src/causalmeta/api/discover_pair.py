@@ -16,7 +16,7 @@ from causalmeta.discovery.pair.settings import PairSettings
 
 COLUMNS = ("p_forward", "verdict", "first", "second", "rows", "p_gplvm", "log_bayes_factor", "assumption")
 MOST_PAIRS = 100_000
-"""About six hours' work."""
+"""About eight hours' work."""
 MOST_PROBLEMS = 10
 
 
