@@ -10,7 +10,8 @@ def panel_table(panel, seed):
     """The panel's variants with random p-values, which are rounded so that some tie."""
     columns = ["chr", "snp", "cm", "pos", "effect_allele", "other_allele"]
     table = pl.read_csv(f"{panel}.bim", separator="\t", has_header=False, new_columns=columns)
-    return table.with_columns(p=10 ** -np.random.default_rng(seed).uniform(4, 9, len(table)).round(2), beta=1.0, se=0.1)
+    p = 10 ** -np.random.default_rng(seed).uniform(4, 9, len(table)).round(2)
+    return table.with_columns(p=p, beta=1.0, se=0.1, eaf=0.5)  # so that rare variants are clumped too
 
 
 def plink_choice(panel, table, folder, r2, kb):

@@ -3,7 +3,7 @@ import gzip
 import numpy as np
 import polars as pl
 import pytest
-from genetics.gwas_samples import as_neale, bgzf_blocks, instruments, write
+from genetics.gwas_samples import as_finngen, as_neale, bgzf_blocks, instruments, write
 
 from causalmeta.data.errors import InputError
 from causalmeta.genetics import gwas_files
@@ -24,6 +24,8 @@ LAYOUTS = {
     "hm_effect_allele_frequency base_pair_location effect_allele other_allele beta standard_error p_value\n"
     "rs7 X 100 C T 0.2 NA 0.7 55 C T -0.2 0.02 1e-8",
     "FinnGen": "#chrom pos ref alt rsids pval mlogp beta sebeta af_alt\n23 100 C T rs7 1e-8 8 0.2 0.02 0.7",
+    "PheWeb": "#CHROM POS ID REF ALT ac af num_cases num_controls beta sebeta Tstat pval pval_SAIGE_NoSPA\n"
+    "X 100 rs7 C T 126000 0.7 9000 81000 0.2 0.02 10 1e-8 1e-9",
     "Pan-UKBB": "chr pos ref alt af_cases_EUR af_controls_EUR beta_AFR beta_EUR se_EUR neglog10_pval_EUR "
     "low_confidence_EUR\nX 100 C T 0.74 0.7 9 0.2 0.02 8 false",
     "REGENIE": "CHROM GENPOS ID ALLELE0 ALLELE1 A1FREQ N TEST BETA SE CHISQ LOG10P EXTRA\n"
@@ -69,9 +71,41 @@ def test_linear_betas_become_log_odds():
     assert gwas.variants["beta"][0] == pytest.approx(0.101, abs=1e-4)
 
 
-def test_linear_betas_in_a_layout_of_log_odds_are_noticed():
+@pytest.mark.parametrize(
+    ("columns", "study", "of_disease"),
+    [({"n": 100_000}, Study(), True), ({}, Study(), True), ({}, Study(cases=1_000, controls=99_000), False)],
+)
+def test_linear_betas_in_a_layout_of_log_odds_are_noticed(columns, study, of_disease):
+    linear = instruments(se=(0.01 * 0.99 / (0.42 * 100_000)) ** 0.5, **columns)
     with pytest.raises(InputError, match="too small for log odds"):
-        read_strong(instruments(se=0.0005, n=100_000), Study(), Selection(), of_disease=True)
+        read_strong(linear, study, Selection(), of_disease=of_disease)
+
+
+def test_log_odds_in_a_linear_layout_are_not_converted_again(tmp_path):
+    (path := tmp_path / "bolt.tsv").write_bytes(text_of("BOLT-LMM").replace(b"0.032\t0.0032", b"0.2\t0.02"))
+    counts = {"cases": 6_000, "controls": 354_000}
+    with pytest.raises(InputError, match="too large for a linear model"):
+        read_all(path, Study(**counts))
+    assert read_all(path, Study(scale="log_odds", **counts)).variants["beta"][0] == 0.2
+
+
+def test_a_file_that_resembles_finngens_gets_neither_its_build_nor_its_sample(tmp_path):
+    (path := tmp_path / "ukb_saige.tsv").write_bytes(text_of("PheWeb"))
+    gwas = read_all(path, Study())
+    assert (gwas.study.build, gwas.study.sample, gwas.study.cases, gwas.has_rsids) == (None, None, 9_000, True)
+
+
+@pytest.mark.parametrize("suffix", [".tsv", ".bgz", None])
+def test_blank_and_infinite_p_values_follow_from_the_effect_and_failed_fits_are_skipped(suffix, tmp_path):
+    table = instruments(4, beta=[0.1, 0.1, 0.01, 0.0], se=[0.01, 0.01, 0.01, np.inf], mlogp=[np.inf, np.nan, np.nan, 0])
+    source = write(as_finngen(table), tmp_path / f"gwas{suffix}") if suffix else as_finngen(table)
+    found = read_strong(source, Study(), Selection()).variants
+    assert found["id"].to_list() == ["rs1", "rs2"] and found["neg_log10_p"].to_numpy() == pytest.approx(22.8, abs=0.1)
+
+
+def test_a_file_without_standard_errors_says_so(tmp_path):
+    with pytest.raises(InputError, match="column 'se' is blank"):
+        read_strong(write(instruments(se="NA", p=1e-9), tmp_path / "gwas.bgz"), Study(), Selection())
 
 
 def test_a_real_round_1_file(shared_data):
@@ -140,3 +174,8 @@ def test_an_unknown_layout_is_refused_with_the_columns_to_use():
         read_all(instruments().rename({"effect_allele": "a1"}), Study())
     with pytest.raises(InputError, match="column 'se' is missing"):
         read_all(instruments().drop("se"), Study())
+
+
+def test_an_impossible_position_is_refused():
+    with pytest.raises(InputError, match=r"'pos'.*out of range"):
+        read_all(instruments(pos=1e30), Study())

@@ -88,7 +88,7 @@ def test_strength_and_direction_follow_their_formulas():
     assert result.mean_f == pytest.approx(100)
     assert list(vars(result.steiger).values()) == pytest.approx([*r2, True, 2 * stats.norm.sf(z)], abs=0, rel=1e-9)
     assert not cm.mr(outcome, exposure).steiger.correct_direction
-    disease = cm.mr(exposure, outcome, exposure_study={"cases": 100, "controls": 900}).steiger
+    disease = cm.mr(exposure, outcome, exposure_study={"cases": 100, "controls": 900, "scale": "log_odds"}).steiger
     assert disease.r2_exposure == pytest.approx(2 * 0.0021 / (0.0021 + np.pi**2 / 3))
     assert cm.mr(exposure.drop("n"), outcome).steiger is None
 
@@ -111,3 +111,23 @@ def test_a_panel_on_another_build_than_stated_lends_no_positions(tmp_path):
 def test_a_whole_gwas_is_not_taken_for_ready_instruments():
     with pytest.raises(cm.InputError, match="Name an LD panel"):
         cm.mr(instruments(20_001), OUTCOME)
+
+
+def test_the_panel_tells_rare_variants_where_the_study_gives_no_frequency(tmp_path):
+    panel = write_panel(instruments(eaf=[0.3, 0.002, 0.3, 0.998, 0.0]), tmp_path / "panel.bed")
+    assert set(cm.mr(EXPOSURE.drop("eaf"), OUTCOME, panel=panel).harmonised.kept["variant"]) == {"rs1", "rs3"}
+
+
+def test_a_panel_that_meets_a_study_by_chance_is_refused(tmp_path):
+    study, sparse = instruments(100), instruments(30)
+    by_chance = sparse.with_columns(other_allele=pl.Series(list("GT" * 15)))
+    with pytest.raises(cm.InputError, match="as if the builds differed"):
+        cm.mr(as_neale(study), as_neale(study), panel=write_panel(by_chance, tmp_path / "grch38.bed"))
+    assert slope(as_neale(study), as_neale(study), panel=write_panel(sparse, tmp_path / "sparse.bed")) == (1, 30)
+
+
+def test_an_outcome_that_meets_the_panels_positions_by_chance_is_refused(tmp_path):
+    study = instruments(30)
+    moved = study.with_columns(pos=pl.col("pos") + (pl.col("chr") > 1))
+    with pytest.raises(cm.InputError, match="1 of the 30 instruments"):
+        cm.mr(study, as_neale(moved), panel=write_panel(study, tmp_path / "grch38.bed"))

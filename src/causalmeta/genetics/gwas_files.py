@@ -23,8 +23,10 @@ MAX_KEPT = 2_000_000
 ROWS_FOR_FACTS = 2_000
 GZIP_MARK = b"\x1f\x8b"
 BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
-LINEAR_VARIANCE = 0.3
-"""se² · 2f(1 − f) · n is at least 4 for log odds, and at most 1/4 for a linear model of a disease."""
+LINEAR_VARIANCE, LOG_ODDS_VARIANCE = 0.3, 3.0
+"""se² · 2f(1 − f) · n is at most 1/4 for a linear model of a disease, and at least 4 for log odds."""
+LARGE_STUDY = 1_000_000
+"""Stands in for an unknown n. Log odds then look linear only if there are millions of cases."""
 
 
 @dataclass(frozen=True)
@@ -49,15 +51,11 @@ def read_strong(source: TableLike, study: Study, selection: Selection, *, of_dis
 
     def maybe_strong(layout: Layout) -> pl.Expr:
         if "p" not in layout.columns:
-            z = (
-                _number(layout, "beta") / _number(layout, "se")
-                if "beta" in layout.columns
-                else pl.lit(None, pl.Float64)
-            )
-            return (z**2 + 1 > threshold).fill_null(True)  # z² + 1 always exceeds −log10 p
+            return _large_z(layout, threshold, pl.lit(True)).fill_null(True)
         weak = neg_log10(_number(layout, "p"), layout.p_scale).is_between(0, threshold)
+        blank = pl.col(layout.columns["p"]).is_in([*NO_TEXT, "NaN", "nan"]).fill_null(True)
         # Cells that are no p-value are kept, to be refused.
-        return ~weak.fill_null(False) & ~pl.col(layout.columns["p"]).is_in([*NO_TEXT, "NaN", "nan"]).fill_null(True)
+        return (~weak.fill_null(False) & ~blank) | _large_z(layout, threshold, blank).fill_null(False)
 
     gwas = _scan(source, study, maybe_strong, of_disease)
     common = pl.min_horizontal("eaf", 1 - pl.col("eaf")).fill_null(0.5) > selection.min_maf
@@ -93,6 +91,17 @@ def _number(layout: Layout, field: str) -> pl.Expr:
     return pl.col(layout.columns[field]).cast(pl.Float64, strict=False)
 
 
+def _large_z(layout: Layout, threshold: float, rows: pl.Expr) -> pl.Expr:
+    """Whether the effect and its error could put −log10 p above `threshold`. Null outside `rows`, to save parsing."""
+    beta, ratio, se = (
+        pl.when(rows).then(layout.columns[field]).cast(pl.Float64, strict=False).fill_nan(None)
+        if field in layout.columns
+        else pl.lit(None, pl.Float64)
+        for field in ("beta", "ratio", "se")
+    )
+    return (beta.fill_null(ratio.log()) / se) ** 2 + 1 > threshold  # z² + 1 always exceeds −log10 p
+
+
 def _scan(source: TableLike, study: Study, prefilter: Callable[[Layout], pl.Expr], of_disease: bool) -> Gwas:
     """`prefilter` thins a large file's raw text, so that only the rows it keeps are checked and converted."""
     path = Path(source) if isinstance(source, str | Path) else None
@@ -116,6 +125,8 @@ def _scan(source: TableLike, study: Study, prefilter: Callable[[Layout], pl.Expr
         head = variants = standardise(table, layout)
     if head.is_empty() and variants.is_empty():
         raise InputError(f"{name} holds no variants. Give a row for each.")
+    if head["se"].is_null().all() and variants["se"].is_null().all():
+        raise InputError(f"{name}: column '{layout.columns['se']}' is blank. MR needs each effect's standard error.")
     study = _completed(study, layout, head, name, of_disease)
     if path and layout.format.name == "GWAS-SSF":
         study, shift = _with_metadata(study, path)
@@ -136,12 +147,8 @@ def _completed(study: Study, layout: Layout, head: pl.DataFrame, name: str, of_d
     if not study.cases and cases and people and cases < people:
         facts |= {"cases": round(cases), "controls": round(people - cases)}
     counted = bool(study.cases or "cases" in facts)
-    variance = head.select((pl.col("se") ** 2 * 2 * pl.col("eaf") * (1 - pl.col("eaf")) * pl.col("n")).median()).item()
-    if study.scale is None and not kind.linear and of_disease and variance and variance < LINEAR_VARIANCE:
-        raise InputError(
-            f"{name}: its standard errors are too small for log odds. If it comes from a linear model, set this "
-            "study's scale to linear, with its cases and controls; otherwise set scale to log_odds."
-        )
+    if study.scale is None and (of_disease or study.cases):
+        _check_scale(study, layout, head, name)
     scale = study.scale or ("linear" if kind.linear and (counted or of_disease) else None)
     if kind.linear and scale is None:
         log.warning("%s: linear betas are used as they are. For a disease, give its cases and controls.", name)
@@ -151,6 +158,23 @@ def _completed(study: Study, layout: Layout, head: pl.DataFrame, name: str, of_d
             "become log odds, or set its scale to continuous if the trait is a measurement."
         )
     return study.model_copy(update=facts | {"scale": scale or ("log_odds" if counted or of_disease else None)})
+
+
+def _check_scale(study: Study, layout: Layout, head: pl.DataFrame, name: str) -> None:
+    """A layout only hints at a disease's scale: the GWAS Catalog holds linear models, and authors convert BOLT's."""
+    n = pl.col("n").fill_null(study.cases + study.controls) if study.cases and study.controls else pl.col("n")
+    unit = pl.col("se") ** 2 * 2 * pl.col("eaf") * (1 - pl.col("eaf"))
+    least, most = head.select(least=(unit * n).median(), most=(unit * n.fill_null(LARGE_STUDY)).median()).row(0)
+    if not layout.format.linear and most and most < LINEAR_VARIANCE:
+        raise InputError(
+            f"{name}: its standard errors are too small for log odds. If it comes from a linear model, set this "
+            "study's scale to linear, with its cases and controls; otherwise set scale to log_odds."
+        )
+    if layout.format.linear and "case_alleles" not in layout.columns and least and least > LOG_ODDS_VARIANCE:
+        raise InputError(
+            f"{name}: its standard errors are too large for a linear model of a disease. Set this study's scale: "
+            "log_odds if its betas were converted already, continuous for a measurement, or else linear."
+        )
 
 
 def _with_metadata(study: Study, path: Path) -> tuple[Study, int]:

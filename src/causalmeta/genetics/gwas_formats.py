@@ -15,6 +15,8 @@ from causalmeta.genetics.settings import Build, Study
 TEXT_FIELDS = ("id", "chr", "effect_allele", "other_allele")
 NUMBER_FIELDS = ("eaf", "beta", "se", "neg_log10_p", "n", "cases")
 NO_TEXT = ["", "NA", "#NA", "N/A", "NAN", "NULL", "."]
+NO_NUMBER = r"(?i)^(#NA|[+-]?inf(inity)?)$"
+"""Programs print infinities where a fit fails, and for the logarithm of a p-value that underflows."""
 UK_BIOBANK = "UK Biobank"
 
 
@@ -68,11 +70,17 @@ FORMATS = (
     ),
     Format(
         "FinnGen",
-        "#chrom sebeta",
+        "#chrom rsids sebeta af_alt|maf",
         "id=rsids chr=#chrom pos=pos effect_allele=alt other_allele=ref beta=beta se=sebeta eaf=af_alt p=pval"
         " neg_log10_p=mlogp",
         "GRCh38",
         sample="FinnGen",
+    ),
+    Format(
+        "PheWeb",
+        "#chrom|chrom sebeta",
+        "id=rsids|ID chr=#chrom|chrom pos=pos effect_allele=alt other_allele=ref beta=beta se=sebeta eaf=af|af_alt"
+        " p=pval neg_log10_p=mlogp cases=num_cases controls=num_controls",
     ),
     Format(
         "Pan-UKBB",
@@ -90,7 +98,7 @@ FORMATS = (
         " cases=N_CASES neg_log10_p=LOG10P test=TEST",
     ),
     Format("PLINK 2 logistic", "#CHROM A1 OR", PLINK),
-    Format("PLINK 2 logistic", "#CHROM A1 Z_STAT", PLINK),
+    Format("PLINK 2 logistic", "#CHROM A1 Z_STAT|Z_OR_F_STAT", PLINK),
     Format("PLINK 2 linear", "#CHROM A1 BETA", PLINK, linear=True),
     Format(
         "BOLT-LMM",
@@ -112,7 +120,8 @@ FORMATS = (
         " p=p|pval n=n|samplesize",
     ),
 )
-HEADER_WORDS = [*dict.fromkeys(word for kind in FORMATS for word in kind.signature.split()), "beta", "se", "snp"]
+SIGNATURES = " ".join(kind.signature for kind in FORMATS).replace("|", " ")
+HEADER_WORDS = [*dict.fromkeys(SIGNATURES.split()), "beta", "se", "snp"]
 
 
 @dataclass(frozen=True)
@@ -161,8 +170,9 @@ def chromosome(names: pl.Expr) -> pl.Expr:
 def standardise(table: Table, layout: Layout) -> pl.DataFrame:
     """Additive tests as `TEXT_FIELDS`, `pos`, `NUMBER_FIELDS` and `unreliable`, with null for blank."""
     columns = layout.columns
-    cells = pl.col(pl.String)
-    table = Table(table.frame.with_columns(cells.replace("#NA", None)), table.name, table.rows)
+    cells, floats = pl.col(pl.String), pl.col(pl.Float32, pl.Float64)
+    known = pl.when(~cells.str.contains(NO_NUMBER)).then(cells), pl.when(floats.is_finite()).then(floats)
+    table = Table(table.frame.with_columns(known), table.name, table.rows)
 
     def text(field: str) -> pl.Series:
         values = table.text(columns[field]) if field in columns else pl.Series([None] * len(table), dtype=pl.String)
@@ -177,7 +187,7 @@ def standardise(table: Table, layout: Layout) -> pl.DataFrame:
         return values
 
     effect, other = (text(field).str.to_uppercase() for field in ("effect_allele", "other_allele"))
-    chr_, pos, eaf, cases = text("chr"), number("pos", 0), number("eaf", 0, 1), number("cases", 0)
+    chr_, pos, eaf, cases = text("chr"), number("pos", 0, 1e10), number("eaf", 0, 1), number("cases", 0)
     if (grouped := text("n").str.contains(r"^\d{1,3}\.\d{3}$")).any() and grouped.all():
         table.refuse(grouped, columns["n"], "ambiguous. Write sample sizes without a thousands separator.", text("n"))
     n = number("n", 0).fill_null(cases + number("controls", 0))

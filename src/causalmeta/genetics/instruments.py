@@ -18,6 +18,11 @@ from causalmeta.genetics.settings import Build, Selection, Study
 log = logging.getLogger(__name__)
 
 MAX_READY = 20_000
+ENOUGH_TO_TELL = 20
+FITTING_SHARE = 0.75
+"""Variants that share a position only by chance, across two builds, have fitting alleles half the time."""
+CHANCE_SHARE = 0.05
+"""A GWAS has a variant at fewer of the genome's positions than this."""
 IS_RSID = pl.col("id").str.starts_with("rs")
 EACH_ID = pl.col("id").str.split(",")
 
@@ -38,7 +43,7 @@ class Exposure:
         if len(self.gwas.variants):
             return ""
         cause = f"none of its {self.strong:,} strong variants is in the LD panel"
-        return f"no instruments: {cause if self.strong else 'no variant passes the thresholds'}"
+        return f"no instruments: {cause if self.strong and not self.in_panel else 'no variant passes the thresholds'}"
 
 
 def ready(gwas: Gwas) -> Exposure:
@@ -80,6 +85,13 @@ def look_up(
                 f"({build or 'build unstated'}) share no identifiers, and positions are compared only within one "
                 "build. State each study's build, or use files and an LD panel with rsIDs."
             )
+        lent = by_position and not by_rsid and exposure.gwas.study.build is None
+        sought, met = len(exposure.gwas.variants), rows["variant"].n_unique()
+        if lent and sought >= ENOUGH_TO_TELL and met < CHANCE_SHARE * sought:
+            raise InputError(
+                f"{outcome.name} ({build}) holds {met} of the {sought} instruments of {exposure.gwas.name} at the LD "
+                "panel's positions, as if by chance. Check panel_build, and state each study's build."
+            )
     return outcome, found
 
 
@@ -105,9 +117,17 @@ def _aliases(variants: pl.DataFrame, build: Build | None, prefix: str = "") -> p
 
 def _clumped(gwas: Gwas, known: pl.DataFrame, panel: Panel, selection: Selection) -> Exposure:
     variants = _named(gwas.variants)
-    matched = _in_panel(variants, gwas.study.build, known, selection.panel_build)
-    chosen = clump(matched, panel, selection).with_columns(pl.col("panel_id").replace(".", None))
+    met = _join(_aliases(variants, gwas.study.build), known, selection.panel_build)
+    matched = _fitting(variants, met)
     strong, in_panel = (table.n_unique(["chr", "pos", "variant"]) for table in (variants, matched))
+    placed = met["variant"].n_unique()
+    if ENOUGH_TO_TELL <= placed < strong / 2 and in_panel < FITTING_SHARE * placed:
+        raise InputError(
+            f"{gwas.name}: {placed:,} of {strong:,} strong variants meet one in {panel.bim}, and only {in_panel:,} "
+            "of those with the same alleles, as if the builds differed. Check panel_build and this study's build."
+        )
+    common = _common(matched, panel, selection.min_maf)
+    chosen = clump(common, panel, selection).with_columns(pl.col("panel_id").replace(".", None))
     if in_panel < strong / 2:
         log.warning("%s: only %d of %d strong variants are in the LD panel.", gwas.name, in_panel, strong)
     if unlike := _unlike_panel(chosen, panel):
@@ -123,9 +143,8 @@ def _clumped(gwas: Gwas, known: pl.DataFrame, panel: Panel, selection: Selection
     return Exposure(replace(gwas, variants=chosen[variants.columns]), pl.concat(aliases), strong, in_panel, unlike)
 
 
-def _in_panel(variants: pl.DataFrame, build: Build | None, known: pl.DataFrame, panel_build: Build) -> pl.DataFrame:
-    """The variants whose alleles fit one of the panel's. `sign` is 1 if the effect allele is the panel's first."""
-    matches = _join(_aliases(variants, build), known, panel_build)
+def _fitting(variants: pl.DataFrame, matches: pl.DataFrame) -> pl.DataFrame:
+    """The variants whose alleles fit a match in the panel. `sign` is 1 if the effect allele is the panel's first."""
     pairs = variants.join(matches.rename({name: f"panel_{name}" for name in ("id", "chr", "pos")}), on="variant")
     aligned = [
         align(Effect(first, second, None, 1.0, None, None, False), (effect, other), either_strand=True)
@@ -139,7 +158,14 @@ def _in_panel(variants: pl.DataFrame, build: Build | None, known: pl.DataFrame, 
     return pairs.unique(["variant", "effect_allele", "other_allele"], keep="first", maintain_order=True)
 
 
+def _common(matched: pl.DataFrame, panel: Panel, min_maf: float) -> pl.DataFrame:
+    """The panel tells which variants are rare where the study gives no frequency."""
+    places = matched.filter(pl.col("eaf").is_null())["place"]
+    rare = places.filter(np.abs(panel.frequencies(places.to_numpy()) - 0.5) >= 0.5 - min_maf)
+    return matched.filter(pl.col("eaf").is_not_null() | ~pl.col("place").is_in(rare.implode()))
+
+
 def _unlike_panel(chosen: pl.DataFrame, panel: Panel) -> int:
     plain = chosen.filter(~(pl.col("first") + pl.col("second")).is_in(["AT", "TA", "CG", "GC"]))
-    of_first = np.ma.masked_less(panel.genotypes(plain["place"].to_numpy()), 0).mean(axis=1).filled(1.0) / 2
+    of_first = panel.frequencies(plain["place"].to_numpy())
     return int(sum(map(frequencies_disagree, plain["eaf"], 0.5 + plain["sign"].to_numpy() * (of_first - 0.5))))

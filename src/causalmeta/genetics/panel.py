@@ -64,6 +64,10 @@ class Panel:
         with open_bed(self.bed, iid_count=self.people, sid_count=self.size, num_threads=1) as bed:
             return bed.read((self.founders, places.astype(np.intp)), dtype="int8").T
 
+    def frequencies(self, places: np.ndarray) -> np.ndarray:
+        """Of each variant's first allele; one half if nobody has a genotype."""
+        return np.ma.masked_less(self.genotypes(places), 0).mean(axis=1).filled(1.0) / 2
+
 
 def _variants(bim: Path) -> pl.LazyFrame:
     with bim.open("rb") as file:
