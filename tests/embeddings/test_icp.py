@@ -1,6 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
+import polars as pl
 import pytest
 from embeddings.icp_worlds import EFFECTS, planted
 from hypothesis import given
@@ -10,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 
 from causalmeta.embeddings import icp, invariance
 from causalmeta.embeddings.invariance import Problem, SetFit
+from causalmeta.report.embedding_tables import icp_intervals
 
 
 def finding_of(cohort, **settings):
@@ -106,3 +108,16 @@ def test_environments_that_do_not_differ_identify_no_cause():
     finding = icp.summarise(fits, 0.1, np.ones(4))
     assert len(finding.accepted) == 16 and "no cause is identified" in finding.note
     assert np.all((finding.low <= 0) & (finding.high >= 0))
+
+
+def test_the_shared_table_hides_estimates_that_rest_on_few_people():
+    cohort = planted(2_000, sources=3)
+    with_event = cohort.event_counts(["S2"]).toarray()[:, 0] > 0
+    labels = cohort.labels.copy()
+    labels[np.flatnonzero(with_event & (labels[:, -1] == 1))[4:], -1] = np.nan
+    evidence = icp.evidence(replace(cohort, labels=labels), icp.Settings(), 0, ["T"])
+    assert evidence["coefficient"].null_count() == 0
+    table = icp_intervals(None, evidence.with_columns(embedding=pl.lit("icp"), seed=0))
+    hidden = table.numbers.select(pl.col("coefficient", "se").is_null()).rows()
+    assert hidden == [(False, False), (False, False), (True, True)]
+    assert (table.shown["Coefficient"] == "hidden").to_list() == [False, False, True]

@@ -11,6 +11,7 @@ from pydantic import Field
 from scipy import sparse
 
 from causalmeta.data.cohort import Cohort
+from causalmeta.data.disclosure import is_small
 from causalmeta.data.embeddings import Embeddings
 from causalmeta.data.names import fold
 from causalmeta.data.progress import progress
@@ -55,6 +56,8 @@ class Finding:
     random: bool = False
     thin: bool = False
     """Whether an environment has so few cases that Welch's test rejects too often."""
+    few_people: tuple[int, ...] = ()
+    """The axes with a small count of cases or controls who have, or lack, an event. Their estimates give it away."""
 
     @classmethod
     def blank(cls, axes: int) -> Self:
@@ -93,6 +96,7 @@ def as_table(axes: Sequence[str], findings: dict[str, Finding]) -> pl.DataFrame:
         tables.append(
             pl.DataFrame({"task": task, **entries}).with_columns(
                 in_accepted_sets=pl.Series([sum(axis in s for s in found.accepted) for axis in range(len(axes))]),
+                few_people=pl.Series([axis in found.few_people for axis in range(len(axes))]),
                 sets_accepted=len(found.accepted),
                 sets_tested=found.tested,
                 best_p=found.best_p,
@@ -143,7 +147,8 @@ def analyse(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str])
         fits = [replace(fit, members=tuple(candidates[list(fit.members)].tolist())) for fit in fits]
         finding = summarise(fits, settings.alpha, _null_se(theirs, labels, candidates))
         cases = np.bincount(environment, labels)
-        findings[task] = replace(finding, environments=len(cases), random=random, thin=cases.min() < SOUND_CASES)
+        finding = replace(finding, environments=len(cases), random=random, thin=cases.min() < SOUND_CASES)
+        findings[task] = replace(finding, few_people=_few_people(theirs, labels))
     return findings
 
 
@@ -191,6 +196,13 @@ def _pool_small(environment: np.ndarray) -> np.ndarray:
 def _ranges(counts: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
     columns = counts.tocsc()
     return columns.min(axis=0).toarray(), columns.max(axis=0).toarray()
+
+
+def _few_people(counts: sparse.csr_array, labels: np.ndarray) -> tuple[int, ...]:
+    classes = np.column_stack([labels, 1 - labels])
+    with_events = (counts > 0).T @ classes
+    cells = np.hstack([with_events, classes.sum(axis=0) - with_events]).astype(int)
+    return tuple(axis for axis, row in enumerate(cells) if is_small(*row))
 
 
 def _null_se(counts: sparse.csr_array, labels: np.ndarray, candidates: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from causalmeta.data.disclosure import HIDDEN, MIN_CELL
 from causalmeta.report.run import Run
 from causalmeta.report.tables import Table, rounded, with_interval, with_sd
 
@@ -70,17 +71,20 @@ def icp_quality(run: Run, icp: pl.DataFrame) -> Table:
 
 
 def icp_intervals(run: Run, icp: pl.DataFrame) -> Table:
-    numbers = icp["embedding", "seed", "task", "axis", "coefficient", "se", "low", "high", "in_accepted_sets", "note"]
-    shown = numbers.filter(pl.col("coefficient") != 0, seed=0).select(
+    estimates = pl.col("coefficient", "se", "low", "high")
+    safe = pl.when(~pl.col("few_people")).then(estimates)
+    numbers = icp.select("embedding", "seed", "task", "axis", safe, "in_accepted_sets", "few_people", "note")
+    shown = icp.filter(pl.col("coefficient") != 0, seed=0).select(
         Embedding="embedding",
         Task="task",
         Predictor="axis",
-        Coefficient=with_interval("coefficient", "low", "high"),
+        Coefficient=pl.when("few_people").then(pl.lit(HIDDEN)).otherwise(with_interval("coefficient", "low", "high")),
         Note="note",
     )
     caption = (
         "ICP's non-zero coefficients, in log odds per earlier event, for the first seed; the CSV has all. Intervals "
-        "span those of all accepted sets, and include zero if one set lacks the predictor. A rejected model has none."
+        "span those of all accepted sets, and include zero if one set lacks the predictor. A rejected model has none. "
+        f"An estimate is hidden if under {MIN_CELL} cases or controls have, or lack, the earlier event."
     )
     return Table(numbers, caption, shown)
 
