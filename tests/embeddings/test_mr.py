@@ -77,3 +77,14 @@ def test_the_simulated_gwas_gives_the_effects_of_an_experiment(cli, tmp_path):
         estimate, se = z.filter(task=task)["z_I25", "se_I25"].row(0)
         assert se < 0.04 and abs(estimate - truth[world.codes.index(task)]) < 2.5 * se
     assert truth[world.codes.index("I20")] > 0.2 and set(z["data"]) == {"simulated"}
+
+
+def test_simulating_again_leaves_no_file_of_the_earlier_diseases(tmp_path):
+    biobank_gwas.write_genetics(biobank.Settings(sources=["E11"], targets=["K50"]), 0, tmp_path, 1_000)
+    assert (tmp_path / "simulated_K50.tsv.gz").exists()
+    (tmp_path / "notes.txt").write_text("mine")
+    design = biobank.Settings(sources=["E11"], targets=["I10"])
+    for folder in (tmp_path, tmp_path / "fresh"):
+        biobank_gwas.write_genetics(design, 0, folder, 1_000)
+    again, fresh = ({file.name for file in folder.iterdir()} for folder in (tmp_path, tmp_path / "fresh"))
+    assert again == fresh | {"notes.txt", "fresh"} and "simulated_K50.tsv.gz" not in again

@@ -1,5 +1,6 @@
 """ICP and MR in the workflow, on a user's own cohort and GWAS files."""
 
+import os
 import re
 
 import polars as pl
@@ -45,3 +46,15 @@ def test_the_embeddings_reach_their_figures_and_tables(run, tmp_path):
     assert distances.filter(embedding="mr")["to_average"][0] == pytest.approx((0.15**2 + 0.05**2) ** 0.5)
     assert len(pl.read_csv(results / "figures/figure7.csv")) == 2 * 3
     assert pl.read_csv(results / "tables/mr_quality.csv")["method"].to_list() == ["wald_ratio"] * 6
+
+
+def test_a_file_replaced_by_an_older_one_is_noticed(run, tmp_path):
+    (tmp_path / "z.csv").write_text("task,z_a\nS0,1\nS1,2\nT,3\n")
+    embeddings = {"mine": {"file": "z.csv"}, "mr": {"panel": "ld", "gwas": {"default": "{disease}.bgz"}}}
+    targets = [f"results/own/private/cohort/{end}" for end in ("mr/mr.parquet", "seed0/main/embeddings/mine.csv")]
+    run(*targets, embeddings=embeddings)
+    assert "Nothing to be done" in run(*targets, "--dry-run", embeddings=embeddings)
+    for name in ("S0.bgz", "z.csv"):
+        os.utime(tmp_path / name, (1e9, 1e9))
+    plan = run(*targets, "--dry-run", embeddings=embeddings)
+    assert {"mr", "embed_given"} <= set(re.findall(r"^(\w+) +1$", plan, re.MULTILINE))

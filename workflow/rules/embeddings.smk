@@ -163,6 +163,7 @@ rule mr:
         code=code("mr"),
         settings=widest_settings,
         tasks=lambda wildcards: task_names(study_of(wildcards)),
+        files=lambda wildcards: versions(gwas_of(wildcards).get("files", [])),
     resources:
         mem_mb=lambda wildcards, attempt: 2000 * attempt,
         runtime=lambda wildcards, input: 15 + len(input),
@@ -185,6 +186,7 @@ rule embed_given:
     params:
         code=code("embed_given"),
         settings=lambda wildcards: embedding_of(wildcards).settings,
+        files=lambda wildcards: versions([embedding_of(wildcards).settings.get("file")]),
     resources:
         mem_mb=500,
         runtime=5,

@@ -44,6 +44,11 @@ def write_genetics(design: Design, seed: int, folder: PathLike, people: int = PE
         for name, table in associations(genetic_sample(world, diseases, people)).items():
             text = table.write_csv(separator="\t", float_scientific=True, float_precision=5)
             (staged / FILE.format(disease=name)).write_bytes(gzip.compress(text.encode(), mtime=0))
+    # Files of diseases that were asked for earlier describe another world, and not this panel's variants.
+    written = {fold(FILE.format(disease=disease.name)) for disease in diseases}
+    for file in Path(folder).glob(FILE.format(disease="*")):
+        if fold(file.name) not in written:
+            file.unlink()
 
 
 def mr_settings(folder: PathLike, endpoints: Sequence[str] = ()) -> dict[str, Any]:
