@@ -1,3 +1,137 @@
+"""`discover graph` and `discover effect`."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
 import typer
 
+from causalmeta.cli.options import Seed, split_names
+from causalmeta.data.errors import InputError
+from causalmeta.data.files import atomic_file
+
+if TYPE_CHECKING:
+    from causalmeta.api.discover_graph import EffectResult, GraphResult
+
 app = typer.Typer()
+
+Table = Annotated[Path, typer.Argument(help="A row for each individual; 2 to 20 continuous or binary columns.")]
+Output = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write the full table.")]
+Plot = Annotated[Path | None, typer.Option(help="A .png, .pdf or .svg file to draw.")]
+Columns = Annotated[str | None, typer.Option(metavar="A,B,...", help="The variables, in a wider table.")]
+Require = Annotated[list[str] | None, typer.Option(metavar="CAUSE,EFFECT", help="A known edge; may be repeated.")]
+Forbid = Annotated[list[str] | None, typer.Option(metavar="CAUSE,EFFECT", help="A known non-edge; may be repeated.")]
+Order = Annotated[str | None, typer.Option(metavar="A,B=C,D", help="Time order, earliest first; = joins one time.")]
+Networks = Annotated[Path | None, typer.Option(help="A folder of retrained networks, for the shipped ones.")]
+
+
+@app.command()
+def graph(
+    table: Table,
+    output: Output = None,
+    samples: Annotated[Path | None, typer.Option(help="Where to write the edges of sampled graphs.")] = None,
+    draws: Annotated[int, typer.Option(help="How many graphs to sample.")] = 1000,
+    plot: Plot = None,
+    columns: Columns = None,
+    require: Require = None,
+    forbid: Forbid = None,
+    order: Order = None,
+    networks: Networks = None,
+    seed: Seed = 0,
+) -> None:
+    """Give the probability of every edge of the causal graph."""
+    _check_distinct(table, output, samples, plot)
+    knowledge = _knowledge(require, forbid, order)
+    from causalmeta.api.discover_graph import discover_graph
+    from causalmeta.data.tables import write_table
+
+    found = discover_graph(
+        table, columns=split_names(columns), samples=draws, seed=seed, networks=networks, **knowledge
+    )
+    _write_all(
+        (output, lambda path: write_table(found.edges, path)),
+        (samples, lambda path: write_table(found.sampled_edges, path)),
+        (plot, found.plot),
+    )
+    print(*_describe_graph(found), found.assumption, sep="\n")
+
+
+@app.command()
+def effect(
+    table: Table,
+    treatment: Annotated[str, typer.Option(help="The column to set from outside.")],
+    outcome: Annotated[str, typer.Option(help="The column to predict.")],
+    output: Output = None,
+    at: Annotated[str | None, typer.Option(metavar="X1,X2,...", help="Values to set; by default, a grid.")] = None,
+    level: Annotated[float, typer.Option(help="The probability within each interval.")] = 0.9,
+    plot: Plot = None,
+    columns: Columns = None,
+    require: Require = None,
+    forbid: Forbid = None,
+    order: Order = None,
+    networks: Networks = None,
+    seed: Seed = 0,
+) -> None:
+    """Predict an outcome under an intervention, averaging over causal graphs."""
+    _check_distinct(table, output, plot)
+    options = _knowledge(require, forbid, order)
+    options.update(columns=split_names(columns), networks=networks)
+    try:
+        doses = None if at is None else [float(value) for value in split_names(at)]
+    except ValueError:
+        raise InputError(f"--at {at}: give numbers with commas between them, as in 0,1.5.") from None
+    from causalmeta.api.discover_graph import discover_effect
+    from causalmeta.data.tables import write_table
+
+    found = discover_effect(table, treatment, outcome, at=doses, level=level, seed=seed, **options)
+    _write_all((output, lambda path: write_table(found.table, path)), (plot, found.plot))
+    print(*_describe_effect(found), found.assumption, sep="\n")
+
+
+def _knowledge(require: list[str] | None, forbid: list[str] | None, order: str | None) -> dict[str, Any]:
+    knowledge = {"order": [time.split("=") for time in split_names(order)]}
+    for option, edges in {"require": require or [], "forbid": forbid or []}.items():
+        if wrong := [edge for edge in edges if len(split_names(edge)) != 2]:
+            raise InputError(f"--{option} {wrong[0]}: write one edge as CAUSE,EFFECT, and repeat the option for more.")
+        knowledge[option] = [split_names(edge) for edge in edges]
+    return knowledge
+
+
+def _check_distinct(*paths: Path | None) -> None:
+    named = [path.resolve() for path in paths if path]
+    if twice := [path for path in named if named.count(path) > 1]:
+        raise InputError(f"{twice[0]} is named twice, so it would be overwritten. Give each output a file of its own.")
+
+
+def _write_all(*outputs: tuple[Path | None, Callable[[Path], None]]) -> None:
+    """All of them or none."""
+    with ExitStack() as stack:
+        for path, write in outputs:
+            if path:
+                staged = stack.enter_context(atomic_file(path))
+                try:
+                    write(staged)
+                except InputError as error:
+                    raise InputError(str(error).replace(str(staged), str(path))) from None
+
+
+def _describe_graph(found: "GraphResult") -> list[str]:
+    likely = [row for row in found.edges.iter_rows(named=True) if row["p_adjacent"] >= 0.5]
+    lines, seen = [], set()
+    for row in sorted(likely, key=lambda row: -row["probability"]):
+        if (ends := frozenset((row["cause"], row["effect"]))) not in seen:
+            seen.add(ends)
+            reverse = max(row["p_adjacent"] - row["probability"], 0)
+            lines.append(f"{row['probability']:7.2f} {reverse:8.2f}  {row['cause']} -> {row['effect']}")
+    return ["P(edge) reversed  Pairs more likely joined than not", *lines] if lines else ["No edge is likely."]
+
+
+def _describe_effect(found: "EffectResult") -> list[str]:
+    adjusted = [f"{name} ({chance:.0%})" for name, chance in found.adjusted_for.items() if chance >= 0.1]
+    lines = [f"{found.outcome} if {found.treatment} is set to each value, with {100 * found.level:g}% intervals:"]
+    for row in found.table.iter_rows(named=True):
+        line = "{value:>10.5g}  mean {mean:.4g} ({mean_low:.4g} to {mean_high:.4g})"
+        lines.append((line + "; individuals {low:.4g} to {high:.4g}" * (row["low"] is not None)).format(**row))
+    lines.append(f"Probability of any effect: {found.p_effect:.2f}.")
+    return [*lines, f"Adjusted for, in graphs with an effect: {', '.join(adjusted) or 'nothing'}."]

@@ -1,0 +1,1 @@
+"""A posterior over causal graphs, from a network trained on simulated datasets."""

@@ -1,0 +1,86 @@
+"""The posterior over graphs of one dataset: edge probabilities and acyclic samples."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from scipy.special import expit, log_expit, softmax
+
+from causalmeta.discovery.graph.knowledge import Knowledge
+from causalmeta.discovery.graph.network import GraphBelief, GraphNetwork
+from causalmeta.discovery.graph.orders import IMPOSSIBLE, propose_orders
+from causalmeta.discovery.graph.statistics import statistics
+from causalmeta.discovery.weights import SHIPPED, load_network
+
+ORDERS = 1000
+"""Drawn from each component of the mixture."""
+
+
+@dataclass(frozen=True)
+class GraphPosterior:
+    edges: np.ndarray
+    """[i, j]: the probability of the edge i → j."""
+    samples: np.ndarray
+    """(samples, variables, variables), boolean."""
+    tokens: np.ndarray
+    """(variables, variables, width): the encoder's view of each pair."""
+
+
+def load_graph_network(folder: Path = SHIPPED) -> GraphNetwork:
+    return load_network(GraphNetwork, folder / "graph.safetensors")
+
+
+def distinct_rows(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sorted, with their counts, so that row order cannot move even the rounding."""
+    values = values[np.lexsort(values.T)]
+    starts = np.flatnonzero(np.r_[True, (values[1:] != values[:-1]).any(axis=1)])
+    return values[starts], np.diff(starts, append=len(values))
+
+
+@torch.no_grad()
+def graph_posterior(
+    network: GraphNetwork,
+    values: np.ndarray,
+    knowledge: Knowledge,
+    samples: int,
+    rng: np.random.Generator,
+    orders: int = ORDERS,
+) -> GraphPosterior:
+    """`values` is (rows, variables), without constant columns."""
+    rows, counts = distinct_rows(values)
+    tokens = network.encode(*(torch.from_numpy(part)[None] for part in statistics(rows.astype(float), counts)))
+    edges, graphs = draw_graphs(network.decode(*tokens), knowledge, samples, rng, orders)
+    return GraphPosterior(edges, graphs, tokens[1][0].numpy())
+
+
+def draw_graphs(
+    belief: GraphBelief, knowledge: Knowledge, samples: int, rng: np.random.Generator, orders: int = ORDERS
+) -> tuple[np.ndarray, np.ndarray]:
+    """Edge probabilities and samples. Without knowledge the probabilities are exact; with it they average `orders`.
+
+    Knowledge reweights the components by how well each agrees with it, pair by pair, and restricts each step of an
+    order. Conditioning the orders exactly would erase the directions among variables of one time.
+    """
+    log_weights, scores, logits = (part[0].double().numpy() for part in belief)
+    required, size = knowledge.required, scores.shape[1]
+    barred = knowledge.forbidden | knowledge.before.T
+    log_edges = log_expit(logits) + log_expit(scores[:, :, None] - scores[:, None])
+    allowed = np.maximum(1 - np.exp(log_edges) * barred - (np.exp(log_edges) * barred).mT, 1e-12)
+    agreement = log_edges * required + np.triu(np.log(allowed), 1) * ~(required | required.T)
+    weights = softmax(log_weights + agreement.sum(axis=(1, 2)))
+
+    # A forbidden edge between variables that look joined speaks for the opposite order.
+    one_way = knowledge.forbidden & ~knowledge.forbidden.T & ~knowledge.before
+    factors = np.where(knowledge.before.T, IMPOSSIBLE, log_expit(-logits) * one_way)
+    generator = torch.Generator().manual_seed(int(rng.integers(2**62)))
+    repeated = torch.from_numpy(scores)[:, None].expand(-1, max(orders, samples), -1)
+    places = propose_orders(repeated, torch.from_numpy(factors), generator)[0].argsort(-1).numpy().astype(np.int8)
+    earlier = places[..., :, None] < places[..., None, :]
+
+    joined = np.where(required, 1, expit(logits) * ~barred)
+    informed = knowledge.before.any() or knowledge.forbidden.any()
+    edges = joined * earlier.mean(axis=1) if informed else np.exp(log_edges) * (1 - np.eye(size))
+    edges = np.where(required, 1, np.minimum(np.tensordot(weights, edges, 1), 1))
+    components = rng.choice(len(weights), samples, p=weights)
+    return edges, earlier[components, np.arange(samples)] & (rng.random((samples, size, size)) < joined[components])

@@ -1,0 +1,12 @@
+from pathlib import Path
+
+import polars as pl
+
+from causalmeta.data.tables import read_table
+from causalmeta.pipeline.job import job
+from causalmeta.report.discovery_plots import convergence_figure
+from causalmeta.report.run import Run
+
+with job(snakemake):
+    run = Run("three linear-Gaussian variables", simulated=True, seeds=1, tasks=pl.DataFrame())
+    convergence_figure(read_table(snakemake.input[0]).frame).save(Path(snakemake.output[0]).with_suffix(""), run)

@@ -1,0 +1,14 @@
+from pathlib import Path
+
+from safetensors.numpy import save_file
+
+from causalmeta.data.files import atomic_file
+from causalmeta.data.randomness import stream
+from causalmeta.discovery.effect.course import effect_examples
+from causalmeta.discovery.graph.posterior import load_graph_network
+from causalmeta.pipeline.job import job
+
+with job(snakemake), atomic_file(snakemake.output[0]) as staged:
+    rng = stream(snakemake.params.seed, "effect examples", snakemake.wildcards.shard)
+    network = load_graph_network(Path(snakemake.input.weights).parent)
+    save_file(effect_examples(network, snakemake.params.datasets, rng), staged)
