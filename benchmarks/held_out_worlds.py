@@ -1,4 +1,4 @@
-"""Simulated worlds that share no code and no mechanism with the networks' prior. For reporting only."""
+"""Simulated worlds that share no code with the networks' prior, and have other curves. For reporting only."""
 
 import numpy as np
 

@@ -10,7 +10,7 @@ import polars as pl
 
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike, atomic_file
-from causalmeta.report.style import GUIDE, Figure, panels
+from causalmeta.report.style import GUIDE, Figure, panels, side_legend
 
 BLUE = "#0072B2"
 DIRECTED = 0.75
@@ -64,7 +64,7 @@ def draw_graph(names: Sequence[str], edges: np.ndarray) -> matplotlib.figure.Fig
 
 def draw_effect(table: pl.DataFrame, treatment: str, outcome: str, level: float) -> matplotlib.figure.Figure:
     canvas, ((axes,),) = panels(1, 1)
-    canvas.set_size_inches(6, 3.6)
+    canvas.set_size_inches(7, 3.6)
     table, few = table.sort("value"), len(table) <= 5
     for low, high, alpha, whom in (("low", "high", 0.15, "an individual"), ("mean_low", "mean_high", 0.4, "the mean")):
         if not table[low].has_nulls():
@@ -76,8 +76,8 @@ def draw_effect(table: pl.DataFrame, treatment: str, outcome: str, level: float)
         axes.set_xticks(table["value"])
         axes.margins(x=0.3)
     title = f"Probability of any effect: {table['p_effect'][0]:.2f}"
-    axes.set(xlabel=fill(f"{treatment}, set from outside", 70), ylabel=fill(outcome, 40), title=title)
-    axes.legend()
+    axes.set(xlabel=fill(f"{treatment}, set from outside", 55), ylabel=fill(outcome, 40), title=title)
+    side_legend(axes)
     return canvas
 
 

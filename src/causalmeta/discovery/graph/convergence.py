@@ -13,13 +13,14 @@ from causalmeta.discovery.graph.exact import three_variable_datasets
 from causalmeta.discovery.graph.examples import examples_of
 from causalmeta.discovery.graph.network import GraphNetwork
 from causalmeta.discovery.network_settings import NetworkSettings
-from causalmeta.discovery.training import seeded, train
+from causalmeta.discovery.training import choose_device, seeded, train
 
 TEST_DATASETS = 150
 
 
 def convergence(settings: NetworkSettings) -> dict[str, np.ndarray]:
     """Columns `datasets_seen`, `exact` and `network`: held-out edge probabilities as training goes on."""
+    choose_device(settings.device)
     stage, snapshots = settings.convergence, []
     check = ExactCheck(TEST_DATASETS, stream(settings.seed, "convergence test"))
 
