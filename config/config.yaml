@@ -4,7 +4,7 @@ cohort:
   kind: biobank
   people: 10000
 learners: [causal_laplace, causal_vi, hierarchical, hbm, maml, dkt, bnn, logistic]
-embeddings: [icp, mr, chi2]
+embeddings: [icp, mr, chi2, graph]
 target_embeddings: [oracle, simulated]
 expert: {tau: 10}
 label_budgets: [0, 100, 1000, all]

@@ -5,7 +5,7 @@ cohort:
   people: 220571
 seeds: 10
 learners: [causal_laplace, causal_vi, hierarchical, hbm, maml, dkt, bnn, logistic]
-embeddings: [icp, mr, chi2]
+embeddings: [icp, mr, chi2, graph]
 target_embeddings: [oracle, simulated]
 expert: {tau: 10}
 

@@ -19,5 +19,6 @@ embeddings:
     gwas:
       default: resources/gwas/{disease}.gwas.imputed_v3.both_sexes.tsv.bgz
   chi2:
+  graph:
 target_embeddings: [oracle, simulated]
 expert: {tau: 10}

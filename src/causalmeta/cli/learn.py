@@ -16,7 +16,7 @@ EmbeddingsFile = Annotated[Path | None, typer.Option("--embeddings", help="A z.c
 @app.command()
 def embed(
     cohort: Path,
-    method: Annotated[str, typer.Option(help="correlation, chi2, icp or mr.")],
+    method: Annotated[str, typer.Option(help="correlation, chi2, icp, mr or graph.")],
     output: Output,
     overrides: Overrides = None,
     seed: Seed = 0,
