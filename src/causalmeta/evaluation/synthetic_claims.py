@@ -225,7 +225,7 @@ CLAIMS = [
     Claim(
         "6",
         "Theorem 5: with errors below the shift, the causal prior does no worse than the global prior",
-        "Brier score, causal less global, where the condition is met with C = 1",
+        "Mean Brier score, causal less global, where the condition is met with C = 1",
         BELOW_ZERO,
         lambda r, f: r.each(r.theory.filter(pl.col("error_ratio") <= 1), pl.col("excess").mean()),
         (PAPER,),

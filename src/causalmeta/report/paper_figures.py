@@ -148,10 +148,12 @@ def _panel(
         x, mean, sd = (rows[column].to_numpy() for column in (along, "mean", "sd"))
         plot.vlines(x + offset, mean - sd, mean + sd, color=look["color"], linewidth=0.7, alpha=0.55)
         plot.plot(x + offset, mean, **look)
-    # One wide bar would flatten every line.
-    low, high = numbers["mean"].to_numpy().min(), numbers["mean"].to_numpy().max()
-    margin, (bottom, top) = max(0.3 * (high - low), 0.01), plot.get_ylim()
-    plot.set_ylim(max(bottom, low - margin), min(top, high + margin, 1.005 if metric == "auroc" else np.inf))
+    # The limits follow the means, here and in panels that share the axis, since one wide bar would flatten every line.
+    means = np.concatenate(
+        [line.get_ydata() for one in plot.get_shared_y_axes().get_siblings(plot) for line in one.lines]
+    )
+    margin = max(0.2 * np.ptp(means), 0.01)
+    plot.set_ylim(means.min() - margin, min(means.max() + margin, 1.003 if metric == "auroc" else np.inf))
     plot.set(title=labels_phrase(budget), xlabel=AXES[along], ylabel=AXES[metric])
     if along == "shift" and len(places) <= 8:
         plot.set_xticks(places, [f"{place:g}" for place in places])
