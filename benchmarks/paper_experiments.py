@@ -25,9 +25,10 @@ def snakemake(folder, config, *arguments):
     (folder / "paper.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
     command = snakemake_command([*arguments, "--cores", "2", "--configfile", "paper.yaml"])
     start, cpu = time.perf_counter(), sum(os.times()[2:4])
-    text = subprocess.run(
-        command, cwd=folder, check=True, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
-    ).stdout
+    done = subprocess.run(command, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+    text = done.stdout
+    if done.returncode:
+        raise SystemExit(text)
     wall, cpu = time.perf_counter() - start, sum(os.times()[2:4]) - cpu
     jobs = Counter(re.findall(r"^(?:local)?rule (\w+):", text, re.MULTILINE))
     seeds = sorted(set(map(int, re.findall(r"^ +output: \S*/seed(\d+)/", text, re.MULTILINE))))
