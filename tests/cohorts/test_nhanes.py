@@ -77,6 +77,7 @@ def test_a_diagnosis_is_history_up_to_the_index_age_and_a_label_after_it(tmp_pat
     assert events(built.cohort) == [(0, 0, "DIABETES"), (3, -50, "DIABETES"), (4, -50, "DIABETES")]
     assert not built.cohort.labels_of("stroke").any()
     assert built.reports["flow"].row(0) == ("diabetes", 15, 2, 6, 3, 2, 2)
+    assert tuple(built.reports) == nhanes.REPORTS
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 
 from causalmeta.data.cohort import Cohort, Task
-from causalmeta.report.cohort_tables import characteristics, disease_counts
+from causalmeta.report.cohort_tables import characteristics, disease_counts, extraction_report
 from causalmeta.report.cost_table import costs, read_timings
 from causalmeta.report.run import Run
 
@@ -26,6 +26,23 @@ def test_table_3_hides_small_groups_also_behind_a_mean():
     assert rows["smoking", "never"] == [80, 80, None, None]
     for hidden in (("rare", "0"), ("rare", "1"), ("smoking", "current"), ("smoking", "previous")):
         assert rows[hidden] == [None] * 4
+
+
+def test_table_3_prints_nobodys_own_value():
+    rare = np.concatenate([[36.51, 48.25], np.full(98, np.nan)])
+    notes = np.where(PERSON < 6, PERSON.astype(str), "none")
+    assert characteristics(cohort_of({"hba1c": rare, "note": notes})).select("level", "people").rows()[1:] == [
+        ("missing", None),
+        ("other values", None),
+        ("none", 94),
+        ("other values", None),
+    ]
+
+
+def test_a_report_speaks_of_hiding_only_where_it_hides():
+    run = Run("", False, 1, pl.DataFrame())
+    assert "hidden" in extraction_report(run, pl.DataFrame({"people": ["hidden"]}), "flow").caption
+    assert "hidden" not in extraction_report(run, pl.DataFrame({"cases": [3]}), "flow").caption
 
 
 def test_table_4_hides_small_counts_and_small_differences():

@@ -22,7 +22,11 @@ class Built:
 
 
 class CohortSource(Protocol):
-    """A module of this package."""
+    """A module of this package.
+
+    It may also define `REPORTS`, the names in `Built.reports`, each of which becomes a target of the workflow, and
+    `PREDICTOR_TITLES`, which maps predictors to their titles in Table 3.
+    """
 
     Settings: type[BaseSettings]
     SEEDED: bool

@@ -19,6 +19,7 @@ from causalmeta.data.settings import BaseSettings
 log = logging.getLogger(__name__)
 
 SEEDED = False
+REPORTS = ("flow",)
 HORIZON_YEARS = 10
 AGES_AT_INTERVIEW = (30, 79)
 """Everyone is an adult at the index date, and nobody's age is top-coded."""

@@ -19,7 +19,7 @@ REPORT_CAPTIONS = {
     "are a share of the rarer disease's cases.",
 }
 CHARACTERISTICS = {"characteristic": str, "level": str, "people": int, "percent": float, "mean": float, "sd": float}
-MISSING = "missing"
+MISSING, OTHER_VALUES = "missing", "other values"
 
 Row = tuple[str, str | None, int | None, float | None, float | None, float | None]
 
@@ -38,7 +38,12 @@ def _levels(name: str, values: np.ndarray) -> Iterator[Row]:
     levels, counts = np.unique(values.astype(str) if is_categorical(values) else values, return_counts=True)
     if not is_categorical(values):
         levels = np.array(["" if np.isnan(level) else f"{level:g}" for level in levels])
-    for level, count in zip(levels.tolist(), hide_parts(counts.tolist()), strict=True):
+    shown = dict(zip(levels.tolist(), hide_parts(counts.tolist()), strict=True))
+    # A rare value of a measurement is somebody's own, and so is each level of a category that is nearly all rare.
+    hidden = [level for level, count in shown.items() if count is None and level]
+    if len(hidden) >= MIN_CELL or (hidden and not is_categorical(values) and not set(shown) <= {"0", "1", ""}):
+        shown = {level: count for level, count in shown.items() if level not in hidden} | {OTHER_VALUES: None}
+    for level, count in shown.items():
         yield name, level or MISSING, count, None if count is None else 100 * count / len(values), None, None
 
 
@@ -92,5 +97,6 @@ def diseases(run: Run, counts: pl.DataFrame) -> Table:
 
 
 def extraction_report(run: Run, report: pl.DataFrame, kind: str) -> Table:
-    """A source's own report, whose small counts it has hidden."""
-    return Table(report, f"{REPORT_CAPTIONS.get(kind, '')} {HIDING}".strip())
+    """A source's own report. The source hides small counts, unless its data are public."""
+    hides = any(HIDDEN in row for row in report.rows())
+    return Table(report, f"{REPORT_CAPTIONS.get(kind, '')} {HIDING * hides}".strip())
