@@ -88,3 +88,15 @@ def test_what_is_not_meds_is_refused(tmp_path, damage, cause):
     damage(pl.read_parquet(shard)).write_parquet(shard)
     with pytest.raises(cm.InputError, match=cause):
         cm.cohort("meds", folder=tmp_path)
+
+
+def test_text_values_are_read_and_unmapped_icd9_is_pointed_out(tmp_path, caplog):
+    rows = (1, None, "SEX"), (1, "2009-01-01", "SMOKING"), (1, "2012-01-01", "SMOKING")
+    dataset(tmp_path, *rows, (1, "2012-01-01", "ICD10//I21"), (1, "2001-01-01", "DIAGNOSIS//ICD//9//4109"))
+    shard = tmp_path / "data/train/0.parquet"
+    pl.read_parquet(shard).with_columns(text_value=pl.Series(["F", "Current", "Past", None, None])).write_parquet(shard)
+    predictors = cm.cohort("meds", folder=tmp_path, covariates={"smoking": "SMOKING"}).predictors
+    assert (predictors["sex"][0], predictors["smoking"][0]) == ("female", "current")
+    assert "ICD-9 diagnoses make nobody a case" in caplog.text
+    with pytest.raises(cm.InputError, match="not a regular expression"):
+        cm.cohort("meds", folder=tmp_path, icd10_prefix="(?i)dx:")

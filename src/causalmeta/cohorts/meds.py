@@ -22,7 +22,7 @@ class Settings(Design):
     """A regular expression for what stands before an ICD-10 code, in the data or among a code's parent_codes."""
     covariates: dict[str, str] = Field(default_factory=dict)
     """Names with their codes. Each takes the last numeric value before the index date, or else the last suffix, as
-    `SMOKING` does from `SMOKING//current`."""
+    `SMOKING` does from `SMOKING//current`, or text value."""
     environment: str | None = None
     """The code whose suffix names a person's site, as `CENTRE` does in `CENTRE//Leeds`."""
     lost_code: str | None = None
@@ -36,7 +36,7 @@ class Settings(Design):
     @classmethod
     def _compiles(cls, pattern: str) -> str:
         try:
-            re.compile(pattern)
+            re.compile(f"(?:{pattern})")
         except re.error as error:
             raise ValueError(f"not a regular expression ({error}).") from None
         return pattern

@@ -34,10 +34,11 @@ from causalmeta.data.tables import reading
 
 log = logging.getLogger(__name__)
 
-SEX = r"(?i)^(?:sex|gender)[/:]+(.*)"
+SEX = r"(?i)^(?:sex|gender)(?:[/:]+(.*)|$)"
+ICD9 = r"(?i)^MEDS:(DIAGNOSIS/+)?ICD[-_/]*9([-_]?CM)?[/:]"
 ENOUGH_TO_SHOW_THE_END = 1_000
 SEXES = {"f": "female", "m": "male"}
-SUBJECT, CODE, DAY, VALUE = (pl.col(name) for name in ("subject_id", "code", "day", "numeric_value"))
+SUBJECT, CODE, DAY, VALUE, TEXT = map(pl.col, ("subject_id", "code", "day", "numeric_value", "text_value"))
 
 
 @dataclass(frozen=True)
@@ -97,6 +98,8 @@ def read_meds(
         events.append(_events(rows.filter(index > DAY), others))
     if not any(map(len, diagnoses)):
         raise InputError(f"{folder}: no code is an ICD-10 diagnosis such as ICD10CM//E11.9. Set icd10_prefix.")
+    if any(re.match(ICD9, code) for part in events for code in part.codes):
+        log.warning("ICD-9 diagnoses make nobody a case or prevalent. List their ICD-10 codes in parent_codes.")
 
     known = Facts(pl.concat(facts).sort("time", "code", "numeric_value"), len(ids), index, folder)
     birth = known.first_day(meds.birth_code)
@@ -138,10 +141,12 @@ class Facts:
         return day
 
     def sex(self) -> np.ndarray:
-        return self._last(self.rows, CODE.str.extract(SEX).str.to_lowercase().replace(SEXES), "")
+        sex = pl.when(CODE.str.contains(SEX)).then(pl.coalesce(CODE.str.extract(SEX), TEXT))
+        return self._last(self.rows, sex.str.to_lowercase().replace(SEXES), "")
 
     def last_suffix(self, code: str) -> np.ndarray:
-        return self._last(self._required(code), CODE.str.strip_prefix(code).str.strip_chars("/").str.to_lowercase(), "")
+        suffix = CODE.str.strip_prefix(code).str.strip_chars("/").replace("", None)
+        return self._last(self._required(code), pl.coalesce(suffix, TEXT).str.to_lowercase(), "")
 
     def last_value(self, code: str) -> np.ndarray:
         rows = self._required(code)
@@ -199,13 +204,20 @@ def _read(path: Path, schema: Any, columns: list[str]) -> pl.DataFrame:
 
 
 def _read_shard(path: Path) -> pl.DataFrame:
-    rows = _read(path, meds.DataSchema, ["subject_id", "time", "code", "numeric_value"])
+    rows = _read(path, meds.DataSchema, ["subject_id", "time", "code", "numeric_value", "text_value"])
     if not (rows["time"].dtype.is_temporal() and rows["subject_id"].dtype.is_integer()):
         raise InputError(
             f"{path} does not follow MEDS: time must be a timestamp and subject_id an integer. Convert it again."
         )
     time = pl.col("time").cast(pl.Datetime("us"))
-    return rows.select(SUBJECT, time, CODE.cast(pl.String), VALUE.cast(pl.Float64), day=time.dt.date().cast(pl.Int32))
+    return rows.select(
+        SUBJECT,
+        time,
+        CODE.cast(pl.String),
+        VALUE.cast(pl.Float64),
+        TEXT.cast(pl.String),
+        day=time.dt.date().cast(pl.Int32),
+    )
 
 
 def _parents(path: Path) -> dict[str, list[str] | None]:
