@@ -52,6 +52,8 @@ def test_an_older_release_is_not_followed_beyond_its_last_records(export):
     export.people({}, {}).hospital(*(f"1,K219,{2000 + n % 15}-06-01" for n in range(100_000)))
     with pytest.raises(cm.InputError, match="complete until 2014-07"):
         export.cohort()
+    with pytest.raises(cm.InputError, match="complete until 2014-07"):
+        export.cohort(coverage={"gp_wales": "2017-09-18"})
 
 
 def test_gp_records_alone_are_followed_while_their_provider_lasts(export):
@@ -123,3 +125,14 @@ def test_a_code_is_never_a_pattern(tmp_path, wrong):
         cm.cohort("ukbb", folder=tmp_path, targets={"dementia": str(tmp_path / "dementia.txt")})
     with pytest.raises(cm.InputError, match="entry 2"):
         cm.cohort("ukbb", folder=tmp_path, targets={"dementia": ["F03", wrong]})
+
+
+def test_the_dead_are_out_whichever_records_are_chosen(export):
+    export.people({"p40000_i0": "2010-01-01"}, {"p40000_i0": "2012-01-01", "p40001_i0": "I219"}, {})
+    assert labels(export.hospital("3,I219,2012-01-01").cohort(records="hospital"), "I21") == {2: 0, 3: 1}
+
+
+@pytest.mark.parametrize("field", [191, 40007, 42040, 131298])
+def test_fields_of_the_follow_up_are_no_covariates(export, field):
+    with pytest.raises(cm.InputError, match="run past the index date"):
+        export.people({f"p{field}": "1"}).hospital("1,I10,2012-01-01").cohort(covariates=["age", field])

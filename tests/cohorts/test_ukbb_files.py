@@ -7,6 +7,7 @@ from cohorts.tiny_export import BASELINE, TinyExport, history, labels
 
 import causalmeta as cm
 from causalmeta.api.cohorts import build
+from causalmeta.data.cohort_files import write_cohort
 
 DATES = {"p41280_a0": "2013-01-01", "p41280_a1": "2005-01-01"}
 
@@ -200,3 +201,51 @@ def test_identifiers_that_a_spreadsheet_has_reformatted_are_refused(export, spel
 def test_an_export_without_a_single_diagnosis_is_refused(export):
     with pytest.raises(cm.InputError, match="all empty"):
         export.people({}).hospital().cohort()
+
+
+def test_a_cohort_written_into_the_export_is_not_read_as_part_of_it(export):
+    cohort = export.people({}, {}).hospital("1,I10,2012-01-01").cohort()
+    write_cohort(cohort, export.folder / "cohort")
+    assert export.cohort().checksum() == cohort.checksum()
+
+
+def test_age_at_recruitment_will_do(export, caplog):
+    export.table("people.txt", "eid,p31,p21022", "1,0,55", "2,1,61").hospital("1,I10,2012-01-01")
+    assert export.cohort().predictors["age"].tolist() == [55, 61]
+    assert "age is that at recruitment" in caplog.text
+
+
+def test_codes_without_dates_stop_only_a_study_that_needs_them(export, caplog):
+    assert labels(export.people({"p41270": "I10|E119", "p41202": "I10"} | DATES).cohort(), "I10") == {1: 1}
+    assert "fields 41202 and 41262 are not read" in caplog.text
+    with pytest.raises(cm.InputError, match=r"field 41280 .* is missing"):
+        export.people({"p41270": "I10", "p41202": "I10", "p41262_a0": "2012-01-01"}).cohort()
+    assert labels(export.hospital("1,I219,2012-01-01").cohort(), "I21") == {1: 1}
+
+
+def test_icd9_summaries_follow_nobody(export):
+    export.people({"p41271": "4109", "p41281_a0": "1990-01-01", "p131286": "2012-01-01"})
+    with pytest.raises(cm.InputError, match="no first-occurrence field covers E11, I21"):
+        export.cohort()
+
+
+def test_answer_codes_are_no_amounts(export):
+    answers, angles = ("5", "-1", "-2", "-3", "-10"), ("5", "-1", "-2", "-3", "-40")
+    export.people(*({"p864_i0": a, "p22335_i0": b} for a, b in zip(answers, angles, strict=True)))
+    predictors = export.hospital("1,I10,2012-01-01").cohort(covariates="864,22335").predictors
+    np.testing.assert_array_equal(predictors["field_864"], [5, np.nan, np.nan, np.nan, 0.5])
+    assert predictors["field_22335"].tolist() == [5, -1, -2, -3, -40]
+
+
+def test_files_kept_elsewhere_are_named_singly_and_must_exist(export, tmp_path_factory):
+    export.people({}, {}).hospital("1,I10,2012-01-01")
+    (listed := tmp_path_factory.mktemp("elsewhere") / "list.txt").write_text("9000002\n")
+    assert list(export.cohort(withdrawals=str(listed)).ids) == ["9000001"]
+    with pytest.raises(cm.InputError, match=r"maps\.xlsx is not a file"):
+        export.cohort(workbook=listed.with_name("maps.xlsx"))
+
+
+def test_a_list_of_identifiers_is_not_withdrawn_in_silence(export, caplog):
+    (export.folder / "my_sample.txt").write_text("9000002\n")
+    export.people({}, {}).hospital("1,I10,2012-01-01").cohort()
+    assert "my_sample.txt is read as a withdrawal list" in caplog.text

@@ -18,6 +18,8 @@ DESIGN_FIELDS = (*AGE_FIELDS, fields.BIRTH_MONTH, fields.ASSESSED, fields.CENTRE
 NO_ANSWER = {"-1": "do not know", "-3": "prefer not to answer"}
 """The codes with which touchscreen questions record no answer."""
 LESS_THAN_ONE = -10
+SPECIAL_CODES = (-1.0, -2.0, -3.0, -4.0, -5.0, -6.0, -7.0, -10.0, -11.0, -13.0, -17.0, -21.0, -23.0, -121.0, -818.0)
+"""Answers that are no amounts, such as -2 for "unable to walk". A signed measurement has other negatives too."""
 YEARS_OF_BIRTH = (1900, 2030)
 
 
@@ -115,6 +117,6 @@ def _other_field(table: Table, header: str, kind: str) -> pl.Series:
         values = pl.Series(Table(cells.to_frame(), table.name, table.rows).numbers(header), nan_to_null=True)
     except InputError as error:
         raise InputError(f"{error} If the field is a choice, list it under covariates with kind: category.") from None
-    if (values == values.round()).all() and values.filter(values < 0).is_in([-1.0, -3.0, LESS_THAN_ONE * 1.0]).all():
-        return values.replace({-1.0: None, -3.0: None, float(LESS_THAN_ONE): 0.5})
+    if (values == values.round()).all() and values.filter(values < 0).is_in(SPECIAL_CODES).all():
+        return values.replace(dict.fromkeys(SPECIAL_CODES) | {float(LESS_THAN_ONE): 0.5})
     return values

@@ -5,15 +5,19 @@ from datetime import date
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
 from causalmeta.cohorts.study.design import Design
-from causalmeta.cohorts.ukb.fields import BMI, COVARIATE_FIELDS
+from causalmeta.cohorts.ukb.fields import BMI, COVARIATE_FIELDS, FOLLOW_UP_FIELDS
 from causalmeta.data.names import position, repeated
 from causalmeta.data.settings import BaseSettings
 
 RecordSource = Literal["hospital", "summary", "first_occurrences", "deaths", "gp", "prescriptions"]
 NAMES = {field: name for name, field in COVARIATE_FIELDS.items() if name != "age"} | {BMI: "bmi"}
+COMMA_SEPARATED = BeforeValidator(
+    lambda given: [item.strip() for item in str(given).split(",")] if isinstance(given, str | int) else given
+)
+ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | Path) else given)
 
 
 class Covariate(BaseSettings):
@@ -22,6 +26,13 @@ class Covariate(BaseSettings):
     field: PositiveInt
     name: str
     kind: Literal["number", "category"] = "number"
+
+    @field_validator("field")
+    @classmethod
+    def _known_at_baseline(cls, field: int) -> int:
+        if any(field in later for later in FOLLOW_UP_FIELDS):
+            raise ValueError(f"{field} comes from records that run past the index date. Choose a baseline field.")
+        return field
 
     @model_validator(mode="before")
     @classmethod
@@ -51,7 +62,7 @@ class Coverage(BaseSettings):
 
 
 class BiobankDesign(Design):
-    covariates: tuple[Covariate, ...] | None = None
+    covariates: Annotated[tuple[Covariate, ...] | None, COMMA_SEPARATED] = None
     """Names from Table 3, field numbers, or `{field, name, kind}`. By default, those of Table 3 that were exported."""
     complete_lifestyle: bool = True
     """Leave out people without a BMI category, smoking status or alcohol group, as the paper does."""
@@ -77,8 +88,8 @@ class BiobankDesign(Design):
 class ExportDesign(BiobankDesign):
     folder: Path
     """Holds the exported files, under any names."""
-    records: tuple[RecordSource, ...] | None = Field(None, min_length=1)
-    """The record sources to read. By default, all that the folder holds."""
+    records: Annotated[tuple[RecordSource, ...] | None, COMMA_SEPARATED] = Field(None, min_length=1)
+    """The record sources to read. By default, all that the folder holds. Dates of death are always read."""
     require_gp: bool = False
     """Keep only people with GP records, as the paper does, so that everyone's diseases are found in the same way."""
     coverage: Coverage = Coverage()
@@ -86,5 +97,5 @@ class ExportDesign(BiobankDesign):
     """The first-occurrence fields of codes outside Table 4, as in `{N18: 132032}`."""
     workbook: Path | None = None
     """The code-mapping workbook, if it is not in the folder."""
-    withdrawals: tuple[Path, ...] = ()
+    withdrawals: Annotated[tuple[Path, ...], ONE_OR_MORE] = ()
     """Withdrawal lists beyond those in the folder."""

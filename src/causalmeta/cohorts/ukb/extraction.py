@@ -71,7 +71,7 @@ def extract(design: ExportDesign) -> tuple[Records, pl.DataFrame]:
         covered_until = gp_coverage(read.linked[GP_EVENTS], design.coverage)
     else:
         covered_until = hospital_coverage(read.baseline, design.coverage)
-    if not design.coverage.model_fields_set:
+    if not any(name.startswith("gp_") == study.gp_only for name in design.coverage.model_fields_set):
         # An older release ends before the default dates.
         followed = [GP_EVENTS] if study.gp_only else [HOSPITAL, *SUMMARY_SOURCES.values(), "first occurrences"]
         events = [part for source in followed for part in ledger.events[source]]
@@ -118,13 +118,12 @@ def _read(
     eids = baseline["eid"].to_numpy()
     ledger, maps = Ledger(eids, np.isin(eids, withdrawn), birth_days(baseline)), CodeMaps(export.sheets)
     death, linked = np.full(len(eids), NEVER, np.int32), {}
-    if "deaths" in study.sources:
+    if export.dates_deaths:
         with problems.gather():
-            death = read_deaths(export, ledger)
-    for codes, dates in fields.SUMMARIES.items():
-        if "summary" in study.sources and codes in export.columns and dates in export.columns:
-            with problems.gather():
-                read_summary(export, codes, maps, ledger)
+            death = read_deaths(export, ledger, with_causes="deaths" in study.sources)
+    for codes in study.summaries:
+        with problems.gather():
+            read_summary(export, codes, maps, ledger)
     if "first_occurrences" in study.sources:
         with problems.gather():
             read_first_occurrences(study.first_occurrences, ledger)
@@ -172,8 +171,8 @@ def _judge_tallies(export: Export, read: Read) -> None:
 
 def _without_diagnosis_rows(export: Export, study: Plan, ledger: Ledger) -> np.ndarray:
     """People whom the files of a field of diagnoses leave out would pass for healthy."""
-    summaries = [n for pair in fields.SUMMARIES.items() for n in pair if "summary" in study.sources]
-    holders = {frozenset(file for file, _, _ in export.columns[n]) for n in summaries if n in export.columns}
+    summaries = [n for codes in study.summaries for n in (codes, fields.SUMMARIES[codes])]
+    holders = {frozenset(file for file, _, _ in export.columns[n]) for n in summaries}
     if "first_occurrences" in study.sources:
         holders.add(frozenset(file for file, _, _ in study.first_occurrences))
     missing = np.zeros(len(ledger.eids), bool)

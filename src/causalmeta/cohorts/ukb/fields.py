@@ -14,6 +14,8 @@ SUMMARIES = {ICD10: ICD10_DATES, ICD9: ICD9_DATES, MAIN_ICD10: MAIN_ICD10_DATES}
 """Fields of hospital codes, with the fields of their first dates."""
 RECRUITMENT_ENDS = 2010
 FIRST_OCCURRENCE_FIELDS = range(130000, 132606, 2)
+FOLLOW_UP_FIELDS = (range(190, 192), range(40000, 43000), range(130000, 132606))
+"""Losses, deaths, cancers, hospital and GP summaries and first occurrences, which cover the years after baseline."""
 FIRST_OCCURRENCES = {
     "E11": 130708, "G45": 131056, "I10": 131286, "I20": 131296, "I21": 131298, "I25": 131306, "I48": 131350,
     "I63": 131366, "J18": 131456, "J40": 131484, "J43": 131490, "J44": 131492, "J45": 131494,

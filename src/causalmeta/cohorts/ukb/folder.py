@@ -8,6 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
+from causalmeta.cohorts.ukb.fields import DEATH
 from causalmeta.cohorts.ukb.headers import IDENTIFIERS, Place, first_reported, place_of, table_column
 from causalmeta.data.errors import InputError, Problems
 from causalmeta.data.progress import progress
@@ -122,6 +123,10 @@ class Export:
     withdrawals: list[Path] = field(default_factory=list)
     unused: list[Path] = field(default_factory=list)
 
+    @property
+    def dates_deaths(self) -> bool:
+        return bool(self.tables["death"]) or DEATH in self.columns
+
     def roles(self) -> list[tuple[Path, str]]:
         return [
             *((file.path, "participant fields") for file in self.participants),
@@ -139,7 +144,10 @@ def holds_export(folder: Path) -> bool:
 def candidate_files(folder: Path) -> list[Path]:
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. Name the folder that holds the exported files.")
-    files = (path for path in sorted(folder.rglob("*")) if path.suffix.lower() in SUFFIXES and path.is_file())
+    files = [path for path in sorted(folder.rglob("*")) if path.suffix.lower() in SUFFIXES and path.is_file()]
+    # A cohort that was written into the export is no part of it.
+    cohorts = {path.parent for path in files if path.stem == "col_metadata"} - {folder}
+    files = [path for path in files if path.parent not in cohorts]
     return [path for path in files if not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)]
 
 
@@ -148,6 +156,8 @@ def survey(folder: Path, others: Sequence[Path], problems: Problems, head: int |
     export = Export(folder)
     for path in dict.fromkeys([*candidate_files(folder), *others]):
         with problems.gather():
+            if not path.is_file():
+                raise InputError(f"{path} is not a file. Check the path.")
             if not (_add_withdrawals(export, path) or _add_workbook(export, path) or _add_table(export, path, head)):
                 export.unused.append(path)
     return export

@@ -66,7 +66,7 @@ def _read_episodes(export: Export, ledger: Ledger) -> tuple[np.ndarray, np.ndarr
     return key[order], day[order]
 
 
-def read_deaths(export: Export, ledger: Ledger) -> np.ndarray:
+def read_deaths(export: Export, ledger: Ledger, with_causes: bool) -> np.ndarray:
     """Each person's earliest date of death, `NEVER`, or `UNDATED`. The causes become diagnoses of that day."""
     dated = [
         (f"{f.path}, column 'date_of_death'", _as_cells(f.records("date_of_death"))) for f in export.tables["death"]
@@ -84,7 +84,7 @@ def read_deaths(export: Export, ledger: Ledger) -> np.ndarray:
         real = (person >= 0) & (day != UNDATED)
         np.minimum.at(death, person[real], day[real])
         dead[person[person >= 0]] = True
-    for cells in causes:
+    for cells in causes if with_causes else ():
         cells = cells.drop_nulls("cell").with_columns(listed_items(CELL)).explode("cell")
         person = ledger.persons(cells["eid"])
         dead[person[person >= 0]] = True

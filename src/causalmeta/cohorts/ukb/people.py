@@ -52,12 +52,16 @@ def column(baseline: pl.DataFrame, field: int) -> pl.Series:
 def birth_days(baseline: pl.DataFrame) -> np.ndarray:
     """The 15th of the birth month; failing that, the middle of the year of birth or of age. `NEVER` if unknown."""
     year, month = column(baseline, fields.BIRTH_YEAR), column(baseline, fields.BIRTH_MONTH)
-    age = column(baseline, fields.AGE_AT_RECRUITMENT).fill_null(column(baseline, fields.AGE_AT_VISIT))
+    age = _age_at_recruitment(baseline)
     by_age = column(baseline, fields.ASSESSED).cast(pl.Int32).replace(UNDATED, None) - (
         (age + 0.5) * DAYS_PER_YEAR
     ).cast(pl.Int32)
     by_month, by_year = (pl.date(pl.lit(year), *day).cast(pl.Int32) for day in ((pl.lit(month), 15), (7, 1)))
     return days(pl.select(pl.coalesce(by_month, by_year, pl.lit(by_age))).to_series())
+
+
+def _age_at_recruitment(baseline: pl.DataFrame) -> pl.Series:
+    return column(baseline, fields.AGE_AT_RECRUITMENT).fill_null(column(baseline, fields.AGE_AT_VISIT))
 
 
 def hospital_coverage(baseline: pl.DataFrame, coverage: Coverage) -> np.ndarray:
@@ -79,6 +83,8 @@ def _covariate(baseline: pl.DataFrame, covariate: Covariate, design: BiobankDesi
     values = column(baseline, covariate.field)
     if covariate.name == "age" and covariate.field in AGE_FIELDS:
         birth = birth_days(baseline)
+        if (birth == NEVER).all():
+            return _age_at_recruitment(baseline).cast(pl.Float64).to_numpy()
         return np.where(birth == NEVER, np.nan, (day_of(design.index_date) - birth) / DAYS_PER_YEAR).round(2)
     if (covariate.name, covariate.field) == ("bmi_category", fields.BMI):
         groups = np.array([*BMI_CUTS.values(), ""], object)

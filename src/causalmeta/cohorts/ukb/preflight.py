@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.design import BiobankDesign, ExportDesign, RecordSource
-from causalmeta.cohorts.ukb.folder import Export, File
+from causalmeta.cohorts.ukb.folder import WITHDRAWAL_NAME, Export, File
 from causalmeta.cohorts.ukb.people import AGE_FIELDS
 from causalmeta.cohorts.ukb.summaries import first_occurrence_columns
 from causalmeta.data.errors import Problems, listing
@@ -27,6 +27,8 @@ class Plan:
     """Which of an export's records a study reads."""
 
     sources: set[RecordSource]
+    summaries: list[int]
+    """The fields of hospital codes that come with their dates."""
     first_occurrences: list[tuple[File, str, str]]
     gp_only: bool
     """Whether follow-up rests on GP records."""
@@ -55,7 +57,7 @@ def plan(export: Export, design: ExportDesign, problems: Problems) -> Plan:
         "hospital": export.tables["hesin"] or export.tables["hesin_diag"],
         "summary": any({codes, dates} & set(export.columns) for codes, dates in fields.SUMMARIES.items()),
         "first_occurrences": first_occurrences,
-        "deaths": export.tables["death"] or export.tables["death_cause"] or fields.DEATH in export.columns,
+        "deaths": export.dates_deaths or export.tables["death_cause"],
         "gp": export.tables["gp_clinical"],
         "prescriptions": export.tables["gp_scripts"],
     }
@@ -64,10 +66,13 @@ def plan(export: Export, design: ExportDesign, problems: Problems) -> Plan:
     )
     sources = {source for source in design.records or found if found[source]}
     problems.add(*_broken_sources(export, sources))
+    summaries, spare = _pair_summaries(export, sources, problems) if "summary" in sources else ([], [])
+    notes += spare
 
     reported = {code for _, _, code in first_occurrences if "first_occurrences" in sources}
     unreported = [disease.name for disease, _ in design.diseases if not set(disease.codes) <= reported]
-    followed = bool(sources & {"hospital", "summary"}) or not unreported
+    # ICD-9 was out of use long before any index date, so it follows nobody.
+    followed = "hospital" in sources or bool(set(summaries) - {fields.ICD9}) or not unreported
     has_causes = export.tables["death_cause"] or {fields.UNDERLYING_CAUSE, fields.OTHER_CAUSES} & set(export.columns)
     if not followed and "gp" not in sources:
         if reported:
@@ -82,19 +87,20 @@ def plan(export: Export, design: ExportDesign, problems: Problems) -> Plan:
     if design.require_gp and not sources & {"gp", "prescriptions"}:
         problems.add(f"{export.folder} has no GP records, which require_gp asks for. Export gp_clinical.")
     notes += _missing_records(export, design, sources, bool(has_causes))
-    return Plan(sources, first_occurrences, not followed and "gp" in sources, notes)
+    return Plan(sources, summaries, first_occurrences, not followed and "gp" in sources, notes)
 
 
 def _check_fields(export: Export, design: ExportDesign, problems: Problems) -> list[str]:
     present = {number for number, columns in export.columns.items() if any(p.instance == 0 for _, _, p in columns)}
-    if fields.ASSESSED in present and present & set(AGE_FIELDS):
-        present.add(fields.BIRTH_YEAR)
-    absent = [covariate for covariate in design.wanted_covariates if covariate.field not in present]
+    has_age = bool(present & set(AGE_FIELDS))
+    absent = [c for c in design.wanted_covariates if c.field not in present and not (c.name == "age" and has_age)]
     needed = [each.field for each in absent if design.covariates is not None or each.name in ("age", "sex")]
     if design.index_date.year <= fields.RECRUITMENT_ENDS and fields.ASSESSED not in present:
         needed.append(fields.ASSESSED)
     problems.add(*(f"{export.folder}: {fields.named(n)} is missing at the baseline visit. Export it." for n in needed))
     notes = []
+    if has_age and not present & {fields.BIRTH_YEAR, fields.ASSESSED}:
+        notes.append("The export lacks fields 34 and 53, so age is that at recruitment, not at the index date.")
     if optional := [fields.named(each.field) for each in absent if each.field not in needed]:
         notes.append(f"These covariates of Table 3 are missing, and left out: {', '.join(optional)}.")
     consequences = {fields.CENTRE: "the cohort has no environments", fields.LOST: "nobody counts as lost to follow-up"}
@@ -103,17 +109,27 @@ def _check_fields(export: Export, design: ExportDesign, problems: Problems) -> l
     ]
 
 
+def _pair_summaries(export: Export, sources: set[RecordSource], problems: Problems) -> tuple[list[int], list[str]]:
+    """The fields of codes that have their dates, and notes on half pairs that the study can do without."""
+    absent = {codes: {codes, dates} - set(export.columns) for codes, dates in fields.SUMMARIES.items()}
+    paired, notes = [codes for codes in absent if not absent[codes]], []
+    for codes in (codes for codes in absent if len(absent[codes]) == 1):
+        missing, pair = fields.named(*absent[codes]), f"fields {codes} and {fields.SUMMARIES[codes]}"
+        if "hospital" in sources or fields.ICD10 in paired:
+            notes.append(f"The export lacks {missing}, so {pair} are not read.")
+        else:
+            problems.add(
+                f"{export.folder}: {missing} is missing. Export {pair} together, or leave 'summary' out of the "
+                "setting records."
+            )
+    return paired, notes
+
+
 def _broken_sources(export: Export, sources: set[RecordSource]) -> Iterator[str]:
     if "hospital" in sources:
         for table in (table for table in ("hesin", "hesin_diag") if not export.tables[table]):
             yield f"{export.folder}: table {table} is missing. Export hesin_diag for diagnoses and hesin for dates."
-    for pair in fields.SUMMARIES.items() if "summary" in sources else ():
-        if len(absent := set(pair) - set(export.columns)) == 1:
-            yield (
-                f"{export.folder}: {fields.named(absent.pop())} is missing. Export fields {pair[0]} and {pair[1]} "
-                "together, or leave 'summary' out of the setting records."
-            )
-    if "deaths" in sources and not export.tables["death"] and fields.DEATH not in export.columns:
+    if "deaths" in sources and not export.dates_deaths:
         yield f"{export.folder}: causes of death have no dates. Export the table death, or field {fields.DEATH}."
     sheets = {"read_2": "read_v2_icd10", "read_3": "read_ctv3_icd10"}
     for file in export.tables["gp_clinical"] if "gp" in sources else ():
@@ -122,12 +138,15 @@ def _broken_sources(export: Export, sources: set[RecordSource]) -> Iterator[str]
 
 
 def _missing_records(export: Export, design: ExportDesign, sources: set[RecordSource], causes: bool) -> Iterator[str]:
-    if "deaths" not in sources:
+    if not export.dates_deaths:
         yield "No deaths are read, so people who died before the index date stay in the cohort."
-    elif not causes:
-        yield "The export has no causes of death, so a disease that is first seen at death is missed."
+    elif not (causes and "deaths" in sources):
+        yield "No causes of death are read, so a disease that is first seen at death is missed."
     if not export.withdrawals:
         yield "The export has no withdrawal list. Add the latest, if UK Biobank has sent one."
+    for path in export.withdrawals:
+        if path not in design.withdrawals and not WITHDRAWAL_NAME.search(path.name):
+            yield f"{path} is read as a withdrawal list, so its people are left out. If it is none, move it away."
     uses = {"gp": ("read_v2_icd10", "read_ctv3_icd10"), "prescriptions": ("read_v2_drugs_bnf",)}
     for sheet in (sheet for source, own in uses.items() if source in sources for sheet in own):
         if sheet not in export.sheets:
