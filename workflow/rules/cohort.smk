@@ -30,7 +30,7 @@ rule cohort:
 
 
 rule split:
-    """Test labels part from everything else here, and only `score` reads them."""
+    """Test labels part from everything else here, and only scoring reads them."""
     input:
         cohort=lambda wildcards: cohort_of(wildcards) + "/people",
         split=lambda wildcards: study_of(wildcards).split_file or [],
