@@ -3,7 +3,7 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from causalmeta.evaluation import cohort_claims
+from causalmeta.evaluation import cohort_claims, synthetic_claims
 from causalmeta.evaluation.claims import Claim, Estimate, People, Range, Worlds, judge
 from causalmeta.evaluation.paper_design import PAPER, Variant
 from causalmeta.evaluation.worlds import over_worlds, sd_pseudovalues, with_change
@@ -106,3 +106,10 @@ def test_the_table_names_the_cohort_and_follows_renamed_embeddings(tmp_path):
     text = (tmp_path / "claims.md").read_text()
     assert "ICP embeddings beat MR" in text
     assert "UK Biobank" not in text
+
+
+def test_one_broken_bound_refutes_proposition_4():
+    theory = pl.DataFrame({"seed": range(8), "mismatch": [1.5] + [0.01] * 7, "bound": 1.0})
+    experiments = synthetic_claims.Experiments(results(), "all", {}, pl.DataFrame(), theory)
+    (row,) = judge([claim for claim in synthetic_claims.CLAIMS if "Proposition 4" in claim.statement], experiments)
+    assert (row["verdict"], row["estimate"]) == ("does not hold", 1.5)

@@ -3,7 +3,7 @@
 from causalmeta.pipeline.learner_settings import settings_in_force
 
 EXPERIMENTS = PLAN.config.paper_experiments
-PAPER_TARGETS = [*(f"figure{number}" for number in range(1, 7)), "bound", "theory", "synthetic_claims"]
+PAPER_TARGETS = [*(f"figure{number}" for number in range(1, 7)), "bound", "theory", "synthetic_claims", "few_label_claims"]
 
 tabled = STUDIES["synthetic" if EXPERIMENTS else "cohort"]
 table("table2", "settings_tables.values", tabled.name, {}, settings=settings_in_force(tabled.learners))
@@ -32,6 +32,8 @@ if EXPERIMENTS:
     claim_tables |= trials | errors | diagnoses
     # Without the cohort's claims, which would bring the whole cohort study with them.
     table("synthetic_claims", "claims_table.claims", "synthetic", claim_tables, **claimed_on)
+    few_labels = {"shifts": shifts, "budget": str(paper_design.FEW_LABELS)}
+    table("few_label_claims", "claims_table.claims", "synthetic", claim_tables, synthetic=few_labels)
 
     rule paper_experiments:
         input:

@@ -15,6 +15,7 @@ SMALL_LOSS = Range(high=0.02)
 """Our reading of "stable", "close" and "robust", in AUROC."""
 SIMILAR_ERROR = Range(-0.1, 0.1)
 HIGH_SHIFT = 2.0
+FINAL, THROUGHOUT = pl.col("rmse").sort_by("questions").last(), pl.col("rmse").mean()
 
 
 @dataclass(frozen=True)
@@ -53,12 +54,22 @@ class Experiments(Worlds):
     def scatter(self, variant: Variant, family: Family, task: str) -> np.ndarray:
         return sd_pseudovalues(self.transfer(variant, family, task))
 
-    def rmse(self, family: Family, task: str, tau: float = CHOICE_TAU, choice: str | None = None) -> np.ndarray:
-        """After the last question."""
+    def rmse(
+        self, family: Family, task: str, tau: float = CHOICE_TAU, choice: str | None = None, over: pl.Expr = FINAL
+    ) -> np.ndarray:
         rows = self.placement_errors.filter(
             posterior=family.posterior, choice=choice or family.choice, tau=tau, task=task
         )
-        return self.each(rows, pl.col("rmse").sort_by("questions").last())
+        return self.each(rows, over)
+
+    def worst_ratio(self) -> np.ndarray:
+        """The same for every world, since one break anywhere refutes a bound and no mean may hide it."""
+        worst = self.theory.with_columns(worst=(pl.col("mismatch") / pl.col("bound")).max())
+        return self.each(worst, pl.col("worst").first())
+
+    def excess(self, task: str) -> np.ndarray:
+        """Theorem 5 is about each target that meets its condition."""
+        return self.each(self.theory.filter(pl.col("error_ratio") <= 1, task=task), pl.col("excess").mean())
 
 
 CLAIMS = [
@@ -201,6 +212,24 @@ CLAIMS = [
         lambda r, f: r.by_shift(lambda task: r.rmse(f, task, TAUS[0]) - r.rmse(f, task, TAUS[-1])),
     ),
     Claim(
+        "C.2",
+        "A more reliable expert converges faster on every target",
+        f"Mean RMSE over the questions at τ = {TAUS[0]:g} less at τ = {TAUS[-1]:g}",
+        ABOVE_ZERO,
+        lambda r, f: r.by_shift(
+            lambda t: r.rmse(f, t, TAUS[0], over=THROUGHOUT) - r.rmse(f, t, TAUS[-1], over=THROUGHOUT)
+        ),
+    ),
+    Claim(
+        "C.3",
+        "Chosen questions cut the error faster under a large shift",
+        f"Mean RMSE over the questions, random less chosen, from shift {HIGH_SHIFT:g} up",
+        ABOVE_ZERO,
+        lambda r, f: r.by_shift(
+            lambda t: r.rmse(f, t, choice="random", over=THROUGHOUT) - r.rmse(f, t, over=THROUGHOUT), least=HIGH_SHIFT
+        ),
+    ),
+    Claim(
         "C.3",
         "Chosen questions beat random ones under a large shift",
         f"Final RMSE, random less chosen, from shift {HIGH_SHIFT:g} up",
@@ -217,9 +246,9 @@ CLAIMS = [
     Claim(
         "6",
         "Proposition 4 bounds the prior mismatch",
-        "A world's largest ratio of mismatch to bound",
+        "The largest ratio of mismatch to bound in any world",
         Range(high=1),
-        lambda r, f: r.each(r.theory, (pl.col("mismatch") / pl.col("bound")).max()),
+        lambda r, f: r.worst_ratio(),
         (PAPER,),
     ),
     Claim(
@@ -227,7 +256,7 @@ CLAIMS = [
         "Theorem 5: with errors below the shift, the causal prior does no worse than the global prior",
         "Mean Brier score, causal less global, where the condition is met with C = 1",
         BELOW_ZERO,
-        lambda r, f: r.each(r.theory.filter(pl.col("error_ratio") <= 1), pl.col("excess").mean()),
+        lambda r, f: r.by_shift(r.excess),
         (PAPER,),
     ),
 ]

@@ -52,10 +52,11 @@ class PaperExperiments(BaseSettings):
 
 
 def paper_study(settings: PaperExperiments, learners: Mapping[str, Values]) -> Study:
-    variants = [design.MAML, design.DKT, design.OWN_CORRELATION]
+    variants = [design.MAML, design.DKT]
     for family in design.FAMILIES:
         variants += [family.global_prior, family.no_transfer, family.causal, family.correlation, family.with_expert]
         variants += map(family.oracle, design.TURNED)
+    variants.append(design.OWN_CORRELATION)  # last, since a learner is tuned with its first embedding
     interview = {"budget": settings.questions, "tau": design.EXPERIMENT_2_TAU}
     return Study(
         name="synthetic",

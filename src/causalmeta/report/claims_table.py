@@ -49,7 +49,8 @@ def _on_the_generator(
     about = {"measured_on": "the paper's generator (simulated)", "interval": f"over {_worlds(metrics)}"}
     note = (
         f"On the generator, learners adapt on {labels_phrase(budget)}, experts are simulated, intervals are "
-        f"{about['interval']}, and negative transfer is log-loss less that of no transfer."
+        f"{about['interval']}, and negative transfer is log-loss less that of no transfer. A target's correlation "
+        "embedding comes from all its training labels, and the default learner discounts the share that it adapts on."
     )
     return [row | about for row in judge(synthetic_claims.CLAIMS, results)], note
 

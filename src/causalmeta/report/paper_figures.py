@@ -22,7 +22,7 @@ AXES = {
     "shift": "Shift of the target",
     "questions": "Questions to the simulated expert",
     "auroc": "AUROC",
-    "negative_transfer": f"Log-loss less that of {PAPER.no_transfer.learner}",
+    "negative_transfer": "Log-loss less that of no transfer",
 }
 NOISE = {"truth": 0, **design.TURNED}
 SPREAD = "Points are means over worlds, and bars their standard deviation, cut off at the edge of the panel."
@@ -38,7 +38,7 @@ def experiment_1(run: Run, metrics: pl.DataFrame, shifts: Shifts, budgets: list[
             lines[OWN_CORRELATION] = _look(family.learner, 2, "correlation, own labels")
         lines[family.global_prior] = _look(family.global_prior.learner, 0, "global prior")
     lines |= {family.no_transfer: _look(family.no_transfer.learner, 0, "no transfer") for family in FAMILIES}
-    trials = with_change(_trials(metrics, shifts), "log_loss", PAPER.no_transfer, "negative_transfer")
+    trials = pl.concat(_against_no_transfer(_trials(metrics, shifts), family) for family in FAMILIES)
     canvas, axes = panels(len(budgets), 2, extra_width=1.5)
     numbers = []
     for (left, right), budget in zip(axes, budgets, strict=True):
@@ -49,10 +49,18 @@ def experiment_1(run: Run, metrics: pl.DataFrame, shifts: Shifts, budgets: list[
         right.axhline(0, **GUIDE)
     caption = (
         "Experiment 1: AUROC (left) and negative transfer (right; above zero, transfer does harm) against the shift. "
+        "No transfer is bnn for the paper's learners and logistic for the default ones. "
         "Causal embeddings are the true ones. A target's correlation embedding comes from all its training labels, "
         f'or, for "own labels", from those that it adapts on. {SPREAD}'
     )
     return _with_legend(canvas, numbers, caption)
+
+
+def _against_no_transfer(trials: pl.DataFrame, family: Family) -> pl.DataFrame:
+    members = [family.learner, family.global_prior.learner, family.no_transfer.learner]
+    return with_change(
+        trials.filter(pl.col("learner").is_in(members)), "log_loss", family.no_transfer, "negative_transfer"
+    )
 
 
 def experiment_2(run: Run, metrics: pl.DataFrame, shifts: Shifts, budgets: list[str]) -> Figure:

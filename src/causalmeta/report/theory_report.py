@@ -76,7 +76,9 @@ def bound(run: Run, theory: pl.DataFrame, metrics: pl.DataFrame, budget: str) ->
     left.plot([0.05, 1], [0.05, 1], **GUIDE)
     left.annotate("mismatch = bound", (1, 1), xytext=(3, -3), textcoords="offset points", color="#555555")
     right.set_xscale("symlog", linthresh=1)
-    right.set(title="Theorem 5", xlabel="Causal and expert errors / shift", ylabel="Brier score, causal less global")
+    right.set(
+        title="Theorem 5", xlabel="Causal and expert errors / OOD error", ylabel="Brier score, causal less global"
+    )
     right.axhline(0, **GUIDE)
     right.axvline(1, **GUIDE)
     for axis in (left.xaxis, left.yaxis, right.xaxis):
@@ -84,11 +86,13 @@ def bound(run: Run, theory: pl.DataFrame, metrics: pl.DataFrame, budget: str) ->
         axis.set_minor_formatter("")
     canvas.legend(loc="outside upper center", ncols=len(SETTINGS), handlelength=1)
     broken, vacuous = (numbers["mismatch"] > numbers["bound"]).sum(), (numbers["bound"] >= 1).sum()
+    met = numbers.filter(pl.col("error_ratio") <= 1)["excess"]
     caption = (
         f"A point is {PAPER.learner} on one target's test people. Left: its prior mismatch in Brier score against "
         f"Proposition 4's bound. Of {len(numbers):,} cases, {broken:,} break the bound, and in {vacuous:,} it is at "
         "least 1, which no difference of Brier scores can exceed. Right: how it compares with the global prior after "
-        f"{labels_phrase(budget)}. Theorem 5 promises a point below zero if it lies far enough left of 1."
+        f"{labels_phrase(budget)}. Theorem 5 promises a point below zero if it lies far enough left of 1; "
+        f"{(met > 0).sum():,} of the {len(met):,} points left of 1 lie above it."
     )
     return Figure(canvas, numbers, caption)
 
