@@ -89,12 +89,14 @@ def calibration_plots(run: Run, metrics: pl.DataFrame, calibration: pl.DataFrame
     numbers = bins.agg(pl.col("mean_risk", "observed_rate", "pooled_slope").mean())
     count = numbers["method"].n_unique()
     columns = min(count, 3)
-    canvas, axes = panels(ceil(count / columns), columns, sharex=True, sharey=True)
+    canvas, axes = panels(ceil(count / columns), columns)
     for plot, (rows, style) in zip(axes.flat, lines(numbers), strict=False):
         shown, slope = rows.drop_nulls("mean_risk").sort("bin"), rows["pooled_slope"][0]
         plot.axline((0, 0), slope=1, **GUIDE)
         plot.plot(shown["mean_risk"], shown["observed_rate"], **style)
-        plot.set(title=style["label"], xlabel="Predicted risk", ylabel="Observed rate")
+        # Each panel has its own range, or one overconfident learner would squeeze all the others into a corner.
+        span = (0, 1.1 * max([0.01, *shown["mean_risk"], *shown["observed_rate"]]))
+        plot.set(xlim=span, ylim=span, title=style["label"], xlabel="Predicted risk", ylabel="Observed rate")
         plot.text(0.04, 0.92, "" if slope is None else f"slope {slope:.2f}", transform=plot.transAxes)
         for axis in (plot.xaxis, plot.yaxis):
             axis.set_major_formatter(_percent)
