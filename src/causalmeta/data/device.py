@@ -1,0 +1,39 @@
+"""Where PyTorch computes. Importing this module does not import PyTorch."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Literal, get_args
+
+from causalmeta.data.errors import InputError
+
+if TYPE_CHECKING:
+    import torch
+
+Device = Literal["auto", "cpu", "cuda"]
+
+
+def choose_device(device: Device) -> torch.device:
+    """`auto` is the GPU where one works, and the CPU otherwise. `cuda` is the GPU, or an InputError."""
+    import torch
+
+    if device not in get_args(Device):
+        raise InputError(f"The device must be auto, cpu or cuda, not {device!r}.")
+    if device == "cpu":
+        return torch.device("cpu")
+    problem = _gpu_problem()
+    if problem and device == "cuda":
+        raise InputError(f"The device is cuda, but {problem}. Use the device auto or cpu.")
+    return torch.device("cpu" if problem else "cuda")
+
+
+def _gpu_problem() -> str | None:
+    import torch
+
+    if not torch.cuda.is_available():
+        return f"PyTorch {torch.__version__} finds no GPU here"
+    try:
+        # A GPU can be listed and yet be taken, or be too old for this build of PyTorch.
+        torch.ones(1, device="cuda").add(1).item()
+    except RuntimeError as error:
+        return f"the GPU cannot be used ({str(error).splitlines()[0]})"
+    return None
