@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Literal, get_args
 
 from causalmeta.data.errors import InputError
@@ -11,19 +14,43 @@ if TYPE_CHECKING:
 
 Device = Literal["auto", "cpu", "cuda"]
 
+_wanted: ContextVar[Device] = ContextVar("device", default="cpu")
+
 
 def choose_device(device: Device) -> torch.device:
     """`auto` is the GPU where one works, and the CPU otherwise. `cuda` is the GPU, or an InputError."""
     import torch
 
-    if device not in get_args(Device):
-        raise InputError(f"The device must be auto, cpu or cuda, not {device!r}.")
+    _require_known(device)
     if device == "cpu":
         return torch.device("cpu")
     problem = _gpu_problem()
     if problem and device == "cuda":
         raise InputError(f"The device is cuda, but {problem}. Use the device auto or cpu.")
     return torch.device("cpu" if problem else "cuda")
+
+
+@contextmanager
+def running_on(device: Device) -> Iterator[None]:
+    """Learners use `device` within this block, and the CPU outside. Only `cuda` imports PyTorch, to fail at once."""
+    _require_known(device)
+    if device == "cuda":
+        choose_device(device)
+    token = _wanted.set(device)
+    try:
+        yield
+    finally:
+        _wanted.reset(token)
+
+
+def current_device() -> torch.device:
+    """That of the innermost `running_on`."""
+    return choose_device(_wanted.get())
+
+
+def _require_known(device: Device) -> None:
+    if device not in get_args(Device):
+        raise InputError(f"The device must be auto, cpu or cuda, not {device!r}.")
 
 
 def _gpu_problem() -> str | None:
