@@ -11,7 +11,7 @@ _HOMES = {
     "api.elicit": ("elicit",),
     "api.learning": ("embed", "fit", "adapt", "predict", "load_model", "load_predictor", "Model", "Predictor"),
     "api.mr": ("mr", "evidence"),
-    "api.workflow": ("run",),
+    "api.workflow": ("run", "init", "trace"),
     "data.cohort": ("Cohort",),
     "data.cohort_files": ("read_cohort", "write_cohort", "cohort_from_tables"),
     "data.errors": ("InputError",),

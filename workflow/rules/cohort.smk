@@ -22,9 +22,11 @@ rule cohort:
         settings=lambda wildcards: study_of(wildcards).cohort,
         # NHANES's files never change, and may be downloaded only after this is recorded.
         files=lambda wildcards: [] if study_of(wildcards).kind == "nhanes" else versions(study_of(wildcards).cohort_files),
+    group:
+        "records"
     resources:
         mem_mb=memory(0.5, least=4000),
-        runtime=60,
+        runtime=minutes(60),
     script:
         "../scripts/cohort.py"
 
@@ -45,9 +47,11 @@ rule split:
         code=code("split"),
         test_fraction=lambda wildcards: study_of(wildcards).test_fraction,
         files=lambda wildcards: versions([study_of(wildcards).split_file]),
+    group:
+        "split"
     resources:
         mem_mb=memory(20),
-        runtime=15,
+        runtime=minutes(15),
     script:
         "../scripts/split.py"
 
@@ -69,8 +73,5 @@ if "cohort" in STUDIES and STUDIES["cohort"].kind == "nhanes":
             localrule: True
             params:
                 url=lambda wildcards: SURVEY.url,
-            resources:
-                mem_mb=500,
-                runtime=15,
             script:
                 "../scripts/download_nhanes.py"

@@ -39,7 +39,7 @@ if "cohort" in STUDIES:
             code=code("describe_cohort"),
         resources:
             mem_mb=memory(20),
-            runtime=15,
+            runtime=minutes(15),
         script:
             "../scripts/describe_cohort.py"
 
@@ -54,9 +54,6 @@ if "cohort" in STUDIES:
         params:
             code=code("gather_timings"),
             jobs=lambda wildcards: timed_jobs(STUDIES["cohort"]),
-        resources:
-            mem_mb=500,
-            runtime=5,
         script:
             "../scripts/gather_timings.py"
 

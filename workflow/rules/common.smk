@@ -1,10 +1,17 @@
 """The plan, the layout of the results, and what rules share."""
 
+import os
+from contextlib import contextmanager
 from pathlib import Path
 
+from causalmeta.data.device import choose_device
 from causalmeta.data.errors import InputError
 from causalmeta.pipeline.code_hash import code_hash
+from causalmeta.pipeline.code_version import code_version
+from causalmeta.pipeline.config_files import original_of, refuse_repeated_keys
 from causalmeta.pipeline.plan import make_plan
+from causalmeta.pipeline.provenance import CODE_VERSION
+from causalmeta.pipeline.resume import backdate, join_run
 from causalmeta.pipeline.study import GIVEN, NONE
 
 ROOT = Path(workflow.snakefile).parents[2]
@@ -20,10 +27,21 @@ if not OWN_CONFIGS and not OWN_COHORT:
     configfile: DEFAULT_CONFIG
 
 
-try:
-    PLAN = make_plan(config, [file for file in OWN_CONFIGS if file.resolve() != DEFAULT_CONFIG.resolve()])
-except InputError as error:
-    raise WorkflowError(str(error)) from None
+@contextmanager
+def refusing():
+    """Snakemake shows its own kind of error without a traceback."""
+    try:
+        yield
+    except InputError as error:
+        raise WorkflowError(str(error)) from None
+
+
+with refusing():
+    for file in OWN_CONFIGS:
+        refuse_repeated_keys(file)
+    PLAN = make_plan(config, [original_of(file) for file in OWN_CONFIGS if file.resolve() != DEFAULT_CONFIG.resolve()])
+if workflow.is_main_process:
+    join_run()
 
 STUDIES = PLAN.studies
 RESULTS = str(PLAN.results)
@@ -51,7 +69,26 @@ wildcard_constraints:
 
 
 onstart:
+    if PLAN.config.device == "cuda":
+        require_gpu()
     PLAN.claim_results()
+    os.environ[CODE_VERSION] = code_version(ROOT)
+
+
+onerror:
+    # If the disk fills as Snakemake records a job, it forgets the job's settings. Outputs that look old are made again.
+    for job in workflow.dag.needrun_jobs():
+        if not workflow.persistence.has_metadata(job):
+            backdate(job.output)
+
+
+def require_gpu():
+    """A login node needs no GPU of its own, but a build of PyTorch without CUDA would fail on every node."""
+    import torch
+
+    if workflow.local_exec or torch.version.cuda is None:
+        with refusing():
+            choose_device("cuda")
 
 
 def study_of(wildcards):
@@ -79,17 +116,6 @@ def log_of(pattern, step=""):
 
 def timing_of(pattern):
     return log_of(pattern).removesuffix(".log") + ".timing.tsv"
-
-
-def memory(times, least=1000):
-    """Megabytes in proportion to a job's input, and more on a retry."""
-
-    def megabytes(wildcards, input, attempt):
-        # Snakemake's own size leaves out what lies inside a folder.
-        inside = sum(file.stat().st_size for path in input if Path(path).is_dir() for file in Path(path).iterdir())
-        return attempt * max(least, int(times * (input.size_mb + inside / 2**20)))
-
-    return megabytes
 
 
 def versions(files):

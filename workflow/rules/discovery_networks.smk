@@ -3,10 +3,8 @@
 from causalmeta.data.settings import parse_settings
 from causalmeta.discovery.network_settings import NetworkSettings
 
-try:
-    NETWORKS = parse_settings(NetworkSettings, PLAN.config.discovery_networks, "discovery_networks")
-except InputError as error:
-    raise WorkflowError(str(error)) from None
+with refusing():
+    NETWORKS = parse_settings(NetworkSettings, {"device": PLAN.config.device} | PLAN.config.discovery_networks, "discovery_networks")
 
 TRAINING = RESULTS + "/private/discovery"
 TRAINED = RESULTS + "/networks"
@@ -34,9 +32,11 @@ rule simulate_graph_examples:
         code=lambda wildcards: code("simulate_graph_examples"),
         datasets=NETWORKS.graph.datasets_per_shard,
         seed=NETWORKS.seed,
+    group:
+        "graph_examples"
     resources:
-        mem_mb=500 + NETWORKS.graph.datasets_per_shard // 30,
-        runtime=30,
+        mem_mb=memory(0, least=500 + NETWORKS.graph.datasets_per_shard // 30),
+        runtime=minutes(30),
     script:
         "../scripts/simulate_graph_examples.py"
 
@@ -58,7 +58,7 @@ rule train_graph_network:
     resources:
         **GPU,
         mem_mb=memory(3, least=2000),
-        runtime=120,
+        runtime=minutes(120),
     script:
         "../scripts/train_graph_network.py"
 
@@ -74,9 +74,11 @@ rule simulate_effect_examples:
         code=lambda wildcards: code("simulate_effect_examples"),
         datasets=NETWORKS.effect.datasets_per_shard,
         seed=NETWORKS.seed,
+    group:
+        "effect_examples"
     resources:
-        mem_mb=1000 + NETWORKS.effect.datasets_per_shard // 10,
-        runtime=30,
+        mem_mb=memory(0, least=1000 + NETWORKS.effect.datasets_per_shard // 10),
+        runtime=minutes(30),
     script:
         "../scripts/simulate_effect_examples.py"
 
@@ -98,7 +100,7 @@ rule train_effect_network:
     resources:
         **GPU,
         mem_mb=memory(3, least=2000),
-        runtime=60,
+        runtime=minutes(60),
     script:
         "../scripts/train_effect_network.py"
 
@@ -120,8 +122,8 @@ rule train_convergence:
         settings=settings_of("convergence"),
     resources:
         **GPU,
-        mem_mb=1000 + NETWORKS.convergence.datasets // 30,
-        runtime=20,
+        mem_mb=memory(0, least=1000 + NETWORKS.convergence.datasets // 30),
+        runtime=minutes(20),
     script:
         "../scripts/train_convergence.py"
 
@@ -131,14 +133,11 @@ rule bayes_convergence:
     input:
         rules.train_convergence.output,
     output:
-        multiext(RESULTS + "/figures/bayes_convergence", ".pdf", ".png", ".csv", ".txt"),
+        **figure_files("bayes_convergence", "Causal discovery"),
     log:
         RESULTS + "/logs/report/bayes_convergence.log",
     localrule: True
     params:
         code=lambda wildcards: code("draw_convergence"),
-    resources:
-        mem_mb=1000,
-        runtime=5,
     script:
         "../scripts/draw_convergence.py"

@@ -1,9 +1,37 @@
 """`figure` and `table` declare a target. Both read result tables alone, so redrawing never trains."""
 
+TOPICS = {
+    "comparison": "Comparison of methods",
+    "cost": "Comparison of methods",
+    "cohort": "Cohort",
+    "embedding": "Embeddings",
+    "paper": "Synthetic experiments",
+    "theory": "Synthetic experiments",
+    "claims": "The paper's claims",
+    "settings": "Settings",
+}
+"""The report's groups, by the first word of the module that draws an entry."""
 
-def drawing(name, files, function, study, tables, arguments):
+
+def reported(folder, name, topic, shown, *others):
+    """The files of one figure or table, of which the report holds the `shown` one, with the caption."""
+    stem = f"{RESULTS}/{folder}/{name}"
+    entry = report(stem + shown, str(ROOT / "workflow/report/caption.rst"), topic, labels={"name": name})
+    return {"shown": entry, "caption": stem + ".txt", "others": [stem + suffix for suffix in others]}
+
+
+def figure_files(name, topic):
+    return reported("figures", name, topic, ".png", ".pdf", ".csv")
+
+
+def table_files(name, topic):
+    return reported("tables", name, topic, ".html", ".csv", ".md", ".tex")
+
+
+def drawing(name, files_of, function, study, tables, arguments):
     """`function`, a "module.function" of causalmeta.report, gets the run, then `tables` as frames and `arguments`."""
-    SHARED.extend(files)
+    files = files_of(name, TOPICS[function.partition("_")[0]])
+    SHARED.extend([str(files["shown"]), files["caption"], *files["others"]])
     what = {
         "function": function,
         "code": code("report", "report." + function.rpartition(".")[0]),
@@ -18,23 +46,28 @@ def drawing(name, files, function, study, tables, arguments):
             about=COHORT.format(study=study, draw=0) + "/about.parquet",
             **tables,
         output:
-            files,
+            **files,
         log:
             f"{RESULTS}/logs/report/{name}.log",
         localrule: True
         params:
             what=lambda wildcards: what,
-        resources:
-            mem_mb=1000,
-            runtime=5,
         script:
             "../scripts/report.py"
 
 
 def figure(name, function, study, tables, **arguments):
-    files = multiext(f"{RESULTS}/figures/{name}", ".pdf", ".png", ".csv", ".txt")
-    drawing(name, files, function, study, tables, arguments)
+    drawing(name, figure_files, function, study, tables, arguments)
 
 
 def table(name, function, study, tables, **arguments):
-    drawing(name, multiext(f"{RESULTS}/tables/{name}", ".csv", ".md", ".tex"), function, study, tables, arguments)
+    drawing(name, table_files, function, study, tables, arguments)
+
+
+def audit_of(categories):
+    """Called by workflow.rst, so that only a report pays for it."""
+    from causalmeta.pipeline.audit import audit
+
+    entries = [entry for groups in categories.values() for entries in groups.values() for entry in entries]
+    outputs = [Path(file) for entry in entries for file in entry.job.output]
+    return audit(PLAN, list(dict.fromkeys(outputs)), [job.rule.name for job in workflow.dag.needrun_jobs() if job.output])

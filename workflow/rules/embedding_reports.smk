@@ -47,9 +47,6 @@ rule embedding_table:
     params:
         code=code("embedding_table"),
         origins=embeddings_for,
-    resources:
-        mem_mb=1000,
-        runtime=5,
     script:
         "../scripts/embedding_table.py"
 

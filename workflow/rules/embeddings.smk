@@ -39,10 +39,6 @@ def by_engine(native, r):
     return lambda wildcards, input, attempt: (r if needs_r(embedding_of(wildcards)) else native)(wildcards, input, attempt)
 
 
-def minutes(allowed):
-    return lambda wildcards, input, attempt: allowed
-
-
 def held_out_if_any(wildcards):
     """Figures use the fold `main`, where the cohort's own roles hold, even if the study leaves one out."""
     return study_of(wildcards).folds.get(wildcards.fold)
@@ -66,10 +62,8 @@ def gwas_of(wildcards):
     study, settings = study_of(wildcards), mr.Settings(**widest_settings(wildcards))
     if has_simulated_gwas(study, embedding_of(wildcards)):
         return {"simulated": GENETICS.format(study=study.name)}
-    try:
+    with refusing():
         return {"files": mr.input_files(settings, [*task_names(study), *settings.endpoints])}
-    except InputError as error:
-        raise WorkflowError(str(error)) from None
 
 
 def mr_evidence_of(wildcards):
@@ -79,10 +73,8 @@ def mr_evidence_of(wildcards):
 # Asking for conda makes Snakemake insist on it, so only a configuration that uses R asks. A dry run installs nothing.
 if any(needs_r(embedding) for study in STUDIES.values() for embedding in study.embeddings.values()):
     if find_conda() or not workflow.output_settings.dryrun:
-        try:
+        with refusing():
             provide_conda()
-        except InputError as error:
-            raise WorkflowError(str(error)) from None
         workflow.deployment_settings.imply_deployment_method(DeploymentMethod.CONDA)
 
 
@@ -103,9 +95,11 @@ rule embed:
         settings=lambda wildcards: embedding_of(wildcards).settings,
         with_targets=lambda wildcards: embedding_of(wildcards).with_targets,
         held_out=held_out_if_any,
+    group:
+        "embed"
     resources:
         mem_mb=memory(20),
-        runtime=30,
+        runtime=minutes(30),
     script:
         "../scripts/embed.py"
 
@@ -140,8 +134,8 @@ rule simulate_gwas:
         code=code("simulate_gwas"),
         settings=lambda wildcards: {key: value for key, value in study_of(wildcards).cohort.items() if key in ("sources", "targets")},
     resources:
-        mem_mb=2000,
-        runtime=15,
+        mem_mb=memory(0, least=2000),
+        runtime=minutes(15),
     script:
         "../scripts/simulate_gwas.py"
 
@@ -165,8 +159,8 @@ rule mr:
         tasks=lambda wildcards: task_names(study_of(wildcards)),
         files=lambda wildcards: versions(gwas_of(wildcards).get("files", [])),
     resources:
-        mem_mb=lambda wildcards, attempt: 2000 * attempt,
-        runtime=lambda wildcards, input: 15 + len(input),
+        mem_mb=memory(0, least=2000),
+        runtime=minutes(15, per_mb=0.002),
     script:
         "../scripts/mr.py"
 
@@ -187,9 +181,6 @@ rule embed_given:
         code=code("embed_given"),
         settings=lambda wildcards: embedding_of(wildcards).settings,
         files=lambda wildcards: versions([embedding_of(wildcards).settings.get("file")]),
-    resources:
-        mem_mb=500,
-        runtime=5,
     script:
         "../scripts/embed_given.py"
 
@@ -216,6 +207,8 @@ rule place_by_labels:
         budgets=lambda wildcards: study_of(wildcards).budgets,
         repeats=lambda wildcards: study_of(wildcards).repeats,
         held_out=held_out,
+    group:
+        "place"
     resources:
         mem_mb=by_engine(memory(20), memory(100, least=4000)),
         runtime=by_engine(minutes(60), minutes(720)),

@@ -25,9 +25,12 @@ rule fit:
         code=lambda wildcards: code("fit", f"learners.{wildcards.learner}"),
         settings=lambda wildcards: study_of(wildcards).learners[wildcards.learner],
         held_out=held_out,
+        device=PLAN.config.device,
+    group:
+        "fit"
     resources:
         mem_mb=memory(30, least=1500),
-        runtime=60,
+        runtime=minutes(10, per_mb=0.5),
     script:
         "../scripts/fit.py"
 
@@ -48,8 +51,11 @@ rule adapt:
         code=lambda wildcards: code("adapt", f"learners.{wildcards.learner}"),
         schedule=schedule_of,
         held_out=held_out,
+        device=PLAN.config.device,
+    group:
+        "adapt"
     resources:
         mem_mb=memory(30, least=1500),
-        runtime=60,
+        runtime=minutes(10, per_mb=0.5),
     script:
         "../scripts/adapt.py"

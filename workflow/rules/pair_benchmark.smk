@@ -4,11 +4,9 @@ from causalmeta.data.files import checksum
 from causalmeta.data.settings import parse_settings
 from causalmeta.discovery.pair.settings import OWN_SETS, SHIPPED, BenchmarkSettings, supplied_sets
 
-try:
+with refusing():
     PAIR_SETTINGS = parse_settings(BenchmarkSettings, PLAN.config.pair_benchmark, "pair_benchmark")
     PAIR_SETS = supplied_sets(PAIR_SETTINGS.sets)
-except InputError as error:
-    raise WorkflowError(str(error)) from None
 
 PAIR_SCORES = RESULTS + "/private/pair_benchmark/scores/{pair_set}.parquet"
 PAIR_EXAMPLES = RESULTS + "/private/pair_benchmark/examples/{use}.npz"
@@ -29,27 +27,34 @@ rule pair_scores:
         calibration=lambda wildcards: checksum(SHIPPED / "manifest.json"),
     resources:
         mem_mb=memory(20),
-        runtime=120,
+        runtime=minutes(120),
     script:
         "../scripts/pair_scores.py"
 
 
+for pair_table, pair_function in {"pair_benchmark": "ranking", "pair_errors": "errors"}.items():
+
+    rule:
+        name:
+            "pair_" + pair_function
+        input:
+            expand(PAIR_SCORES, pair_set=[*PAIR_SETS, *OWN_SETS]),
+        output:
+            **table_files(pair_table, "Causal discovery"),
+        log:
+            f"{RESULTS}/logs/report/{pair_table}.log",
+        localrule: True
+        params:
+            code=lambda wildcards: code("pair_table"),
+            function=pair_function,
+        script:
+            "../scripts/pair_table.py"
+
+
 rule pair_benchmark:
     input:
-        expand(PAIR_SCORES, pair_set=[*PAIR_SETS, *OWN_SETS]),
-    output:
-        ranking=multiext(RESULTS + "/tables/pair_benchmark", ".csv", ".md", ".tex"),
-        errors=multiext(RESULTS + "/tables/pair_errors", ".csv", ".md", ".tex"),
-    log:
-        RESULTS + "/logs/report/pair_benchmark.log",
-    localrule: True
-    params:
-        code=lambda wildcards: code("pair_benchmark"),
-    resources:
-        mem_mb=1000,
-        runtime=5,
-    script:
-        "../scripts/pair_benchmark.py"
+        *rules.pair_ranking.output,
+        *rules.pair_errors.output,
 
 
 rule pair_examples:
@@ -65,8 +70,8 @@ rule pair_examples:
         pairs=lambda wildcards: getattr(PAIR_SETTINGS, f"{wildcards.use}_pairs"),
         code=lambda wildcards: code("pair_examples"),
     resources:
-        mem_mb=2000,
-        runtime=480,
+        mem_mb=memory(0, least=2000),
+        runtime=minutes(480),
     script:
         "../scripts/pair_examples.py"
 
@@ -83,6 +88,6 @@ rule pair_calibration:
         code=lambda wildcards: code("pair_calibration"),
     resources:
         mem_mb=memory(10, least=2000),
-        runtime=20,
+        runtime=minutes(20),
     script:
         "../scripts/pair_calibration.py"

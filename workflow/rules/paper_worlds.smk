@@ -42,9 +42,12 @@ rule fit_together:
         code=code_of_learners("fit_together", WORLDS.methods),
         models=WORLD_MODELS,
         settings=WORLDS.learners,
+        device=PLAN.config.device,
+    group:
+        "fit"
     resources:
         mem_mb=memory(30, least=1500),
-        runtime=60,
+        runtime=minutes(10, per_mb=2),
     script:
         "../scripts/fit_together.py"
 
@@ -75,9 +78,12 @@ def adapt_together(name, methods, questions=None):
             schedule={"budgets": WORLDS.budgets, "repeats": WORLDS.repeats, "traced": WORLDS.traced},
             followed=list(EXPERIMENTS.shifts)[-1],
             last=questions,
+            device=PLAN.config.device,
+        group:
+            "adapt"
         resources:
             mem_mb=memory(30, least=1500),
-            runtime=60,
+            runtime=minutes(10, per_mb=2),
         script:
             "../scripts/adapt_together.py"
 
@@ -103,9 +109,11 @@ rule placement_errors:
         code=code("placement_errors"),
         interviews=EXPERIMENTS.interviews,
         targets=list(EXPERIMENTS.shifts),
+    group:
+        "place"
     resources:
-        mem_mb=1500,
-        runtime=15,
+        mem_mb=memory(0, least=1500),
+        runtime=minutes(15),
     script:
         "../scripts/placement_errors.py"
 
@@ -126,8 +134,10 @@ rule diagnose:
     params:
         code=code_of_learners("diagnose", DIAGNOSED),
         methods=[method.columns for method in DIAGNOSED],
+    group:
+        "score"
     resources:
         mem_mb=memory(30, least=1500),
-        runtime=15,
+        runtime=minutes(15),
     script:
         "../scripts/diagnose.py"

@@ -30,9 +30,11 @@ rule score:
         code=code("score"),
         methods=lambda wildcards: [method.columns for method in study_of(wildcards).methods],
         resamples=lambda wildcards: study_of(wildcards).resamples,
+    group:
+        "score"
     resources:
         mem_mb=memory(5),
-        runtime=30,
+        runtime=minutes(30),
     script:
         "../scripts/score.py"
 
@@ -47,8 +49,5 @@ rule gather:
     localrule: True
     params:
         code=code("gather"),
-    resources:
-        mem_mb=1000,
-        runtime=5,
     script:
         "../scripts/gather.py"

@@ -32,9 +32,11 @@ rule place_by_row:
     params:
         code=code("place_by_row"),
         held_out=held_out,
+    group:
+        "place"
     resources:
         mem_mb=memory(20),
-        runtime=5,
+        runtime=minutes(5),
     script:
         "../scripts/place_by_row.py"
 
@@ -58,9 +60,11 @@ rule elicit:
         code=code("elicit"),
         settings=expert_of,
         held_out=held_out,
+    group:
+        "place"
     resources:
         mem_mb=memory(20),
-        runtime=15,
+        runtime=minutes(15),
     script:
         "../scripts/elicit.py"
 
@@ -83,8 +87,10 @@ rule place_by_answers:
         posterior=PLAN.config.expert.posterior,
         files=lambda wildcards: versions(PLAN.config.answers),
         held_out=held_out,
+    group:
+        "place"
     resources:
         mem_mb=memory(20),
-        runtime=15,
+        runtime=minutes(15),
     script:
         "../scripts/place_by_answers.py"

@@ -33,10 +33,11 @@ rule tune_learner:
         settings=lambda wildcards: TUNED_STUDY.learners[wildcards.learner],
         held_out=next(iter(TUNED_STUDY.folds.values())),
         seeds=TUNED_SEEDS,
+        device=PLAN.config.device,
         trials=PLAN.config.tuning.trials,
     resources:
         mem_mb=memory(40, least=2000),
-        runtime=10 * PLAN.config.tuning.trials,
+        runtime=minutes(10 * PLAN.config.tuning.trials),
     script:
         "../scripts/tune_learner.py"
 
@@ -53,8 +54,5 @@ rule tune:
     params:
         code=code("tune"),
         fixed=lambda wildcards: dict(TUNED_STUDY.learners),
-    resources:
-        mem_mb=500,
-        runtime=5,
     script:
         "../scripts/tune.py"

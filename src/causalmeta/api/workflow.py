@@ -1,26 +1,50 @@
-"""`run`: the packaged workflow, from any folder."""
+"""`run`, `init` and `trace`: the packaged workflow, from any folder."""
 
 import subprocess
-import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from causalmeta.data.errors import InputError
+from causalmeta.data.files import PathLike, write_text
+from causalmeta.pipeline.launch import snakemake_command, workflow_root
+
+if TYPE_CHECKING:
+    import polars as pl
 
 CORE_OPTIONS = ("-c", "--cores", "-j", "--jobs", "--profile")
+STARTERS = {"config.yaml": "config/starter.yaml", "slurm/config.yaml": "slurm/config.yaml"}
 
 
-def workflow_root() -> Path:
-    """Inside the package when it was installed from a wheel, else the checkout."""
-    package = Path(__file__).parents[1]
-    return package / "_pipeline" if (package / "_pipeline").is_dir() else package.parents[1]
-
-
-def snakemake_command(arguments: list[str]) -> list[str]:
-    cores = [] if any(argument.startswith(CORE_OPTIONS) for argument in arguments) else ["--cores", "all"]
-    return [sys.executable, "-m", "snakemake", *cores, "--snakefile", str(workflow_root() / "Snakefile"), *arguments]
-
-
-def run(*arguments: str | Path) -> None:
+def run(*arguments: PathLike) -> None:
     """Takes Snakemake's arguments, as in `run("table1", "--configfile", "mine.yaml")`."""
-    if status := subprocess.call(snakemake_command(list(map(str, arguments)))):
+    given = list(map(str, arguments))
+    cores = [] if any(argument.startswith(CORE_OPTIONS) for argument in given) else ["--cores", "all"]
+    command = snakemake_command([*cores, "--snakefile", str(workflow_root() / "Snakefile"), *given])
+    if status := subprocess.call(command):
         raise InputError(f"The workflow stopped with status {status}. The messages above give the cause.")
+
+
+def init(folder: PathLike = ".") -> list[Path]:
+    """Write a starter configuration and, unless there is one, a cluster profile. Returns the files written."""
+    if Path(folder, "config.yaml").exists():
+        raise InputError(f"{Path(folder, 'config.yaml')} exists already. Edit it, or name another folder.")
+    wanted = {Path(folder, name): source for name, source in STARTERS.items() if not Path(folder, name).exists()}
+    for path, source in wanted.items():
+        write_text(path, (workflow_root() / source).read_text("utf-8"))
+    return list(wanted)
+
+
+def trace(output: PathLike) -> "pl.DataFrame":
+    """Every file that an output of the workflow was made from, nearest first, with its `status`.
+
+    That is `ok`, `changed`, `missing` or `unrecorded`. `rule` and `code` are blank for files that no job made.
+    """
+    import polars as pl
+
+    from causalmeta.pipeline.lineage import lineage
+
+    rows = [
+        (file.status, file.path, file.made_by and file.made_by.rule, file.sha256, file.made_by and file.made_by.code)
+        for file in lineage([Path(output)])
+    ]
+    return pl.DataFrame(rows, dict.fromkeys(("status", "file", "rule", "sha256", "code"), pl.String), orient="row")

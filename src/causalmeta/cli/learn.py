@@ -7,10 +7,12 @@ from typing import Annotated
 import typer
 
 from causalmeta.cli.options import Output, Overrides, Seed, parse_overrides
+from causalmeta.data.device import Device
 
 app = typer.Typer()
 
 EmbeddingsFile = Annotated[Path | None, typer.Option("--embeddings", help="A z.csv.")]
+OnDevice = Annotated[Device, typer.Option(help="Where networks run. auto takes a GPU if one works.")]
 
 
 @app.command()
@@ -40,11 +42,12 @@ def fit(
     ] = None,
     overrides: Overrides = None,
     seed: Seed = 0,
+    device: OnDevice = "auto",
 ) -> None:
     """Meta-train on the source tasks."""
     from causalmeta.api import learning
 
-    model = learning.fit(cohort, embeddings, learner=learner, seed=seed, **parse_overrides(overrides))
+    model = learning.fit(cohort, embeddings, learner=learner, seed=seed, device=device, **parse_overrides(overrides))
     model.save(output)
     print(f"{output}: {model}")
 
@@ -58,23 +61,26 @@ def adapt(
     embeddings: EmbeddingsFile = None,
     answers: Annotated[list[Path] | None, typer.Option(help="An expert's answers; may be repeated.")] = None,
     seed: Seed = 0,
+    device: OnDevice = "auto",
 ) -> None:
     """Adapt a model to one target, on all its labels."""
     from causalmeta.api import learning
     from causalmeta.report.explanation import describe
 
-    predictor = learning.adapt(model, cohort, task, embeddings=embeddings, answers=answers or None, seed=seed)
+    predictor = learning.adapt(
+        model, cohort, task, embeddings=embeddings, answers=answers or None, seed=seed, device=device
+    )
     predictor.save(output)
     print(f"{output}: {describe(predictor.explain())}")
 
 
 @app.command()
-def predict(predictor: Path, cohort: Path, output: Output) -> None:
+def predict(predictor: Path, cohort: Path, output: Output, device: OnDevice = "auto") -> None:
     """Give every person's risk, with its uncertainty."""
     from causalmeta.api import learning
     from causalmeta.data.tables import write_table
 
-    risks = learning.predict(predictor, cohort)
+    risks = learning.predict(predictor, cohort, device=device)
     write_table(risks, output)
     print(f"{output}: risks of {len(risks):,} people")
 
@@ -89,11 +95,3 @@ def explain(
 
     explanation = learning.load_predictor(predictor).explain()
     print(json.dumps(explanation, indent=1) if as_json else describe(explanation))
-
-
-@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
-def run(context: typer.Context) -> None:
-    """Run the workflow here. Takes Snakemake's arguments; put targets first."""
-    from causalmeta.api import workflow
-
-    workflow.run(*context.args)

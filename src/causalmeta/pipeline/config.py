@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, NonNegativeInt, StringConstraints
 
+from causalmeta.data.device import Device
 from causalmeta.data.settings import BaseSettings
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.pipeline.paper_study import PaperExperiments
@@ -61,6 +62,8 @@ class Config(BaseSettings):
     """Draws of the labelled people at each budget."""
     resamples: int = Field(200, ge=20, le=2_000)
     """Of the bootstrap over people."""
+    device: Device = "auto"
+    """Where learners and discovery networks train."""
     paper_experiments: PaperExperiments | None = None
     pair_benchmark: dict[str, Any] = {}
     """Checked by the rules of the target of that name, as is the next."""

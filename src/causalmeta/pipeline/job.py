@@ -8,12 +8,14 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
+from causalmeta.data.device import running_on
 from causalmeta.data.errors import InputError
+from causalmeta.pipeline.provenance import Record, checksums
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
-    """Send output to the rule's log. A failure shows there and on the terminal; bad input has no traceback."""
+    """Send output to the rule's log, and put a success on record. A failure shows on the terminal too."""
     terminal = sys.stderr
     with Path(snakemake.log[0]).open("w", encoding="utf-8") as log, redirect_stdout(log), redirect_stderr(log):
         logging.basicConfig(stream=log, format="%(asctime)s %(message)s", force=True)
@@ -21,8 +23,11 @@ def job(snakemake: Any) -> Iterator[None]:
         logger = logging.getLogger(__name__)
         logger.info("Started %s %s", snakemake.rule, dict(snakemake.wildcards.items()))
         try:
-            yield
-        except InputError as error:
+            inputs = checksums(snakemake.input)
+            with running_on(snakemake.params.get("device", "cpu")):
+                yield
+            Record.of(snakemake, inputs).save(snakemake.log[0])
+        except InputError as error:  # needs no traceback
             for output in (log, terminal):
                 print(*(f"error: {problem}" for problem in error.problems), sep="\n", file=output)
             sys.exit(2)

@@ -1,6 +1,5 @@
-"""A table as CSV, Markdown and LaTeX."""
+"""A table as CSV, Markdown, LaTeX and HTML, with its caption as text."""
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,16 +7,10 @@ import polars as pl
 
 from causalmeta.data.files import write_text
 from causalmeta.data.tables import write_table
+from causalmeta.report.formats import html_page, latex, markdown
 from causalmeta.report.run import Run
 
 BLANK = "–"
-LATEX = {
-    **{character: "\\" + character for character in "&%$#_{}"},
-    **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "[": "{[}", "]": "{]}", "*": "{*}", "–": "--", "−": "$-$"},
-    **{"±": r"$\pm$", "×": r"$\times$", "≤": r"$\leq$", "≥": r"$\geq$", "²": "$^2$", "µ": r"$\mu$", "μ": r"$\mu$"},
-    **{"α": r"$\alpha$", "γ": r"$\gamma$", "ε": r"$\varepsilon$", "σ": r"$\sigma$", "τ": r"$\tau$", "χ": r"$\chi$"},
-}
 
 
 @dataclass(frozen=True)
@@ -35,6 +28,8 @@ class Table:
         write_table(run.stamped(self.numbers), f"{stem}.csv")
         write_text(f"{stem}.md", markdown(rows, caption))
         write_text(f"{stem}.tex", latex(rows, caption))
+        write_text(f"{stem}.html", html_page(rows, caption))
+        write_text(f"{stem}.txt", caption + "\n")
 
 
 def _cell(value: object) -> str:
@@ -43,28 +38,6 @@ def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:.3f}" if 0.01 <= abs(value) < 1000 else f"{value:.3g}"
     return " ".join(str(value).split())
-
-
-def markdown(rows: list[list[str]], caption: str) -> str:
-    def escape(text: str) -> str:
-        # An underscore inside a word is no emphasis, and most names here have one.
-        return re.sub(r"[\\`*|<>\[\]&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
-
-    lines = ["| " + " | ".join(map(escape, row)) + " |" for row in rows]
-    return "\n".join([escape(caption), "", lines[0], "|" + " --- |" * len(rows[0]), *lines[1:], ""])
-
-
-def latex(rows: list[list[str]], caption: str) -> str:
-    """Needs the booktabs package."""
-    escapes = str.maketrans(LATEX)
-    lines = [" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in rows]
-    head = [
-        r"\begin{table}",
-        rf"\caption{{{caption.translate(escapes)}}}",
-        rf"\begin{{tabular}}{{{'l' * len(rows[0])}}}",
-    ]
-    body = [r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule"]
-    return "\n".join([*head, *body, r"\end{tabular}", r"\end{table}", ""])
 
 
 def rounded(column: str, digits: int = 3) -> pl.Expr:

@@ -8,6 +8,5 @@ from causalmeta.report import pair_tables
 
 with job(snakemake):
     scores = pl.concat(read_table(path).frame for path in snakemake.input)
-    run = pair_tables.run_of(scores)
-    pair_tables.ranking(scores).save(Path(snakemake.output.ranking[0]).with_suffix(""), run)
-    pair_tables.errors(scores).save(Path(snakemake.output.errors[0]).with_suffix(""), run)
+    table = getattr(pair_tables, snakemake.params.function)(scores)
+    table.save(Path(snakemake.output.shown).with_suffix(""), pair_tables.run_of(scores))
