@@ -19,7 +19,7 @@ if EXPERIMENTS:
     by_shift = {"shifts": shifts, "budgets": [labels, str(paper_design.FEW_LABELS)]}
     trials, errors, diagnoses = (scores("synthetic", name) for name in ("metrics", "placement_errors", "theory"))
 
-    figure("figure1", "theory_report.prior_geometry", "synthetic", scores("synthetic", "geometry"), shifts=shifts)
+    figure("figure1", "prior_figure.prior_geometry", "synthetic", scores("synthetic", "geometry"), shifts=shifts)
     figure("figure2", "paper_figures.experiment_1", "synthetic", trials, **by_shift)
     figure("figure3", "paper_figures.experiment_2", "synthetic", trials, **by_shift)
     figure("figure4", "paper_figures.embedding_noise", "synthetic", trials, **by_shift)

@@ -9,8 +9,7 @@ import polars as pl
 from matplotlib.ticker import MaxNLocator
 
 from causalmeta.evaluation.intervals import mean_with_intervals
-from causalmeta.report.comparison_tables import BOOTSTRAP, TITLES
-from causalmeta.report.methods import METHOD, caveats, finished, first_variants, labels_phrase, named
+from causalmeta.report.methods import BOOTSTRAP, METHOD, TITLES, caveats, finished, first_variants, labels_phrase, named
 from causalmeta.report.run import Run
 from causalmeta.report.style import GUIDE, Figure, line_style, panels, side_legend
 
@@ -21,7 +20,7 @@ def _percent(share: float, position: int) -> str:
     return f"{100 * share:.3g}%"
 
 
-def lines(numbers: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, dict[str, Any]]]:
+def _lines(numbers: pl.DataFrame) -> Iterator[tuple[pl.DataFrame, dict[str, Any]]]:
     """Each method's rows, with its style and label."""
     for (learner,), variants in numbers.group_by("learner", maintain_order=True):
         for variant, ((method,), rows) in enumerate(variants.group_by("method", maintain_order=True)):
@@ -34,18 +33,14 @@ def comparison(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame, budget:
     canvas, axes = panels(1, 2, extra_width=1.5, sharey=True)
     canvas.set_figheight(1.2 + 0.22 * len(numbers))
     for plot, metric in zip(axes[0], ("auroc", "log_loss"), strict=True):
-        for place, (row, style) in enumerate(lines(numbers)):
+        for place, (row, style) in enumerate(_lines(numbers)):
             plot.hlines(place, row[f"{metric}_low"], row[f"{metric}_high"], color=style["color"])
             plot.plot(row[metric], [place], **style | {"markersize": 5})
         plot.set(xlabel=TITLES[metric], ylim=(len(numbers) - 0.5, -0.5))
         plot.xaxis.set_major_locator(MaxNLocator(4))
     axes[0, 0].set_yticks(range(len(numbers)), numbers["method"])
     axes[0, 0].set_title(f"With {labels_phrase(budget)}")
-    return Figure(
-        canvas,
-        numbers,
-        f"Means over the targets with {labels_phrase(budget)}. {BOOTSTRAP}{notes}",
-    )
+    return Figure(canvas, numbers, f"Means over the targets with {labels_phrase(budget)}. {BOOTSTRAP}{notes}")
 
 
 def learning_curves(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame) -> Figure:
@@ -59,7 +54,7 @@ def learning_curves(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame) ->
     canvas, axes = panels(len(views), 2, extra_width=LEGEND_INCHES)
     for plots, (title, view) in zip(axes, views.items(), strict=True):
         for plot, metric in zip(plots, ("auroc", "log_loss"), strict=True):
-            for number, (rows, style) in enumerate(lines(view)):
+            for number, (rows, style) in enumerate(_lines(view)):
                 places = [budgets.index(budget) for budget in rows["budget"]]
                 plot.plot(places, rows[metric], zorder=20 - number / 10, **style)
                 if number == 0:
@@ -83,14 +78,19 @@ def _cap(plot: Any, losses: np.ndarray) -> None:
         plot.set_ylim(low - 0.05 * (high - low), high + 0.05 * (high - low))
 
 
+def _curves(results: pl.DataFrame, budget: str, along: str, values: list[str]) -> pl.DataFrame:
+    """Each learner's first variant, averaged over seeds."""
+    points = first_variants(results).filter(budget=budget).group_by("method", *METHOD, along, maintain_order=True)
+    return points.agg(pl.col(values).mean())
+
+
 def calibration_plots(run: Run, metrics: pl.DataFrame, calibration: pl.DataFrame, budget: str) -> Figure:
     notes = caveats(run, metrics.filter(budget=budget))
-    bins = first_variants(calibration).filter(budget=budget).group_by("method", *METHOD, "bin", maintain_order=True)
-    numbers = bins.agg(pl.col("mean_risk", "observed_rate", "pooled_slope").mean())
+    numbers = _curves(calibration, budget, "bin", ["mean_risk", "observed_rate", "pooled_slope"])
     count = numbers["method"].n_unique()
     columns = min(count, 3)
     canvas, axes = panels(ceil(count / columns), columns)
-    for plot, (rows, style) in zip(axes.flat, lines(numbers), strict=False):
+    for plot, (rows, style) in zip(axes.flat, _lines(numbers), strict=False):
         shown, slope = rows.drop_nulls("mean_risk").sort("bin"), rows["pooled_slope"][0]
         plot.axline((0, 0), slope=1, **GUIDE)
         plot.plot(shown["mean_risk"], shown["observed_rate"], **style)
@@ -103,25 +103,18 @@ def calibration_plots(run: Run, metrics: pl.DataFrame, calibration: pl.DataFrame
     for plot in axes.flat[count:]:
         plot.remove()
     caption = f"Calibration with {labels_phrase(budget)}, pooled over the targets, in bins of equal outcome variance. "
-    return Figure(
-        canvas,
-        numbers,
-        f"{caption}Bins with very few cases or controls are hidden.{notes}",
-    )
+    return Figure(canvas, numbers, f"{caption}Bins with very few cases or controls are hidden.{notes}")
 
 
 def decision_curves(run: Run, metrics: pl.DataFrame, decisions: pl.DataFrame, budget: str) -> Figure:
     notes = caveats(run, metrics.filter(budget=budget))
-    points = (
-        first_variants(decisions).filter(budget=budget).group_by("method", *METHOD, "threshold", maintain_order=True)
-    )
-    numbers = points.agg(pl.col("net_benefit", "treat_all").mean())
+    numbers = _curves(decisions, budget, "threshold", ["net_benefit", "treat_all"])
     best = numbers["net_benefit"].to_numpy().max()
     useful = numbers.filter(pl.col("net_benefit") >= min(0.02 * best, best))["threshold"].max()
     numbers = numbers.filter(pl.col("threshold") <= useful)
     canvas, axes = panels(1, 1, extra_width=LEGEND_INCHES + 1)
     plot = axes[0, 0]
-    for rows, style in lines(numbers):
+    for rows, style in _lines(numbers):
         plot.plot(rows["threshold"], 1000 * rows["net_benefit"], **style)
     plot.plot(rows["threshold"], 1000 * rows["treat_all"], label="treat everyone", **GUIDE | {"linestyle": "--"})
     plot.axhline(0, label="treat no one", **GUIDE)
@@ -129,11 +122,7 @@ def decision_curves(run: Run, metrics: pl.DataFrame, decisions: pl.DataFrame, bu
     plot.set_title(f"With {labels_phrase(budget)}")
     plot.xaxis.set_major_formatter(_percent)
     side_legend(plot)
-    return Figure(
-        canvas,
-        numbers,
-        f"Decision curves with {labels_phrase(budget)}, pooled over the targets.{notes}",
-    )
+    return Figure(canvas, numbers, f"Decision curves with {labels_phrase(budget)}, pooled over the targets.{notes}")
 
 
 def question_curves(run: Run, metrics: pl.DataFrame) -> Figure:
@@ -143,7 +132,7 @@ def question_curves(run: Run, metrics: pl.DataFrame) -> Figure:
     )
     canvas, axes = panels(1, 2, extra_width=LEGEND_INCHES + 0.8)
     for plot, metric in zip(axes[0], ("auroc", "log_loss"), strict=True):
-        for rows, style in lines(numbers):
+        for rows, style in _lines(numbers):
             plot.plot(rows["questions"], rows[metric], **style)
         plot.set(xlabel="Questions to the simulated expert", ylabel=TITLES[metric])
         plot.xaxis.set_major_locator(MaxNLocator(5, integer=True))

@@ -3,21 +3,9 @@
 import polars as pl
 
 from causalmeta.evaluation.intervals import RESAMPLED, mean_of_seeds, mean_with_intervals
-from causalmeta.report.methods import METHOD, caveats, finished, labels_phrase, named, oracle_note
+from causalmeta.report.methods import BOOTSTRAP, METHOD, TITLES, caveats, finished, labels_phrase, named, oracle_note
 from causalmeta.report.run import Run
 from causalmeta.report.tables import Table, rounded, with_interval, with_sd
-
-TITLES = {
-    "auroc": "AUROC",
-    "auprc": "AUPRC",
-    "mcc": "MCC",
-    "log_loss": "Log-loss",
-    "brier": "Brier",
-    "calibration_slope": "Calibration slope",
-    "mean_risk": "Mean risk",
-    "observed_rate": "Observed rate",
-}
-BOOTSTRAP = "95% intervals are from a bootstrap over test people, paired across methods, targets and seeds."
 
 
 def by_target(run: Run, metrics: pl.DataFrame, budget: str, shown: list[str]) -> Table:

@@ -1,4 +1,4 @@
-"""How result tables name the methods, and which of them a crowded figure shows."""
+"""How result tables name the methods and metrics, and which methods a crowded figure shows."""
 
 import polars as pl
 
@@ -16,6 +16,17 @@ ORIGIN_NOTES = {
     "oracle": "Oracle rows place the target by the true embedding or by all its training labels, whatever the budget.",
     "simulated": "The simulated expert judges by the true embedding, or by one made from all the training labels.",
 }
+TITLES = {
+    "auroc": "AUROC",
+    "auprc": "AUPRC",
+    "mcc": "MCC",
+    "log_loss": "Log-loss",
+    "brier": "Brier",
+    "calibration_slope": "Calibration slope",
+    "mean_risk": "Mean risk",
+    "observed_rate": "Observed rate",
+}
+BOOTSTRAP = "95% intervals are from a bootstrap over test people, paired across methods, targets and seeds."
 
 
 def named(results: pl.DataFrame) -> pl.DataFrame:
