@@ -1,8 +1,10 @@
+import polars as pl
 import pytest
 from cohorts.tiny_export import TinyExport, history, labels
 
 import causalmeta as cm
 from causalmeta.api.cohorts import build
+from causalmeta.cohorts.study.diseases import Disease
 
 
 @pytest.fixture
@@ -125,6 +127,14 @@ def test_a_code_is_never_a_pattern(tmp_path, wrong):
         cm.cohort("ukbb", folder=tmp_path, targets={"dementia": str(tmp_path / "dementia.txt")})
     with pytest.raises(cm.InputError, match="entry 2"):
         cm.cohort("ukbb", folder=tmp_path, targets={"dementia": ["F03", wrong]})
+
+
+def test_a_code_list_may_have_titles_and_other_columns(tmp_path):
+    text = "Codes for dementia;\n\nTerm;ICD-10 code\nAlzheimer’s;F00.1\nUnspecified; f03 \n;\n"
+    (tmp_path / "list.csv").write_text(text, "cp1252")
+    pl.DataFrame({"term": ["Alzheimer's", None], "code": ["F00.1", "F03"]}).write_excel(tmp_path / "list.xlsx")
+    for name in ("list.csv", "list.xlsx"):
+        assert Disease(name="dementia", codes=tmp_path / name).codes == ("F001", "F03")
 
 
 def test_the_dead_are_out_whichever_records_are_chosen(export):

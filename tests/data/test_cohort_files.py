@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal, assert_equal
 
-from causalmeta.data import history_tables, tables
+from causalmeta.data import history_tables, large_tables
 from causalmeta.data.cohort import Cohort, Task
-from causalmeta.data.cohort_files import read_cohort, read_predictor, write_cohort
+from causalmeta.data.cohort_files import read_cohort, write_cohort
+from causalmeta.data.cohort_tables import read_predictor
 from causalmeta.data.errors import InputError
 from causalmeta.data.history_tables import COLUMNS, read_history
 from causalmeta.data.split import Split
@@ -89,6 +90,7 @@ def test_files_that_are_missing_misnamed_or_doubled(tmp_path):
     ("cells", "expected"),
     [
         (["No", "yes", None], [0, 1, NAN]),
+        (["Y", "no", "N", "#NULL!"], [1, 0, 0, NAN]),
         (["1,5", "2"], [1.5, 2]),
         (["F", "f"], ["f", "f"]),
         (["<40", "40-49", "70+"], ["<40", "40-49", "70+"]),
@@ -122,12 +124,35 @@ def test_a_history_counts_the_events_whatever_their_order_and_batches(events):
 
 def test_a_large_longitudinal_file_is_streamed_to_the_same_result(tmp_path, monkeypatch):
     whole = read_cohort(folder_of(tmp_path, longitudinal_data=("E11\n", " E11 \n\n")))
-    monkeypatch.setattr(tables, "_read_bytes", lambda path, most: path.read_bytes() + b"\n" * most)
+    monkeypatch.setattr(large_tables, "HEAD_BYTES", 0)
     path = tmp_path / "my_longitudinal_data.csv"
     assert entries(read_history(path, whole.ids)) == entries(whole.history)
     path.write_text(FILES["longitudinal_data"] + "01,2001,E11,extra\n")
     with pytest.raises(InputError, match="more cells"):
         read_history(path, whole.ids)
+    path.write_text(FILES["longitudinal_data"] + "01,2001,Sjögren\n", "cp1252")
+    with pytest.raises(InputError, match="not in UTF-8"):
+        read_history(path, whole.ids)
+
+
+@pytest.mark.parametrize("name", ["Longitudinal Data.CSV", "2024 longitudinal-data.txt", "LongitudinalData.csv"])
+def test_a_history_is_found_however_its_name_is_joined(tmp_path, name):
+    (folder_of(tmp_path) / "my_longitudinal_data.csv").rename(tmp_path / name)
+    assert len(read_cohort(tmp_path).history) == 2
+
+
+def test_names_that_look_alike_are_alike():
+    spellings = ["Sjögren syndrome", "Sjo\u0308gren\u00a0syndrome", "SJÖGREN  syndrome"]
+    assert set(read_predictor(read_table(pl.DataFrame({"x": spellings})), "x")) == {"sjögren syndrome"}
+    history = read_history(events_frame([("Zoe\u0308", 2000, code) for code in spellings]), np.array(["Zoë"]))
+    assert entries(history) == [(0, 2000, "SJÖGREN SYNDROME", 3)]
+
+
+def test_about_json_may_be_saved_by_notepad(tmp_path):
+    write_cohort(replace(read_cohort(folder_of(tmp_path)), title="mine"), tmp_path / "out")
+    about = tmp_path / "out/about.json"
+    about.write_text(about.read_text(), "utf-8-sig")
+    assert read_cohort(tmp_path / "out").title == "mine"
 
 
 def test_identifiers_that_were_floats_still_match():

@@ -15,7 +15,7 @@ def read(folder, text):
     return read_embeddings(folder / "z.csv")
 
 
-@pytest.mark.parametrize("prefix", ["z_", "feature_", "PC_"])
+@pytest.mark.parametrize("prefix", ["z_", "feature_", "PC_", "Z "])
 def test_blanks_stay_blank_and_other_columns_are_ignored(tmp_path, prefix):
     z = read(tmp_path, f"Task;{prefix}a;{prefix}b;se_b;role;norm\nNA;0,5;;;train;9\ngout;−0,003;2;0,25;Target;9\n")
     assert (z.tasks, z.axes, z.roles) == (("NA", "gout"), ("a", "b"), ("source", "target"))

@@ -11,7 +11,8 @@ from numpy.testing import assert_array_equal
 
 from causalmeta.data import tables
 from causalmeta.data.errors import InputError
-from causalmeta.data.tables import read_table, reading, scan_table, write_table
+from causalmeta.data.large_tables import scan_table
+from causalmeta.data.tables import read_table, reading, write_table
 
 CLEAN = "person_id,town,dose\n007,Malmö,1.5\n8,New York,\n"
 ROWS = [("007", "Malmö", "1.5"), ("8", "New York", None)]
@@ -136,6 +137,15 @@ def test_a_workbook_keeps_every_digit_and_is_searched_for_its_table(tmp_path):
     assert (table.text("id").to_list(), list(table.rows)) == (["007", "8"], [4, 5])
     assert list(table.numbers("p")) == [1.234567891e-40, 0.1]
     assert read_table(tmp_path / "book.xlsx", sheet="notes").columns == ["About", "this"]
+
+
+def test_sheets_with_the_same_columns_are_not_chosen_between(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "book.xlsx") as book:
+        for name in ("draft", "final"):
+            pl.DataFrame({"id": [name]}).write_excel(book, name)
+    with pytest.raises(InputError, match="sheets draft, final have the same columns"):
+        read_table(tmp_path / "book.xlsx", ["id"])
+    assert read_table(tmp_path / "book.xlsx", ["id"], sheet="final").frame.item() == "final"
 
 
 def test_pandas_frames_keep_their_index_and_categories():

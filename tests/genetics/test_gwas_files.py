@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 from genetics.gwas_samples import as_finngen, as_neale, bgzf_blocks, instruments, write
 
+from causalmeta.data import large_tables
 from causalmeta.data.errors import InputError
-from causalmeta.genetics import gwas_files
 from causalmeta.genetics.gwas_files import read_all, read_matching, read_strong
 from causalmeta.genetics.settings import Selection, Study
 
@@ -42,14 +42,19 @@ LAYOUTS = {
 NEEDS_COUNTS = ("Neale Lab round 1", "PLINK 2 linear", "BOLT-LMM")
 
 
+@pytest.fixture(autouse=True, params=["whole", "streamed"])
+def way_of_reading(request, monkeypatch):
+    if request.param == "streamed":
+        monkeypatch.setattr(large_tables, "HEAD_BYTES", 0)
+
+
 def text_of(name):
     return (LAYOUTS[name] if name == "REGENIE" else LAYOUTS[name].replace(" ", "\t")).encode() + b"\n"
 
 
-@pytest.mark.parametrize("compress", [bytes, gzip.compress])
 @pytest.mark.parametrize("name", LAYOUTS)
-def test_every_layout_gives_the_same_finding(name, compress, tmp_path):
-    (path := tmp_path / "gwas.txt").write_bytes(compress(text_of(name)))
+def test_every_layout_gives_the_same_finding(name, tmp_path):
+    (path := tmp_path / "gwas.txt").write_bytes(gzip.compress(text_of(name)))
     study = Study(cases=200, controls=800) if name in NEEDS_COUNTS else Study()
     gwas = read_strong(path, study, Selection(), of_disease=True)
     assert gwas.format == name
@@ -95,7 +100,7 @@ def test_a_file_that_resembles_finngens_gets_neither_its_build_nor_its_sample(tm
     assert (gwas.study.build, gwas.study.sample, gwas.study.cases, gwas.has_rsids) == (None, None, 9_000, True)
 
 
-@pytest.mark.parametrize("suffix", [".tsv", ".bgz", None])
+@pytest.mark.parametrize("suffix", [".bgz", None])
 def test_blank_and_infinite_p_values_follow_from_the_effect_and_failed_fits_are_skipped(suffix, tmp_path):
     table = instruments(4, beta=[0.1, 0.1, 0.01, 0.0], se=[0.01, 0.01, 0.01, np.inf], mlogp=[np.inf, np.nan, np.nan, 0])
     source = write(as_finngen(table), tmp_path / f"gwas{suffix}") if suffix else as_finngen(table)
@@ -118,7 +123,7 @@ def test_a_real_round_1_file(shared_data):
 
 def test_every_member_and_block_is_read(tmp_path, monkeypatch):
     table = as_neale(instruments(22))
-    monkeypatch.setattr(gwas_files, "BLOCK_BYTES", 300)
+    monkeypatch.setattr(large_tables, "BLOCK_BYTES", 300)
     found = read_all(write(table, tmp_path / "gwas.tsv.bgz"), Study()).variants
     assert found["id"].to_list() == table["variant"].to_list()
     assert found["beta"].to_list() == pytest.approx(instruments(22)["beta"].to_list())
@@ -139,25 +144,23 @@ def test_a_file_cut_short_is_refused(cut, tmp_path):
         read_strong(path, Study(), Selection())
 
 
-@pytest.mark.parametrize("suffix", [".tsv", ".bgz"])
-def test_a_logarithm_is_never_taken_for_a_p_value(suffix, tmp_path):
+def test_a_logarithm_is_never_taken_for_a_p_value(tmp_path):
     table = pl.DataFrame({"pos": [1, 2], "pval_EUR": [-18.4, -0.5]})
     table = table.with_columns(chr=1, ref=pl.lit("A"), alt=pl.lit("G"), beta_EUR=0.1, se_EUR=0.02)
-    path = write(table, tmp_path / f"pan{suffix}")
+    path = write(table, tmp_path / "pan.tsv")
     with pytest.raises(InputError, match=r"'pval_EUR', rows 2, 3 .*p_scale"):
         read_strong(path, Study(), Selection())
     found = read_strong(path, Study(p_scale="ln"), Selection()).variants
     assert (10 ** -found["neg_log10_p"]).to_list() == pytest.approx([np.exp(-18.4)])
 
 
-@pytest.mark.parametrize("suffix", [".tsv", ".bgz"])
-def test_weak_rare_unreliable_and_blank_rows_are_no_instruments(suffix, tmp_path):
+def test_weak_rare_unreliable_and_blank_rows_are_no_instruments(tmp_path):
     table = as_neale(instruments(6, eaf=[0.3, 0.3, 0.005, 0.3, 0.3, 0.3])).with_columns(
         pval=pl.Series([0.0, 2e-5, 1e-9, 1e-9, np.nan, 9e-6]),
         low_confidence_variant=pl.Series([False, False, False, True, False, False]),
         beta=pl.when(pl.int_range(6) == 4).then(np.nan).otherwise("beta"),
     )
-    found = read_strong(write(table, tmp_path / f"gwas{suffix}"), Study(), Selection()).variants
+    found = read_strong(write(table, tmp_path / "gwas.bgz"), Study(), Selection()).variants
     assert found["chr"].to_list() == ["1", "6"] and found["neg_log10_p"][0] == pytest.approx(27.4, abs=0.1)
 
 
@@ -179,3 +182,25 @@ def test_an_unknown_layout_is_refused_with_the_columns_to_use():
 def test_an_impossible_position_is_refused():
     with pytest.raises(InputError, match=r"'pos'.*out of range"):
         read_all(instruments(pos=1e30), Study())
+
+
+SAVED = {
+    "aligned": lambda text: "".join(" " + line.replace(",", "   ") + " \n" for line in text.splitlines()).encode(),
+    "padded": lambda text: text.replace(",", " , ").replace("\nrs2", "\n  \nrs2").encode(),
+    "UTF-16": lambda text: text.replace(",", "\t").encode("utf-16"),
+    "CR": lambda text: text.replace("\n", "\r").encode(),
+    "German": lambda text: ("Zürich\n\n" + text.replace(",", ";").replace(".", ",")).encode("cp1252"),
+    "floats": lambda text: text.replace(",2,2000", ",2.0,2000.0").encode(),
+    "thousands": lambda text: text.replace(",2000", ",2 000").encode(),
+}
+
+
+@pytest.mark.parametrize("compress", [bytes, gzip.compress])
+@pytest.mark.parametrize("form", SAVED)
+def test_every_way_of_saving_gives_the_same_variants(form, compress, tmp_path):
+    table = instruments(3, p=[1e-9, 0.5, 2.5e-8])
+    (path := tmp_path / "gwas [2] é.txt.gz").write_bytes(compress(SAVED[form](table.write_csv())))
+    expected = read_all(table, Study()).variants
+    assert read_all(path, Study()).variants.equals(expected)
+    assert read_strong(path, Study(), Selection()).variants.equals(expected[[0, 2]])
+    assert "rs2" in read_matching(path, Study(), pl.Series(["rs9"]), pl.Series([2000])).variants["id"]

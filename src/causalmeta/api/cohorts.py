@@ -9,7 +9,7 @@ import polars as pl
 from causalmeta.cohorts.base import Built, load_source
 from causalmeta.data.audit import checked_cohort
 from causalmeta.data.cohort import Cohort
-from causalmeta.data.cohort_files import read_cohort
+from causalmeta.data.cohort_files import files_like, read_cohort
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
 from causalmeta.data.settings import parse_settings
@@ -57,7 +57,7 @@ def check(source: CohortLike, **settings: Any) -> pl.DataFrame:
 def is_export(source: CohortLike) -> bool:
     if isinstance(source, Cohort) or not (folder := _folder(source)).is_dir():
         return False
-    if any(part in path.name.lower() for path in folder.iterdir() for part in ("tabular_data", "col_metadata")):
+    if files_like(folder, "tabular_data") or files_like(folder, "col_metadata"):
         return False
     from causalmeta.cohorts.ukb.folder import holds_export
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from causalmeta.cohorts.base import Built
 from causalmeta.data.cohort import Cohort
-from causalmeta.data.cohort_files import read_cohort
+from causalmeta.data.cohort_files import read_cohort, visible_files
 from causalmeta.data.errors import InputError
 from causalmeta.data.names import fold
 from causalmeta.data.settings import BaseSettings
@@ -27,7 +27,7 @@ def task_names(settings: Settings) -> list[str]:
 def input_files(settings: Settings) -> list[Path]:
     if not settings.folder.is_dir():
         raise InputError(f"cohort: folder: {settings.folder} is not a folder. Check the path.")
-    return [path for path in sorted(settings.folder.iterdir()) if path.is_file() and not path.name.startswith(".")]
+    return visible_files(settings.folder)
 
 
 def build(settings: Settings, seed: int) -> Built:

@@ -1,7 +1,6 @@
 """NHANES as a cohort: each person is set back ten years, by the ages at which they recall their diagnoses."""
 
 import logging
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -10,63 +9,20 @@ import polars as pl
 from pydantic import BeforeValidator, model_validator
 
 from causalmeta.cohorts.base import Built
+from causalmeta.cohorts.nhanes_answers import DISEASES, HORIZON_YEARS, VARIABLES, covariates, onset_of
 from causalmeta.cohorts.nhanes_files import COMPONENTS, CYCLES, cycle_files, read_xpt, years_of
 from causalmeta.data.cohort import Cohort, History, Role, Task
 from causalmeta.data.errors import InputError, listing, unknown
 from causalmeta.data.names import fold, repeated
-from causalmeta.data.settings import BaseSettings
+from causalmeta.data.settings import COMMA_SEPARATED, BaseSettings
 
 log = logging.getLogger(__name__)
 
 SEEDED = False
 REPORTS = ("flow",)
-HORIZON_YEARS = 10
 AGES_AT_INTERVIEW = (30, 79)
 """Everyone is an adult at the index date, and nobody's age is top-coded."""
 USUAL_TARGETS = ("heart_attack", "stroke", "emphysema", "asthma")
-
-# The survey's answer codes.
-YES, NO, BORDERLINE = 1, 2, 3
-UNDER_ONE_YEAR = 666
-NO_LONGER_SMOKES = 3
-IN_YEARS = 4
-FIFTY_YEARS_OR_MORE = 66666
-SEXES = {1: "male", 2: "female"}
-ETHNICITIES = {1: "mexican american", 2: "other hispanic", 3: "white", 4: "black", 5: "other"}
-BIRTHPLACES = {1: "united states", 2: "abroad", 4: "abroad", 5: "abroad"}
-
-
-@dataclass(frozen=True)
-class Disease:
-    told: str
-    """The variable that says whether a health professional ever told the person of it."""
-    age: str
-    description: str
-    group: str
-
-
-DISEASES = {
-    "diabetes": Disease("DIQ010", "DID040", "Diabetes of any type, outside pregnancy", "metabolic"),
-    "hypertension": Disease("BPQ020", "BPD035", "High blood pressure", "cardiovascular"),
-    "asthma": Disease("MCQ010", "MCQ025", "Asthma", "respiratory"),
-    "arthritis": Disease("MCQ160A", "MCQ180A", "Arthritis of any type", "musculoskeletal"),
-    "heart_failure": Disease("MCQ160B", "MCQ180B", "Congestive heart failure", "cardiovascular"),
-    "coronary_disease": Disease("MCQ160C", "MCQ180C", "Coronary heart disease", "cardiovascular"),
-    "angina": Disease("MCQ160D", "MCQ180D", "Angina pectoris", "cardiovascular"),
-    "heart_attack": Disease("MCQ160E", "MCQ180E", "Heart attack", "cardiovascular"),
-    "stroke": Disease("MCQ160F", "MCQ180F", "Stroke", "cardiovascular"),
-    "emphysema": Disease("MCQ160G", "MCQ180G", "Emphysema", "respiratory"),
-    "chronic_bronchitis": Disease("MCQ160K", "MCQ180K", "Chronic bronchitis", "respiratory"),
-    "liver_condition": Disease("MCQ160L", "MCQ180L", "Any liver condition", "digestive"),
-    "thyroid_problem": Disease("MCQ160M", "MCQ180M", "Any thyroid problem", "metabolic"),
-    "gout": Disease("MCQ160N", "MCQ180N", "Gout", "musculoskeletal"),
-}
-_DIAGNOSES = [variable for disease in DISEASES.values() for variable in (disease.told, disease.age)]
-VARIABLES = {
-    "DEMO": ["RIDAGEYR", "RIAGENDR", "RIDRETH1", "DMDBORN4"],
-    "SMQ": ["SMQ020", "SMD030", "SMQ040", "SMQ050Q", "SMQ050U"],
-    **{name: [variable for variable in _DIAGNOSES if variable[:2] == name[:2]] for name in ("BPQ", "DIQ", "MCQ")},
-}
 
 
 def _disease_name(name: Any) -> str:
@@ -83,9 +39,8 @@ def _cycle_letter(name: Any) -> str:
     raise unknown("cycle", str(name), [f"{cycle} ({years_of(cycle)})" for cycle in CYCLES])
 
 
-_COMMA_SEPARATED = BeforeValidator(lambda names: str(names).split(",") if isinstance(names, str | int) else names)
-Diseases = Annotated[tuple[Annotated[str, BeforeValidator(_disease_name)], ...], _COMMA_SEPARATED]
-Cycles = Annotated[tuple[Annotated[str, BeforeValidator(_cycle_letter)], ...], _COMMA_SEPARATED]
+Diseases = Annotated[tuple[Annotated[str, BeforeValidator(_disease_name)], ...], COMMA_SEPARATED]
+Cycles = Annotated[tuple[Annotated[str, BeforeValidator(_cycle_letter)], ...], COMMA_SEPARATED]
 
 
 class Settings(BaseSettings):
@@ -131,12 +86,12 @@ def build(settings: Settings, seed: int) -> Built:
     if people.is_empty() or people["SEQN"].is_duplicated().any():
         raise InputError(f"{settings.folder}: the DEMO files repeat people, or hold no adults. Download them again.")
     tasks = _tasks(settings)
-    onsets = people.select(**{name: _onset(disease) for name, disease in DISEASES.items()})
+    onsets = people.select(**{name: onset_of(disease) for name, disease in DISEASES.items()})
     own_onsets = onsets.select(task.name for task in tasks)
     labels = own_onsets.select(pl.when(pl.all() > 0).then(pl.all().is_finite()).cast(pl.Float32))
     cohort = Cohort(
         ids=people["SEQN"].cast(pl.String).to_numpy(),
-        predictors={column.name: column.to_numpy(writable=True) for column in people.select(**_covariates())},
+        predictors={column.name: column.to_numpy(writable=True) for column in people.select(**covariates())},
         tasks=tuple(tasks),
         labels=labels.to_numpy(writable=True),
         history=_history(onsets),
@@ -178,41 +133,6 @@ def _read_cycle(folder: Path, cycle: str) -> pl.DataFrame:
         people = answers if people is None else people.join(answers, on="SEQN", how="left")
     assert people is not None
     return people.with_columns(cycle=pl.lit(years_of(cycle))).sort("SEQN")
-
-
-def _index_age() -> pl.Expr:
-    return pl.col("RIDAGEYR") - HORIZON_YEARS
-
-
-def _onset(disease: Disease) -> pl.Expr:
-    """Years from the index date to diagnosis: infinite if there was none, null if that or its age is unknown."""
-    told, age = pl.col(disease.told), pl.col(disease.age).replace(UNDER_ONE_YEAR, 0)
-    # The codes for "refused" and "don't know" all exceed anyone's age.
-    dated = (told == YES) & (age <= pl.col("RIDAGEYR"))
-    return pl.when(told.is_in([NO, BORDERLINE])).then(np.inf).when(dated).then(age - _index_age())
-
-
-def _covariates() -> dict[str, pl.Expr]:
-    def named(variable: str, names: dict[int, str]) -> pl.Expr:
-        return pl.col(variable).replace_strict(names, default="")
-
-    started, since = pl.col("SMD030"), pl.col("SMQ050Q")
-    # A start at age 0 means "never smoked regularly".
-    never = (pl.col("SMQ020") == NO) | (started == 0) | started.is_between(_index_age(), pl.col("RIDAGEYR"), "right")
-    smoked = started.is_between(1, _index_age())
-    years_since = pl.when(since == FIFTY_YEARS_OR_MORE).then(50).when(pl.col("SMQ050U") == IN_YEARS).then(since)
-    # Whoever cannot date their quitting stays a smoker: a blank would reveal that they quit, perhaps once ill.
-    had_quit = (pl.col("SMQ040") == NO_LONGER_SMOKES) & years_since.is_between(HORIZON_YEARS, pl.col("RIDAGEYR"))
-    until = pl.when(had_quit).then(pl.col("RIDAGEYR") - years_since).otherwise(_index_age())
-    status = pl.when(had_quit).then(pl.lit("former")).otherwise(pl.lit("current"))
-    return {
-        "age": _index_age().cast(pl.Float64),
-        "sex": named("RIAGENDR", SEXES),
-        "ethnicity": named("RIDRETH1", ETHNICITIES),
-        "birthplace": named("DMDBORN4", BIRTHPLACES),
-        "smoking": pl.when(never).then(pl.lit("never")).when(smoked).then(status).otherwise(pl.lit("")),
-        "years_smoked": pl.when(never).then(0.0).when(smoked).then((until - started).clip(0)),
-    }
 
 
 def _history(onsets: pl.DataFrame) -> History:

@@ -1,6 +1,5 @@
 """CDC's SAS transport files: their names, and their numbers."""
 
-import gzip
 import io
 import warnings
 from pathlib import Path
@@ -9,6 +8,7 @@ import polars as pl
 
 from causalmeta.data.errors import InputError
 from causalmeta.data.tables import reading
+from causalmeta.data.text_files import open_bytes
 
 CYCLES = {"E": 2007, "F": 2009, "G": 2011, "H": 2013, "I": 2015, "J": 2017}
 """The first of each cycle's two years. CDC's `P_` files repeat cycle J's people, so no name here matches them."""
@@ -28,9 +28,8 @@ def cycle_files(folder: Path, cycle: str) -> list[Path]:
 
 
 def read_xpt(path: Path) -> pl.DataFrame:
-    with reading(path):
-        raw = path.read_bytes()
-        return parse_xpt(gzip.decompress(raw) if path.suffix.lower() == ".gz" else raw, str(path))
+    with reading(path), open_bytes(path) as file:
+        return parse_xpt(file.read(), str(path))
 
 
 def parse_xpt(raw: bytes, name: str) -> pl.DataFrame:

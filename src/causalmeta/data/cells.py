@@ -2,7 +2,7 @@
 
 import polars as pl
 
-BLANKS = ["", "na", "n/a", "nan", "null", "#n/a", "<na>", "."]
+BLANKS = ["", "na", "n/a", "nan", "null", "#n/a", "#null!", "<na>", "."]
 FLAGS = {"yes": "1", "y": "1", "true": "1", "t": "1", "no": "0", "n": "0", "false": "0", "f": "0"}
 EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 """1.234 and 1,234, whose mark may be a decimal one or set off thousands."""
@@ -20,9 +20,16 @@ def text_of(cells: pl.Series) -> pl.Series:
     return cells.to_frame("cell").select(as_text(pl.col("cell"), cells.dtype)).to_series().alias(cells.name)
 
 
+def one_spelling(text: pl.Series) -> pl.Series:
+    """Accents and spaces that look alike become alike, as in `names.fold`."""
+    if not text.str.contains(r"[^ -~]|  ").any():
+        return text
+    return text.str.normalize("NFC").str.replace_all(r"\s+", " ")
+
+
 def identifiers_of(cells: pl.Series) -> pl.Series:
     """Text that keeps its leading zeros, but not the '.0' of a number that was once a float."""
-    return text_of(cells).str.replace(r"^(\d+)\.0$", "${1}")
+    return text_of(cells).str.normalize("NFC").str.replace(r"^(\d+)\.0$", "${1}")
 
 
 def decimal_marks(frame: pl.DataFrame) -> set[str]:

@@ -9,7 +9,7 @@ from causalmeta.data.files import PathLike
 from causalmeta.data.names import fold, repeated
 from causalmeta.data.tables import TableLike, read_table, write_table
 
-AXIS_PREFIXES = ("z_", "feature_", "pc_")
+AXIS_PREFIXES = ("z_", "feature_", "pc_", "z ")
 ROLES = {"source": "source", "train": "source", "target": "target", "test": "target"}
 MAX_TASKS = 2_000
 MAX_AXES = 5_000

@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from causalmeta.data.cells import identifiers_of, parse_numbers, text_of
+from causalmeta.data.cells import identifiers_of, one_spelling, parse_numbers, text_of
 from causalmeta.data.cohort import Cohort, History
+from causalmeta.data.columns import Table
 from causalmeta.data.errors import InputError, Problems
-from causalmeta.data.tables import Table, TableLike, read_table, reading, scan_table
+from causalmeta.data.large_tables import scan_table
+from causalmeta.data.tables import TableLike, read_table, reading
 
 log = logging.getLogger(__name__)
 
@@ -74,6 +76,8 @@ class _Events:
         numbers = {}
         for cells, parse in zip(batch, (self._rows, self._years, self._codes), strict=True):
             distinct = cells.drop_nulls().unique()
+            if distinct.dtype == pl.String and distinct.str.contains("\ufffd").any():
+                raise InputError(f"{self.name} is large, and not in UTF-8. Save it again as UTF-8, or as Parquet.")
             parsed = parse(distinct).fill_null(BLANK)
             numbers[cells.name] = cells.replace_strict(
                 distinct, parsed, default=BLANK, return_dtype=pl.Int64
@@ -109,7 +113,7 @@ class _Events:
         return (whole + MAX_YEAR).set(wrong, NOT_A_YEAR)
 
     def _codes(self, cells: pl.Series) -> pl.Series:
-        codes = text_of(cells).str.to_uppercase()
+        codes = one_spelling(text_of(cells)).str.to_uppercase()
         numbers = [None if code is None else self.codes.setdefault(code, len(self.codes)) for code in codes]
         if len(self.codes) > MAX_CODES:
             raise InputError(f"{self.name} has more than {MAX_CODES:,} distinct codes. Group them.")

@@ -6,10 +6,15 @@ from importlib import import_module
 from importlib.resources import files
 from typing import Any, TypeVar
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from causalmeta.data.errors import InputError
 from causalmeta.data.names import position
+
+COMMA_SEPARATED = BeforeValidator(
+    lambda given: [item.strip() for item in str(given).split(",")] if isinstance(given, str | int) else given
+)
+"""Lets a list of names be written as one text."""
 
 
 class BaseSettings(BaseModel):

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from causalmeta.data.cohort import Cohort
-from causalmeta.data.cohort_files import read_ids
+from causalmeta.data.cohort_tables import read_ids
 from causalmeta.data.errors import InputError
 from causalmeta.data.randomness import lottery
 from causalmeta.data.tables import TableLike, read_table

@@ -12,6 +12,7 @@ from safetensors.numpy import load, save
 
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike, atomic_folder
+from causalmeta.data.outputs import check_folder
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -24,11 +25,17 @@ def write_store(folder: PathLike, kind: str, details: Mapping[str, Any], arrays:
     manifest = {"format_version": FORMAT, "kind": kind, **details, "packages": _package_versions()}
     # As it will be read back: JSON turns keys that are numbers into text, which sorts differently.
     manifest["checksum"] = _checksum(json.loads(json.dumps(manifest)), weights)
-    if (held := _kind_of(Path(folder))) != kind and held is not None:
-        raise InputError(f"{folder} holds a {held}, which a {kind} would overwrite. Choose another output.")
+    check_store(Path(folder), kind)
     with atomic_folder(folder, marker=MANIFEST) as staged:
         (staged / WEIGHTS).write_bytes(weights)
         (staged / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
+
+
+def check_store(folder: Path, kind: str) -> None:
+    """Refuse a place where a store of this kind cannot be written."""
+    check_folder(folder, marker=MANIFEST)
+    if (held := _kind_of(folder)) != kind and held is not None:
+        raise InputError(f"{folder} holds a {held}, which a {kind} would overwrite. Choose another output.")
 
 
 def read_store(folder: PathLike, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:

@@ -1,128 +1,42 @@
-"""The one reader of tables, and the one writer.
+"""The one reader of tables, and the one writer. `large_tables` streams what is too large to hold."""
 
-`read_table` takes whatever fits in memory and gives typed columns with errors that name the row. `scan_table` finds
-the header in the same way, and leaves a large file to be read lazily.
-"""
-
-import codecs
 import logging
 import lzma
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import polars as pl
-from xopen import xopen
 
-from causalmeta.data.cells import BLANKS, EITHER_WAY, FLAGS, as_text, decimal_marks, parse_numbers, text_of
-from causalmeta.data.errors import InputError, listing
+from causalmeta.data.cells import as_text
+from causalmeta.data.columns import Table
+from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike, atomic_file
-from causalmeta.data.names import column_key, fold, repeated
-from causalmeta.data.text_files import HEADER_WITHIN_LINES, decode, find_header, lines_of, read_cells
-from causalmeta.data.workbooks import read_sheet
+from causalmeta.data.names import repeated
+from causalmeta.data.outputs import check_table_name
+from causalmeta.data.text_files import (
+    HEAD_BYTES,
+    HEADER_WITHIN_LINES,
+    decode,
+    find_header,
+    lines_of,
+    read_bytes,
+    read_cells,
+)
+from causalmeta.data.workbooks import WORKBOOKS, read_sheet
 
 log = logging.getLogger(__name__)
 
 TableLike = Any
 """A path, or a pandas or polars frame."""
 
-COMPRESSED = (".gz", ".bgz")
 MAX_TEXT_BYTES = 2**30
-HEAD_BYTES = 4 * 2**20
-UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 FORMULA_START = r"'*\s*[=+\-@]"
 TOTALS = r"(?i)^(grand )?(totals?|sum):?$"
-
-
-@dataclass(frozen=True)
-class Table:
-    """A user's table. Columns are found whatever their letter case."""
-
-    frame: pl.DataFrame
-    name: str
-    rows: np.ndarray
-    """Each row's number as the user's spreadsheet shows it."""
-    separator: str = ""
-    """That of a text file."""
-
-    def __len__(self) -> int:
-        return self.frame.height
-
-    @property
-    def columns(self) -> list[str]:
-        return self.frame.columns
-
-    @cached_property
-    def _spellings(self) -> dict[str, str]:
-        return {key(column): column for key in (column_key, fold) for column in self.columns}
-
-    @cached_property
-    def _decimal_mark(self) -> str | None:
-        """Where no cell tells, semicolons hint at a decimal comma."""
-        marks = decimal_marks(self.frame) or ({","} if self.separator == ";" else set())
-        return marks.pop() if len(marks) == 1 else None
-
-    def find(self, *spellings: str) -> str | None:
-        """The table's own spelling of a column, or None."""
-        keys = (key(name) for name in spellings for key in (fold, column_key))
-        return next((self._spellings[key] for key in keys if key in self._spellings), None)
-
-    def column(self, *spellings: str) -> pl.Series:
-        found = spellings[0] if spellings[0] in self.frame else self.find(*spellings)
-        if found is None:
-            raise InputError(f"{self.name}: column '{spellings[0]}' is missing. It has {listing(self.columns, 12)}.")
-        if self.frame[found].dtype.is_nested() or self.frame[found].dtype in (pl.Object, pl.Duration):
-            raise InputError(f"{self.name}: column '{found}' holds neither numbers nor text. Convert it.")
-        return self.frame[found]
-
-    def refuse(self, wrong: Any, column: str, problem: str, values: pl.Series | None = None) -> None:
-        """Raise if any row is `wrong`. Pass `values` to quote the first; never pass identifiers."""
-        places = np.flatnonzero(pl.Series(wrong).fill_null(False).to_numpy())
-        if len(places):
-            quoted = f" ('{str(values[int(places[0])])[:40]}')" if values is not None else ""
-            rows = f"row{'s' * (len(places) > 1)} {listing(self.rows[places], 3)}"
-            raise InputError(f"{self.name}, column '{column}', {rows}{quoted}: {problem}")
-
-    def text(self, *spellings: str) -> pl.Series:
-        """Null where the cell is empty."""
-        return text_of(self.column(*spellings))
-
-    def values(self, *spellings: str) -> pl.Series:
-        """Lower-case text, null also where the cell spells a blank, as NA does."""
-        values = self.text(*spellings).str.to_lowercase()
-        return values.set(values.is_in(BLANKS).fill_null(False), None)
-
-    def numbers(self, *spellings: str) -> np.ndarray:
-        """Finite floats, NaN where blank."""
-        raw = self.column(*spellings)
-        if not (raw.dtype.is_numeric() or raw.dtype == pl.Boolean):
-            text = self.values(*spellings)
-            numbers = parse_numbers(text, self._decimal_mark if text.str.contains(EITHER_WAY).any() else None)
-            remedy = "not a number, or an ambiguous one. Write numbers as 1234.5, and leave unknown ones blank."
-            self.refuse(numbers.is_null() & text.is_not_null(), raw.name, remedy, raw)
-            raw = numbers.alias(raw.name)
-        numbers = raw.cast(pl.Float64)
-        self.refuse(numbers.is_infinite(), raw.name, "infinite. Give a finite number, or leave it blank.")
-        return numbers.to_numpy(writable=True)
-
-    def flags(self, *spellings: str) -> np.ndarray:
-        """0 or 1, from numbers, yes/no or true/false; NaN where blank."""
-        raw = self.column(*spellings)
-        if raw.dtype.is_numeric():
-            flags = raw.cast(pl.Float64).fill_nan(None)
-            given = flags.is_not_null()
-        else:
-            text = self.values(*spellings)
-            flags, given = parse_numbers(text.replace(FLAGS)), text.is_not_null()
-        wrong = given & ~flags.is_in([0.0, 1.0]).fill_null(False)
-        self.refuse(wrong, raw.name, "not binary. Use 0 or 1 (or no or yes), or leave it blank.", raw)
-        return flags.to_numpy(writable=True)
 
 
 @contextmanager
@@ -154,50 +68,18 @@ def read_table(
         if path.suffix.lower() == ".parquet":
             frame = pl.read_parquet(path, glob=False)
             return _tidy(frame, frame.columns, name, first_row=1)
-        if path.suffix.lower() == ".xlsx":
+        if path.suffix.lower() in WORKBOOKS:
             cells, line = read_sheet(path, expect, sheet)
             columns = [cell or "" for cell in cells.row(line)] if len(cells) else []
             return _without_footer(_tidy(cells[line + 1 :], columns, name, first_row=line + 2))
-        if path.stat().st_size > MAX_TEXT_BYTES or len(raw := _read_bytes(path, MAX_TEXT_BYTES)) > MAX_TEXT_BYTES:
+        if path.stat().st_size > MAX_TEXT_BYTES or len(raw := read_bytes(path, MAX_TEXT_BYTES)) > MAX_TEXT_BYTES:
             raise InputError(f"{path} is larger than {MAX_TEXT_BYTES // 2**30} GiB of text. Save it as Parquet.")
     return _read_delimited(decode(raw, name), expect, name, short_rows)
 
 
-def scan_table(path: PathLike, expect: Sequence[str] = (), *, quoted: bool = True) -> pl.LazyFrame:
-    """A large table, lazily; collect it inside `reading`. Text files give text columns, which may need trimming.
-
-    `quoted=False` is for files whose free text holds stray quotation marks.
-    """
-    path = Path(path)
-    with reading(path):
-        if path.suffix.lower() == ".parquet":
-            return pl.scan_parquet(path, glob=False)
-        head = _read_bytes(path, HEAD_BYTES)
-        scannable = path.suffix.lower() != ".xlsx" and not head.startswith(UTF16_MARKS) and b"\n" in head
-        if not scannable or (quoted and len(head) <= HEAD_BYTES):
-            return read_table(path, expect).frame.lazy()
-        header = find_header(head.decode("utf-8-sig", errors="replace").split("\n"), expect)
-        scan = pl.scan_csv(
-            path,
-            separator=header.separator,
-            skip_lines=header.line,
-            infer_schema=False,
-            quote_char='"' if quoted else None,
-            encoding="utf8-lossy",
-            glob=False,
-        )
-        return scan.select(pl.nth(i).alias(name) for i, name in _column_names(header.columns, str(path)).items())
-
-
-def _read_bytes(path: Path, most: int) -> bytes:
-    """All of the file, or a little over `most` bytes of it."""
-    with xopen(path, "rb", threads=0) as file:
-        return b"".join(islice(iter(lambda: file.read(2**20), b""), most // 2**20 + 1))
-
-
 def _read_delimited(text: str, expect: Sequence[str], name: str, short_rows: bool) -> Table:
     header = find_header(list(islice(lines_of(text[:HEAD_BYTES]), HEADER_WITHIN_LINES)), expect)
-    needed, first_row = max(_column_names(header.columns, name)) + 1, header.line + 2
+    needed, first_row = max(column_names(header.columns, name)) + 1, header.line + 2
     cells, widths = read_cells(lines_of(text), header, name)
     table = _without_footer(_tidy(cells, header.columns, name, first_row))
     short = table.rows[widths[table.rows - first_row] < needed]
@@ -220,7 +102,7 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
         raise InputError(f"Expected a path, or a pandas or polars frame, not a {type(frame).__name__}.")
     frame = frame.reset_index([name for name in frame.index.names if name is not None and name not in frame])
     frame = frame.set_axis([str(column) for column in frame.columns], axis="columns")
-    _column_names(frame.columns, "the table")
+    column_names(frame.columns, "the table")
     # Arrow refuses mixed columns, and would turn numbered categories into numbers.
     for name in frame:
         if frame[name].dtype == "category":
@@ -230,7 +112,7 @@ def _from_pandas(frame: Any) -> pl.DataFrame:
     return pl.from_pandas(frame)
 
 
-def _column_names(header: Sequence[str], name: str) -> dict[int, str]:
+def column_names(header: Sequence[str], name: str) -> dict[int, str]:
     """The named columns by position. Unnamed ones are a saved index or a trailing separator."""
     names = {place: column.strip() for place, column in enumerate(header) if column.strip()}
     if twice := repeated(names.values()):
@@ -242,7 +124,7 @@ def _column_names(header: Sequence[str], name: str) -> dict[int, str]:
 
 def _tidy(frame: pl.DataFrame, header: Sequence[str], name: str, first_row: int) -> Table:
     """Trimmed, and without empty rows and unnamed columns."""
-    frame = pl.DataFrame([frame.to_series(i).alias(column) for i, column in _column_names(header, name).items()])
+    frame = pl.DataFrame([frame.to_series(i).alias(column) for i, column in column_names(header, name).items()])
     frame = frame.with_columns(as_text(pl.col(pl.String), pl.String()))
     filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
     return Table(frame.filter(filled), name, np.flatnonzero(filled.to_numpy()) + first_row)
@@ -269,8 +151,7 @@ def write_table(frame: pl.DataFrame, path: PathLike) -> None:
 
     Text that a spreadsheet would run as a formula gets a leading apostrophe, which `read_table` takes off again.
     """
-    if Path(path).suffix.lower() in (".xlsx", ".xls", ".zip", ".bz2", ".xz", ".zst", *COMPRESSED):
-        raise InputError(f"Cannot write {path}: name a .csv, .tsv or .parquet file.")
+    check_table_name(Path(path))
     with atomic_file(path) as staged:
         if staged.suffix.lower() == ".parquet":
             frame.write_parquet(staged)

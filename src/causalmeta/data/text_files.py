@@ -3,21 +3,46 @@
 import csv
 import io
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice, zip_longest
 from pathlib import Path
+from typing import IO
 
 import charset_normalizer
 import numpy as np
 import polars as pl
+from xopen import xopen
 
 from causalmeta.data.errors import InputError
 from causalmeta.data.names import column_key
 
+HEAD_BYTES = 4 * 2**20
 HEADER_WITHIN_LINES = 500
 SEPARATORS = ",;\t| "
 BATCH_CELLS = 100_000
+BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+
+
+@contextmanager
+def open_bytes(path: Path) -> Iterator[IO[bytes]]:
+    """Decompressed if need be. xopen is not told the name, as browsers unpack a .gz file and leave its suffix."""
+    with path.open("rb") as named, open(named.fileno(), "rb", closefd=False) as file:
+        # Each block of a BGZF file is a whole gzip file, so only its closing block shows that none is missing.
+        if (start := file.peek(len(BGZF_END)))[:4] == BGZF_END[:4] and start[12:14] == BGZF_END[12:14]:
+            file.seek(max(0, path.stat().st_size - len(BGZF_END)))
+            if file.read() != BGZF_END:
+                raise InputError(f"{path} is cut short: its closing block is missing. Download it again.")
+            file.seek(0)
+        with xopen(file, "rb", threads=0) as content:
+            yield content
+
+
+def read_bytes(path: Path, most: int) -> bytes:
+    """All of the file, or a little over `most` bytes of it."""
+    with open_bytes(path) as file:
+        return b"".join(islice(iter(lambda: file.read(2**20), b""), most // 2**20 + 1))
 
 
 def decode(raw: bytes, name: str) -> str:

@@ -5,9 +5,11 @@ from pathlib import Path
 
 import polars as pl
 
-from causalmeta.data.errors import InputError
+from causalmeta.data.errors import InputError, listing
 from causalmeta.data.names import position
 from causalmeta.data.text_files import HEADER_WITHIN_LINES, header_score
+
+WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def read_sheet(path: Path, expect: Sequence[str], sheet: str | None) -> tuple[pl.DataFrame, int]:
@@ -31,6 +33,10 @@ def read_sheet(path: Path, expect: Sequence[str], sheet: str | None) -> tuple[pl
         texts, numbers = cells(name, "string"), cells(name, "float")
     except fastexcel.FastExcelError:
         raise InputError(f"{path} is not a readable workbook. Save it again as .xlsx or CSV.") from None
+    # A draft beside its correction, or a sheet for each expert: to take the first would be a guess.
+    header = tops[name][line]
+    if len(alike := [other for other in names if header in tops[other]]) > 1 and any(header):
+        raise InputError(f"{path}: the sheets {listing(alike)} have the same columns. Keep one, or join them.")
     # As text, fastexcel rounds numbers to nine decimals, which would make a small p-value zero.
     return pl.DataFrame(
         exact.cast(pl.String).zip_with((text.cast(pl.Float64, strict=False) != exact).fill_null(False), text)

@@ -62,8 +62,8 @@ def studies_of(settings: Settings, diseases: Sequence[str]) -> dict[str, StudyFi
 
 def input_files(settings: Settings, diseases: Sequence[str]) -> list[Path]:
     """The files that `read_pairs` reads, so that the workflow runs again when one changes."""
-    from causalmeta.genetics.gwas_files import metadata_file
     from causalmeta.genetics.panel import panel_files
+    from causalmeta.genetics.study_facts import metadata_file
 
     files = [study.file for study in studies_of(settings, diseases).values()]
     described = [path for path in map(metadata_file, files) if path.exists()]

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import polars as pl
 
+from causalmeta.data.cells import BLANKS
+from causalmeta.data.columns import Table
 from causalmeta.data.errors import InputError, Problems, listing
 from causalmeta.data.files import PathLike
 from causalmeta.data.names import fold
-from causalmeta.data.tables import BLANKS, Table, TableLike, read_table, write_table
+from causalmeta.data.tables import TableLike, read_table, write_table
 
 log = logging.getLogger(__name__)
 

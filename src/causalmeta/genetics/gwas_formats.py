@@ -7,12 +7,11 @@ import numpy as np
 import polars as pl
 from scipy import special
 
+from causalmeta.data.columns import Table
 from causalmeta.data.errors import InputError, listing
-from causalmeta.data.names import fold
-from causalmeta.data.tables import Table
+from causalmeta.data.names import column_key, fold
 from causalmeta.genetics.settings import Build, Study
 
-TEXT_FIELDS = ("id", "chr", "effect_allele", "other_allele")
 NUMBER_FIELDS = ("eaf", "beta", "se", "neg_log10_p", "n", "cases")
 NO_TEXT = ["", "NA", "#NA", "N/A", "NAN", "NULL", "."]
 NO_NUMBER = r"(?i)^(#NA|[+-]?inf(inity)?)$"
@@ -133,7 +132,7 @@ class Layout:
 
 
 def recognise(header: Sequence[str], study: Study, name: str) -> Layout:
-    present = {fold(column).replace(" ", "_"): column for column in header}
+    present = {column_key(column): column for column in header}
 
     def find(spellings: str) -> str | None:
         names = map(fold, spellings.replace("{population}", study.population).split("|"))
@@ -163,12 +162,12 @@ def neg_log10(values: pl.Expr, scale: str) -> pl.Expr:
 
 
 def chromosome(names: pl.Expr) -> pl.Expr:
-    plain = names.str.to_uppercase().str.strip_prefix("CHR").str.strip_chars_start("0")
+    plain = names.str.to_uppercase().str.strip_prefix("CHR").str.strip_suffix(".0").str.strip_chars_start("0")
     return plain.replace({"23": "X", "24": "Y", "25": "X", "XY": "X", "26": "MT", "M": "MT"})
 
 
 def standardise(table: Table, layout: Layout) -> pl.DataFrame:
-    """Additive tests as `TEXT_FIELDS`, `pos`, `NUMBER_FIELDS` and `unreliable`, with null for blank."""
+    """Additive tests as `id`, `chr`, `pos`, two alleles, `NUMBER_FIELDS` and `unreliable`, with null for blank."""
     columns = layout.columns
     cells, floats = pl.col(pl.String), pl.col(pl.Float32, pl.Float64)
     known = pl.when(~cells.str.contains(NO_NUMBER)).then(cells), pl.when(floats.is_finite()).then(floats)

@@ -10,14 +10,13 @@ import polars as pl
 from causalmeta.data.errors import InputError, listing
 from causalmeta.data.tables import TableLike
 from causalmeta.genetics.clumping import clump
-from causalmeta.genetics.gwas_files import Gwas, read_matching
+from causalmeta.genetics.gwas_files import MAX_READY, Gwas, read_matching
 from causalmeta.genetics.harmonise import Effect, align, frequencies_disagree
 from causalmeta.genetics.panel import Panel
 from causalmeta.genetics.settings import Build, Selection, Study
 
 log = logging.getLogger(__name__)
 
-MAX_READY = 20_000
 ENOUGH_TO_TELL = 20
 FITTING_SHARE = 0.75
 """Variants that share a position only by chance, across two builds, have fitting alleles half the time."""

@@ -9,12 +9,15 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from causalmeta.data.errors import InputError
 from causalmeta.data.settings import BaseSettings
+from causalmeta.data.tables import reading
 from causalmeta.data.text_files import read_text
+from causalmeta.data.workbooks import WORKBOOKS, read_sheet
 
 ICD10 = r"[A-Z]\d[0-9A-Z][0-9A-Z]{0,4}"
 CATEGORY = 3
 """The characters of an ICD-10 code that histories keep."""
-CODE_FILES = (".txt", ".csv", ".tsv")
+CODE_FILES = (".txt", ".csv", ".tsv", *WORKBOOKS)
+HEADING = r"(?i)code|icd"
 
 PAPER_SOURCES = {
     "E11": "Type 2 diabetes mellitus",
@@ -67,19 +70,38 @@ def parse_code(text: object, place: str) -> str:
 
 
 def read_code_list(path: Path) -> list[str]:
-    """One code a line. A heading and whatever follows a comma, semicolon or tab, such as a description, are ignored."""
+    """One code a row: the first column, or the one headed as codes. Titles above a heading are ignored."""
+    rows = _rows_of(path)
+    places = [(line, column) for line, row in enumerate(rows) for column, cell in enumerate(row) if _is_code(cell)]
+    first_line, column = places[0] if places else (len(rows), 0)
+    headings = [n for n, row in enumerate(rows[:first_line]) if re.search(HEADING, "".join(row[column : column + 1]))]
+    start, column = (headings[-1] + 1, column) if headings else (0, 0)
     codes = []
-    for number, line in enumerate(read_text(path).rstrip().splitlines(), 1):
-        first, *rest = (cell.strip(' "\ufeff') for cell in re.split(r"[,;\t]", line))
-        if any(
-            re.fullmatch(r"[A-Z]\d\d\.?\d*", cell) and cell.replace(".", "") != first.replace(".", "") for cell in rest
-        ):
-            raise InputError(f"{path}, line {number}: several codes. Give one code a line, in the first column.")
-        if number > 1 or not re.search("code|icd", first, re.IGNORECASE):
-            codes.append(parse_code(first, f"{path}, line {number}"))
+    for number, row in enumerate(rows[start:], start + 1):
+        if len({cell.replace(".", "") for cell in row if _is_code(cell)}) > 1:
+            raise InputError(f"{path}, line {number}: several codes. Give one code a line.")
+        codes.append(parse_code("".join(row[column : column + 1]), f"{path}, line {number}"))
     if not codes:
         raise InputError(f"{path} lists no code. Give one code a line.")
     return codes
+
+
+def _is_code(cell: str) -> bool:
+    """Stricter than `ICD10`, so that a heading or a description does not pass for a code."""
+    return bool(re.fullmatch(r"(?i)[A-Z]\d\d(X|\.?\d*)", cell))
+
+
+def _rows_of(path: Path) -> list[list[str]]:
+    """A list may have no header and rows of any length, so it is no table."""
+    if path.suffix.lower() in WORKBOOKS:
+        with reading(path):
+            rows = read_sheet(path, ["code"], None)[0].fill_null("").rows()
+    else:
+        rows = [tuple(re.split(r"[,;\t]", line)) for line in read_text(path).splitlines()]
+    cells = [[cell.strip().strip(' "\ufeff') for cell in row] for row in rows]
+    while cells and not any(cells[-1]):
+        cells.pop()
+    return cells
 
 
 class Disease(BaseSettings):

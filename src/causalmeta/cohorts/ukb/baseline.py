@@ -9,10 +9,11 @@ from causalmeta.cohorts.study.records import NEVER, UNDATED
 from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.dates import EARLIEST, DateColumn
 from causalmeta.cohorts.ukb.design import Covariate
-from causalmeta.cohorts.ukb.folder import Export, File, whole
+from causalmeta.cohorts.ukb.files import File, whole
+from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.people import AGE_FIELDS
+from causalmeta.data.columns import Table
 from causalmeta.data.errors import InputError, Problems, listing
-from causalmeta.data.tables import Table
 
 DESIGN_FIELDS = (*AGE_FIELDS, fields.BIRTH_MONTH, fields.ASSESSED, fields.CENTRE, fields.LOST)
 NO_ANSWER = {"-1": "do not know", "-3": "prefer not to answer"}
@@ -104,12 +105,8 @@ def _typed(table: Table, header: str, number: int, kind: str) -> pl.Series:
 def _other_field(table: Table, header: str, kind: str) -> pl.Series:
     """A field whose coding is unknown here. Raw codes for no answer are told from measurements by being whole."""
     cells = table.values(header)
-    cells = cells.set(
-        cells.is_in([*NO_ANSWER.values(), *NO_ANSWER] if kind == "category" else list(NO_ANSWER.values())).fill_null(
-            False
-        ),
-        None,
-    )
+    unanswered = [*NO_ANSWER.values(), *(NO_ANSWER if kind == "category" else ())]
+    cells = cells.set(cells.is_in(unanswered).fill_null(False), None)
     if kind == "category":
         return cells.str.strip_suffix(".0")
     cells = cells.str.replace(r"^less than (one|an? \w+.*)$", str(LESS_THAN_ONE))

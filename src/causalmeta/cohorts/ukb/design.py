@@ -10,13 +10,10 @@ from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model
 from causalmeta.cohorts.study.design import Design
 from causalmeta.cohorts.ukb.fields import BMI, COVARIATE_FIELDS, FOLLOW_UP_FIELDS
 from causalmeta.data.names import position, repeated
-from causalmeta.data.settings import BaseSettings
+from causalmeta.data.settings import COMMA_SEPARATED, BaseSettings
 
 RecordSource = Literal["hospital", "summary", "first_occurrences", "deaths", "gp", "prescriptions"]
 NAMES = {field: name for name, field in COVARIATE_FIELDS.items() if name != "age"} | {BMI: "bmi"}
-COMMA_SEPARATED = BeforeValidator(
-    lambda given: [item.strip() for item in str(given).split(",")] if isinstance(given, str | int) else given
-)
 ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | Path) else given)
 
 

@@ -19,13 +19,14 @@ from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.baseline import read_baseline
 from causalmeta.cohorts.ukb.codes import CodeMaps, bnf
 from causalmeta.cohorts.ukb.design import ExportDesign
-from causalmeta.cohorts.ukb.folder import Export, read_withdrawals, survey
+from causalmeta.cohorts.ukb.folder import Export, survey
 from causalmeta.cohorts.ukb.hospital import read_deaths, read_hospital
 from causalmeta.cohorts.ukb.ledger import STRANGER, UNMAPPED, Ledger
 from causalmeta.cohorts.ukb.people import birth_days, hospital_coverage, make_people
 from causalmeta.cohorts.ukb.preflight import Plan, plan
 from causalmeta.cohorts.ukb.primary_care import deregistered, gp_coverage, read_gp_table
 from causalmeta.cohorts.ukb.summaries import SUMMARY_SOURCES, identifiers, read_first_occurrences, read_summary
+from causalmeta.cohorts.ukb.withdrawals import read_withdrawals
 from causalmeta.data.disclosure import in_words
 from causalmeta.data.errors import InputError, Problems
 

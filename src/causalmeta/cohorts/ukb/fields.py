@@ -47,7 +47,6 @@ class Field:
     kind: Literal["number", "date", "choice", "codes"] = "number"
     coding: Mapping[int, str] = field(default_factory=dict)
     instanced: bool = True
-    arrayed: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,13 +96,13 @@ FIELDS = {
     ALCOHOL: Field("Alcohol intake frequency.", "choice", dict(enumerate(DRINKING, 1)) | DECLINED),
     DEATH: Field("Date of death", "date"),
     UNDERLYING_CAUSE: Field("Underlying (primary) cause of death: ICD10", "codes"),
-    OTHER_CAUSES: Field("Contributory (secondary) causes of death: ICD10", "codes", arrayed=True),
-    ICD10: Field("Diagnoses - ICD10", "codes", instanced=False, arrayed=True),
-    ICD10_DATES: Field("Date of first in-patient diagnosis - ICD10", "date", instanced=False, arrayed=True),
-    ICD9: Field("Diagnoses - ICD9", "codes", instanced=False, arrayed=True),
-    ICD9_DATES: Field("Date of first in-patient diagnosis - ICD9", "date", instanced=False, arrayed=True),
-    MAIN_ICD10: Field("Diagnoses - main ICD10", "codes", instanced=False, arrayed=True),
-    MAIN_ICD10_DATES: Field("Date of first in-patient diagnosis - main ICD10", "date", instanced=False, arrayed=True),
+    OTHER_CAUSES: Field("Contributory (secondary) causes of death: ICD10", "codes"),
+    ICD10: Field("Diagnoses - ICD10", "codes", instanced=False),
+    ICD10_DATES: Field("Date of first in-patient diagnosis - ICD10", "date", instanced=False),
+    ICD9: Field("Diagnoses - ICD9", "codes", instanced=False),
+    ICD9_DATES: Field("Date of first in-patient diagnosis - ICD9", "date", instanced=False),
+    MAIN_ICD10: Field("Diagnoses - main ICD10", "codes", instanced=False),
+    MAIN_ICD10_DATES: Field("Date of first in-patient diagnosis - main ICD10", "date", instanced=False),
     **{analyte.field: Field(analyte.title) for analyte in ANALYTES.values()},
     **{n: Field(f"Date {code} first reported", "date", instanced=False) for code, n in FIRST_OCCURRENCES.items()},
 }

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.design import BiobankDesign, ExportDesign, RecordSource
-from causalmeta.cohorts.ukb.folder import WITHDRAWAL_NAME, Export, File
+from causalmeta.cohorts.ukb.files import File
+from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.people import AGE_FIELDS
 from causalmeta.cohorts.ukb.summaries import first_occurrence_columns
+from causalmeta.cohorts.ukb.withdrawals import WITHDRAWAL_NAME
 from causalmeta.data.errors import Problems, listing
 
 TABLES_TO_EXPORT = {

@@ -10,7 +10,7 @@ from causalmeta.cohorts.ukb.codes import Translator
 from causalmeta.cohorts.ukb.dates import EARLIEST, DateColumn
 from causalmeta.cohorts.ukb.design import Coverage
 from causalmeta.cohorts.ukb.fields import PROVIDERS
-from causalmeta.cohorts.ukb.folder import File
+from causalmeta.cohorts.ukb.files import File
 from causalmeta.cohorts.ukb.ledger import Ledger
 
 PROVIDER_SPELLINGS = {text: n for n, label in PROVIDERS.items() for text in (str(n), f"{n}.0", label)}

@@ -9,7 +9,8 @@ from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.baseline import read_identifiers
 from causalmeta.cohorts.ukb.codes import CodeMaps, Translator, icd10
 from causalmeta.cohorts.ukb.dates import DateColumn
-from causalmeta.cohorts.ukb.folder import Export, File
+from causalmeta.cohorts.ukb.files import File
+from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.headers import first_reported
 from causalmeta.cohorts.ukb.ledger import Ledger
 from causalmeta.data.errors import InputError

@@ -1,0 +1,78 @@
+"""Tables too large to hold: a lazy scan, or a block of rows at a time. Headers are found as by `read_table`."""
+
+import codecs
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from causalmeta.data.cells import as_text
+from causalmeta.data.errors import InputError
+from causalmeta.data.files import PathLike
+from causalmeta.data.tables import column_names, read_table, reading
+from causalmeta.data.text_files import HEAD_BYTES, HEADER_WITHIN_LINES, Header, find_header, open_bytes, read_bytes
+from causalmeta.data.workbooks import WORKBOOKS
+
+BLOCK_BYTES = 16 * 2**20
+ROW = "#row"
+
+
+def streaming_header(path: Path, expect: Sequence[str], *, however_small: bool = False) -> Header | None:
+    """The header of a large text file that polars can stream. None for any other table, which `read_table` takes."""
+    if path.suffix.lower() in (".parquet", *WORKBOOKS) or not path.is_file():
+        return None
+    with reading(path):
+        head = read_bytes(path, HEAD_BYTES)
+    streamable = b"\n" in head and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if not streamable or (len(head) <= HEAD_BYTES and not however_small):
+        return None
+    return find_header(head.decode("utf-8-sig", errors="replace").split("\n", HEADER_WITHIN_LINES), expect)
+
+
+def scan_table(path: PathLike, expect: Sequence[str] = (), *, quoted: bool = True) -> pl.LazyFrame:
+    """A table, lazily; collect it inside `reading`. Text files give text columns, which may need trimming.
+
+    `quoted=False` is for files whose free text holds stray quotation marks.
+    """
+    path = Path(path)
+    with reading(path):
+        if path.suffix.lower() == ".parquet":
+            return pl.scan_parquet(path, glob=False)
+        header = streaming_header(path, expect, however_small=not quoted)
+        if header is None:
+            return read_table(path, expect).frame.lazy()
+        scan = pl.scan_csv(
+            path,
+            separator=header.separator,
+            skip_lines=header.line,
+            infer_schema=False,
+            quote_char='"' if quoted else None,
+            encoding="utf8-lossy",
+            glob=False,
+        )
+        return scan.select(pl.nth(i).alias(name) for i, name in column_names(header.columns, str(path)).items())
+
+
+def read_blocks(path: Path, header: Header, columns: Collection[str]) -> Iterator[pl.DataFrame]:
+    """`columns` as trimmed text, with the rows' numbers in `ROW`. A scan would decompress the whole file in memory."""
+    names = column_names(header.columns, str(path))
+    wanted = {place: name for place, name in names.items() if name in columns}
+    separator, row = header.separator, header.line + 2
+    heading = separator.join(map(str, range(len(header.columns)))).encode() + b"\n"
+    with reading(path), open_bytes(path) as file:
+        for _ in range(header.line + 1):
+            file.readline()
+        while block := file.read(BLOCK_BYTES) + file.readline(BLOCK_BYTES):
+            if separator == " " and (block.startswith(b" ") or b"  " in block or b"\n " in block):
+                block = b"\n".join(b" ".join(line.split()) for line in block.split(b"\n"))
+            last_line = block[block.rfind(b"\n") + 1 :]
+            if last_line.strip() and last_line.count(separator.encode()) < max(names):
+                raise InputError(f"{path} is cut short: its last row is incomplete. Copy or download it again.")
+            cells = pl.read_csv(
+                heading + block, separator=separator, columns=list(wanted), infer_schema=False, encoding="utf8-lossy"
+            )
+            cells.columns = list(wanted.values())
+            if separator != " " and b" " in block:
+                cells = cells.select(as_text(pl.all(), pl.String()))
+            yield cells.with_row_index(ROW, row)
+            row += len(cells)
