@@ -19,7 +19,7 @@ from causalmeta.expert.answers import SIMULATED_EXPERT, Answer, Answers, is_simu
 from causalmeta.expert.interview import Interview
 from causalmeta.expert.outcome import Elicitation, conclude
 from causalmeta.expert.place import answers_about
-from causalmeta.expert.questionnaire import design, write_questionnaire
+from causalmeta.expert.questionnaire import check_questionnaire, design, write_questionnaire
 from causalmeta.expert.questions import Chooser
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.space import Space
@@ -64,6 +64,8 @@ def elicit(
         raise InputError("tau is a simulated expert's reliability. A person's is inferred, so leave it out.")
     if interviewing and output is None:
         raise InputError("An interview needs a file to keep its answers in. Name the output (-o answers.csv).")
+    if questionnaire is not None:
+        check_questionnaire(Path(questionnaire))
     if model is not None:
         settings["choice"] = settings.get("choice") or "predictions"
     parsed = parse_settings(ExpertSettings, settings, "Settings of elicit")

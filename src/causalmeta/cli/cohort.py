@@ -5,14 +5,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from causalmeta.cli.options import Output, Overrides, Seed, parse_overrides, split_names
+from causalmeta.cli.options import Overrides, Seed, parse_overrides, split_names
+from causalmeta.cli.outputs import ADDED_TO, COHORT, REPLACED, CohortOutput, Commands, checked
 from causalmeta.data.errors import InputError
+from causalmeta.data.outputs import check_folder, check_table
 
 if TYPE_CHECKING:
     import polars as pl
 
-app = typer.Typer()
-kinds = typer.Typer(help="Build a cohort.", no_args_is_help=True)
+app = Commands()
+kinds = Commands(help="Build a cohort.", no_args_is_help=True)
 app.add_typer(kinds, name="cohort")
 
 Diseases = Annotated[str | None, typer.Option(help="Diseases, separated by commas.")]
@@ -22,8 +24,8 @@ CodedDiseases = Annotated[
 IndexDate = Annotated[str | None, typer.Option(help="Follow-up starts on this day.  [default: 2011-01-01]")]
 Horizon = Annotated[float | None, typer.Option(help="How long follow-up lasts.  [default: 6]")]
 Covariates = Annotated[str | None, typer.Option(help="Names from Table 3 or field numbers, such as age,sex,30750.")]
-Reports = Annotated[Path | None, typer.Option(help="Also write the flow of exclusions and other reports here.")]
-Truth = Annotated[Path | None, typer.Option(help="Also write the true embeddings to this z.csv.")]
+Reports = Annotated[Path | None, checked(check_folder, "Also write reports, such as the flow, here."), ADDED_TO]
+Truth = Annotated[Path | None, checked(check_table, "Also write the true embeddings to this z.csv."), REPLACED]
 
 
 def settings_of(overrides: list[str] | None, **options: Any) -> dict[str, Any]:
@@ -63,7 +65,7 @@ def print_table(table: "pl.DataFrame") -> None:
 @kinds.command()
 def ukbb(
     folder: Annotated[Path, typer.Argument(help="The exported files, under any names.")],
-    output: Output,
+    output: CohortOutput,
     index_date: IndexDate = None,
     horizon_years: Horizon = None,
     sources: CodedDiseases = None,
@@ -104,7 +106,7 @@ def fields(
 @kinds.command()
 def meds(
     folder: Annotated[Path, typer.Argument(help="The root of a MEDS dataset.")],
-    output: Output,
+    output: CohortOutput,
     index_date: IndexDate = None,
     horizon_years: Horizon = None,
     sources: CodedDiseases = None,
@@ -119,9 +121,9 @@ def meds(
 
 @kinds.command()
 def biobank(
-    output: Annotated[Path | None, typer.Option("--output", "-o", help="Where to write the cohort.")] = None,
+    output: Annotated[Path | None, COHORT, REPLACED] = None,
     people: Annotated[int | None, typer.Option(help="The size of the cohort.  [default: 20000]")] = None,
-    export: Annotated[Path | None, typer.Option(help="Write the raw files of an export to this folder.")] = None,
+    export: Annotated[Path | None, checked(check_folder, "Write the raw files to this folder."), REPLACED] = None,
     style: Annotated[
         str, typer.Option(help="ukbconv-csv, ukbconv-txt, ukbconv-r, rap, rap-ukb-format, rap-titles, dx or meds.")
     ] = "rap",
@@ -150,7 +152,7 @@ def biobank(
 
 
 @kinds.command()
-def synthetic(output: Output, truth: Truth = None, overrides: Overrides = None, seed: Seed = 0) -> None:
+def synthetic(output: CohortOutput, truth: Truth = None, overrides: Overrides = None, seed: Seed = 0) -> None:
     """A simulated world from the paper's generator."""
     build("synthetic", output, settings_of(overrides), seed, truth=truth)
 
@@ -158,7 +160,7 @@ def synthetic(output: Output, truth: Truth = None, overrides: Overrides = None, 
 @kinds.command()
 def nhanes(
     folder: Annotated[Path, typer.Argument(help="CDC's XPT files, plain or gzipped.")],
-    output: Output,
+    output: CohortOutput,
     sources: Diseases = None,
     targets: Diseases = None,
     reports: Reports = None,

@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from causalmeta.cli.options import Output, Seed, split_names
+from causalmeta.cli.options import Seed, split_names
+from causalmeta.cli.outputs import TableOutput
 from causalmeta.data.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ app = typer.Typer()
 @app.command()
 def pair(
     table: Annotated[Path, typer.Argument(help="Two columns of numbers, and the --by column if there is one.")],
-    output: Output,
+    output: TableOutput,
     by: Annotated[str | None, typer.Option(help="The column that tells several pairs apart.")] = None,
     columns: Annotated[str | None, typer.Option(metavar="FIRST,SECOND", help="The two, in a wider table.")] = None,
     method: Annotated[str, typer.Option(help="combined, or gplvm for its evidence alone.")] = "combined",

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from causalmeta.cli.options import Output, Overrides, Seed, parse_overrides
+from causalmeta.cli.options import Overrides, Seed, parse_overrides
+from causalmeta.cli.outputs import ModelOutput, PredictorOutput, TableOutput
 from causalmeta.data.device import Device
 
 app = typer.Typer()
@@ -19,7 +20,7 @@ OnDevice = Annotated[Device, typer.Option(help="Where networks run. auto takes a
 def embed(
     cohort: Path,
     method: Annotated[str, typer.Option(help="correlation, chi2, icp, mr or graph.")],
-    output: Output,
+    output: TableOutput,
     overrides: Overrides = None,
     seed: Seed = 0,
 ) -> None:
@@ -35,7 +36,7 @@ def embed(
 @app.command()
 def fit(
     cohort: Path,
-    output: Output,
+    output: ModelOutput,
     embeddings: EmbeddingsFile = None,
     learner: Annotated[
         str | None, typer.Option(help="By default causal_laplace, or without embeddings hierarchical.")
@@ -57,7 +58,7 @@ def adapt(
     model: Path,
     cohort: Path,
     task: Annotated[str, typer.Option(help="The target.")],
-    output: Output,
+    output: PredictorOutput,
     embeddings: EmbeddingsFile = None,
     answers: Annotated[list[Path] | None, typer.Option(help="An expert's answers; may be repeated.")] = None,
     seed: Seed = 0,
@@ -75,7 +76,7 @@ def adapt(
 
 
 @app.command()
-def predict(predictor: Path, cohort: Path, output: Output, device: OnDevice = "auto") -> None:
+def predict(predictor: Path, cohort: Path, output: TableOutput, device: OnDevice = "auto") -> None:
     """Give every person's risk, with its uncertainty."""
     from causalmeta.api import learning
     from causalmeta.data.tables import write_table

@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from causalmeta.cli.options import Output, Overrides, Seed, parse_overrides, split_names
+from causalmeta.cli.options import Overrides, Seed, parse_overrides, split_names
+from causalmeta.cli.outputs import REPLACED, Commands, FolderOutput, TableOutput, checked
 from causalmeta.data.errors import InputError
+from causalmeta.data.outputs import check_table
 
 if TYPE_CHECKING:
     from causalmeta.genetics.pairs import Result
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
@@ -24,7 +26,9 @@ def mr(
     action: Annotated[
         int, typer.Option(min=1, max=3, help="Strands: 1 trusts the letters, 2 infers, 3 drops A/T and C/G variants.")
     ] = 2,
-    harmonised: Annotated[Path | None, typer.Option(help="Write each variant here, with why it was dropped.")] = None,
+    harmonised: Annotated[
+        Path | None, checked(check_table, "Write each variant here, with why it was dropped."), REPLACED
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     overrides: Overrides = None,
     seed: Seed = 0,
@@ -33,8 +37,6 @@ def mr(
     from causalmeta.api.mr import mr
     from causalmeta.data.tables import write_table
 
-    if harmonised and harmonised.resolve() in (exposure.resolve(), outcome.resolve()):
-        raise InputError(f"--harmonised {harmonised} would overwrite an input. Name another file.")
     settings: dict[str, Any] = {"panel": panel, "action": action, "seed": seed} | parse_overrides(overrides)
     result = mr(exposure, outcome, **settings)
     dropped = "".join(f"\nDropped {count}: {reason}." for reason, count in result.dropped.items())
@@ -49,7 +51,7 @@ def mr(
 def evidence(
     cohort: Path,
     method: Annotated[Literal["icp", "mr"], typer.Option()],
-    output: Output,
+    output: TableOutput,
     overrides: Overrides = None,
     seed: Seed = 0,
 ) -> None:
@@ -63,7 +65,7 @@ def evidence(
 
 @app.command()
 def simulate_gwas(
-    output: Output,
+    output: FolderOutput,
     sources: Annotated[str | None, typer.Option(help="As for `cohort biobank`, as are --targets and --seed.")] = None,
     targets: str | None = None,
     people: Annotated[int, typer.Option(min=1_000, help="The size of the GWAS sample.")] = 100_000,

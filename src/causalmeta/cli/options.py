@@ -1,15 +1,13 @@
 """Options that several commands share."""
 
-from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from causalmeta.data.errors import InputError
 
-OWN_OPTIONS = ("seed", "learner", "embeddings", "method", "cohort", "kind")
+OWN_OPTIONS = ("seed", "learner", "embeddings", "method", "cohort", "kind", "device")
 
-Output = Annotated[Path, typer.Option("--output", "-o", help="Where to write.")]
 Seed = Annotated[int, typer.Option(min=0, help="One seed gives one result.")]
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; may be repeated.")

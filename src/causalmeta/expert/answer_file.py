@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import atomic_file
 from causalmeta.data.names import fold
+from causalmeta.data.outputs import check_file
 from causalmeta.data.tables import read_table, write_table
 from causalmeta.expert.answers import COLUMNS, Answer, Answers, is_simulated, parse_answers, read_answers
 
@@ -23,6 +24,7 @@ class AnswerFile:
     def __init__(self, path: Path) -> None:
         if path.suffix.lower() not in SUFFIXES:
             raise InputError(f"Cannot keep answers in {path}: name a .csv file. Read a workbook with --answers.")
+        check_file(path)
         self.path = path.resolve() if path.is_symlink() else path
 
     @contextmanager

@@ -7,6 +7,7 @@ import polars as pl
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import atomic_file
 from causalmeta.data.names import fold
+from causalmeta.data.outputs import check_file
 from causalmeta.data.tables import write_table
 from causalmeta.expert.answers import CANNOT_TELL, Answers, read_answers
 from causalmeta.expert.place import pool, questions_possible
@@ -28,12 +29,17 @@ def design(chooser: Chooser, settings: ExpertSettings, earlier: Answers, expert:
     return questions
 
 
-def write_questionnaire(space: Space, questions: list[Question], path: Path, expert: str, description: str) -> None:
-    """A workbook with a list to pick from in each row, or a plain table, by the suffix."""
+def check_questionnaire(path: Path) -> None:
     if path.suffix.lower() not in (".xlsx", ".csv", ".tsv"):
         raise InputError(f"Cannot write a questionnaire to {path}: name an .xlsx or .csv file.")
+    check_file(path)
     if path.is_file() and path.stat().st_size and not _is_unfilled(path):
         raise InputError(f"{path} holds answers or other work, which would be lost. Choose another file.")
+
+
+def write_questionnaire(space: Space, questions: list[Question], path: Path, expert: str, description: str) -> None:
+    """A workbook with a list to pick from in each row, or a plain table, by the suffix."""
+    check_questionnaire(path)
     rows = [
         {
             "target": space.target,
