@@ -13,10 +13,10 @@ from scipy.linalg import block_diag, cho_factor, cho_solve, solve_triangular
 from scipy.special import expit, ndtri, softmax
 
 from causalmeta.learners.laplace.likelihood import Likelihood
+from causalmeta.learners.laplace.newton import MAX_STEPS, Point, maximise
 
 NODES = np.linspace(-6, 6, 121)
 NODE_WEIGHTS = softmax(-(NODES**2) / 2)
-MAX_STEPS = 100
 CONVERGED_NATS = 1e-4
 MAX_BASE_LOGIT = 14.0
 MAX_SPREAD = 60.0
@@ -88,24 +88,20 @@ def laplace(
     prior_root = cho_factor(prior.covariance)
     prior_precision = cho_solve(prior_root, np.eye(len(prior.mean)))
 
-    def evaluate(parameters: np.ndarray) -> tuple[float, np.ndarray, np.ndarray, np.ndarray]:
+    def evaluate(parameters: np.ndarray) -> Point:
         coefficients, chain = coefficients_of(parameters, feature_covariance)
         logits, offset = likelihood.logits(coefficients), parameters - prior.mean
-        return likelihood.value(logits) - offset @ prior_precision @ offset / 2, parameters, logits, chain
+
+        def derivatives() -> tuple[np.ndarray, np.ndarray]:
+            gradient = _chained(likelihood.gradient(logits), chain) - prior_precision @ offset
+            return gradient, _chained(_chained(likelihood.curvature(logits), chain).T, chain) + prior_precision
+
+        return Point(parameters, likelihood.value(logits) - offset @ prior_precision @ offset / 2, derivatives)
 
     starts = [evaluate(point) for point in (prior.mean, start) if point is not None]
-    value, parameters, logits, chain = max(starts, key=lambda state: state[0])
-    for _ in range(MAX_STEPS):
-        gradient = _chained(likelihood.gradient(logits), chain) - prior_precision @ (parameters - prior.mean)
-        root = cho_factor(_chained(_chained(likelihood.curvature(logits), chain).T, chain) + prior_precision)
-        step = cho_solve(root, gradient)
-        while gradient @ step > 2 * CONVERGED_NATS and not (state := evaluate(parameters + step))[0] > value:
-            step = step / 2
-        if not gradient @ step > 2 * CONVERGED_NATS:
-            break
-        value, parameters, logits, chain = state
-    log_determinants = np.log(np.diag(prior_root[0])).sum() + np.log(np.diag(root[0])).sum()
-    return Laplace(parameters, np.triu(root[0]), float(value - log_determinants))
+    mode, root = maximise(evaluate, max(starts, key=lambda point: point.value), CONVERGED_NATS)
+    log_determinants = np.log(np.diag(prior_root[0])).sum() + np.log(np.diag(root)).sum()
+    return Laplace(mode.parameters, root, float(mode.value - log_determinants))
 
 
 def _chained(derivative: np.ndarray, chain: np.ndarray) -> np.ndarray:

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
 from scipy.special import logit
 
 from causalmeta.data.progress import progress
 from causalmeta.learners.laplace.likelihood import Likelihood
+from causalmeta.learners.laplace.newton import Point, maximise
 from causalmeta.learners.laplace.regression import TYPICAL_VARIANCE, Measurements, Positions, Regression
 
 ROUNDS = 4
@@ -38,20 +38,19 @@ class Site:
     def fit(cls, likelihood: Likelihood, prior_mean: np.ndarray, prior_variance: np.ndarray, start: np.ndarray) -> Self:
         centre, stiffness = np.r_[0, prior_mean], np.r_[MIN_PRECISION, 1 / prior_variance]
 
-        def evaluate(coefficients: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-            logits = likelihood.logits(coefficients)
-            return likelihood.value(logits) - stiffness @ (coefficients - centre) ** 2 / 2, coefficients, logits
+        gradient = hessian = np.zeros(0)  # the likelihood's own, where the search last stood
 
-        value, mode, logits = evaluate(start)
-        while True:
-            gradient, hessian = likelihood.gradient(logits), likelihood.curvature(logits)
-            ascent = gradient - stiffness * (mode - centre)
-            step = cho_solve(cho_factor(hessian + np.diag(stiffness)), ascent)
-            while ascent @ step > 2 * CONVERGED_NATS and not (state := evaluate(mode + step))[0] > value:
-                step = step / 2
-            if not ascent @ step > 2 * CONVERGED_NATS:
-                break
-            value, mode, logits = state
+        def evaluate(coefficients: np.ndarray) -> Point:
+            logits, offset = likelihood.logits(coefficients), coefficients - centre
+
+            def derivatives() -> tuple[np.ndarray, np.ndarray]:
+                nonlocal gradient, hessian
+                gradient, hessian = likelihood.gradient(logits), likelihood.curvature(logits)
+                return gradient - stiffness * offset, hessian + np.diag(stiffness)
+
+            return Point(coefficients, likelihood.value(logits) - stiffness @ offset**2 / 2, derivatives)
+
+        mode = maximise(evaluate, evaluate(start), CONVERGED_NATS)[0].parameters
         tied = hessian[1:, 0] / (hessian[0, 0] + MIN_PRECISION)
         precision = hessian[1:, 1:] - np.outer(tied, hessian[0, 1:])
         return cls(mode, precision, precision @ mode[1:] + gradient[1:] - tied * gradient[0])
