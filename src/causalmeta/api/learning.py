@@ -8,11 +8,11 @@ from typing import Any
 import polars as pl
 
 from causalmeta.api.cohorts import CohortLike, as_cohort
-from causalmeta.data.checks import leakage_problems
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.cohort_files import cohort_from_tables
+from causalmeta.data.device import Device, running_on
 from causalmeta.data.embedding_files import embeddings_frame, read_embeddings
-from causalmeta.data.embeddings import Embeddings
+from causalmeta.data.embeddings import Embeddings, Placement
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
 from causalmeta.data.settings import parse_settings
@@ -34,8 +34,7 @@ def embed(cohort: CohortLike, method: str, *, seed: int = 0, **settings: Any) ->
     module = load_method(method)
     parsed = parse_settings(module.Settings, settings, f"Settings of {method}")
     cohort = as_cohort(cohort)
-    if problems := leakage_problems(cohort, cohort.task_names):
-        raise InputError(*problems)
+    core.refuse_leakage(cohort, cohort.task_names)
     return embeddings_frame(module.embed(cohort, parsed, seed, cohort.task_names))
 
 
@@ -48,20 +47,14 @@ class Predictor:
     def __repr__(self) -> str:
         return repr(self.fitted)
 
-    def predict(self, people: CohortLike | TableLike, history: TableLike | None = None) -> pl.DataFrame:
+    def predict(
+        self, people: CohortLike | TableLike, history: TableLike | None = None, *, device: Device = "auto"
+    ) -> pl.DataFrame:
         """risks.csv as a frame. `people` is a cohort, or a frame of identifiers and predictors with its `history`."""
-        if isinstance(people, Cohort | str | Path):
-            if history is not None:
-                raise InputError("A cohort holds its own history. Give `history` only with a frame of people.")
-            cohort = as_cohort(people)
-        else:
-            model = self.fitted.model
-            columns = {model.id_column: "patient_id"} | {
-                column.name: "predictor" for column in model.preprocessor.columns
-            }
-            metadata = pl.DataFrame({"column_name": list(columns), "column_type": list(columns.values())})
-            cohort = cohort_from_tables(people, metadata, history)
-        risks = pl.DataFrame({cohort.id_column: pl.Series(cohort.ids, dtype=pl.String), **self.fitted.predict(cohort)})
+        with running_on(device):
+            cohort = self._cohort_of(people, history)
+            columns = self.fitted.predict(cohort)
+        risks = pl.DataFrame({cohort.id_column: pl.Series(cohort.ids, dtype=pl.String), **columns})
         return risks.with_columns(data=pl.lit("simulated")) if self.fitted.simulated or cohort.simulated else risks
 
     def explain(self) -> dict[str, Any]:
@@ -70,6 +63,16 @@ class Predictor:
 
     def save(self, folder: PathLike) -> None:
         model_files.write_predictor(self.fitted, folder)
+
+    def _cohort_of(self, people: CohortLike | TableLike, history: TableLike | None) -> Cohort:
+        if isinstance(people, Cohort | str | Path):
+            if history is not None:
+                raise InputError("A cohort holds its own history. Give `history` only with a frame of people.")
+            return as_cohort(people)
+        model = self.fitted.model
+        columns = {model.id_column: "patient_id"} | {column.name: "predictor" for column in model.preprocessor.columns}
+        metadata = pl.DataFrame({"column_name": list(columns), "column_type": list(columns.values())})
+        return cohort_from_tables(people, metadata, history)
 
 
 @dataclass(frozen=True)
@@ -89,6 +92,7 @@ class Model:
         embeddings: TableLike | None = None,
         answers: TableLike | None = None,
         seed: int = 0,
+        device: Device = "auto",
     ) -> Predictor:
         """Adapt on every labelled person of `task`, who may be none, placed by `embeddings` or an expert's `answers`.
 
@@ -96,18 +100,10 @@ class Model:
         """
         if embeddings is not None and answers is not None:
             raise InputError("Give either embeddings or answers, not both.")
-        cohort = as_cohort(cohort)
-        placement = None
-        evidence: Answers | Embeddings | None = None
-        if self.fitted.uses_embeddings and answers is not None:
-            given = read_answers(answers)
-            placement, evidence = place(self.fitted.sources, given, task, seed=seed), given.about(task)
-        elif self.fitted.uses_embeddings and embeddings is not None:
-            rows = read_embeddings(embeddings)
-            placement, evidence = self.fitted.locate(rows, task), rows
-        elif embeddings is not None or answers is not None:
-            log.warning("%s takes no embeddings or answers; they play no part.", self.fitted.learner)
-        predictor = self.fitted.adapt(cohort, task, placement, seed)
+        with running_on(device):
+            cohort = as_cohort(cohort)
+            placement, evidence = self._placed(task, embeddings, answers, seed)
+            predictor = self.fitted.adapt(cohort, task, placement, seed)
         if evidence is None:
             return Predictor(predictor)
         checksums = {**predictor.checksums, "embeddings" if answers is None else "answers": evidence.checksum()}
@@ -116,6 +112,20 @@ class Model:
     def save(self, folder: PathLike) -> None:
         model_files.write_model(self.fitted, folder)
 
+    def _placed(
+        self, task: str, embeddings: TableLike | None, answers: TableLike | None, seed: int
+    ) -> tuple[Placement | None, Answers | Embeddings | None]:
+        """Where the task lies, and what says so."""
+        if self.fitted.uses_embeddings and answers is not None:
+            given = read_answers(answers)
+            return place(self.fitted.sources, given, task, seed=seed), given.about(task)
+        if self.fitted.uses_embeddings and embeddings is not None:
+            rows = read_embeddings(embeddings)
+            return self.fitted.locate(rows, task), rows
+        if embeddings is not None or answers is not None:
+            log.warning("%s takes no embeddings or answers; they play no part.", self.fitted.learner)
+        return None, None
+
 
 def fit(
     cohort: CohortLike,
@@ -123,12 +133,14 @@ def fit(
     *,
     learner: str | None = None,
     seed: int = 0,
+    device: Device = "auto",
     **settings: Any,
 ) -> Model:
     """Meta-train on the source tasks: by default `causal_laplace`, or without embeddings `hierarchical`."""
     z = None if embeddings is None else read_embeddings(embeddings)
     learner = learner or (DEFAULT_WITHOUT_EMBEDDINGS if z is None else DEFAULT_LEARNER)
-    return Model(core.fit_model(as_cohort(cohort), z, learner, settings, seed))
+    with running_on(device):
+        return Model(core.fit_model(as_cohort(cohort), z, learner, settings, seed))
 
 
 def load_model(folder: PathLike) -> Model:

@@ -51,28 +51,28 @@ def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.G
     import torch
     import torchopt
 
+    from causalmeta.learners.batches import network_batches
     from causalmeta.learners.flat_network import FlatNetwork
-    from causalmeta.learners.meta_vi import network_batches
-    from causalmeta.learners.network import one_thread
     from causalmeta.learners.outer_loop import decaying
+    from causalmeta.learners.torch_context import computing
     from causalmeta.learners.variational import Gaussian, infer
 
-    network = FlatNetwork(target.inputs, settings, rng)
-    initial = network.initial[None].clone()
-    q = prior = Gaussian(network.centre()[None], torch.full_like(initial, np.log(settings.prior_sd)))
-    prior.log_sd[0, -1] = np.log(INTERCEPT_SD)
-    if labels := len(target.labels):
-        cases = float(target.labels.sum())
-        initial[0, -1] = np.log((cases + 0.5) / (labels - cases + 0.5))
-        start = Gaussian(initial, torch.full_like(initial, settings.initial_log_sd))
-        steps = round(settings.steps * np.clip(np.sqrt(labels / LABELS_OF_A_SMALL_TASK), 1, MOST_STEPS_FACTOR))
-        adam = torchopt.adam(decaying(settings.learning_rate, steps))
-        with one_thread():
+    with computing():
+        network = FlatNetwork(target.inputs, settings, rng)
+        initial = network.initial[None].clone()
+        q = prior = Gaussian(network.centre()[None], torch.full_like(initial, np.log(settings.prior_sd)))
+        prior.log_sd[0, -1] = np.log(INTERCEPT_SD)
+        if labels := len(target.labels):
+            cases = float(target.labels.sum())
+            initial[0, -1] = np.log((cases + 0.5) / (labels - cases + 0.5))
+            start = Gaussian(initial, torch.full_like(initial, settings.initial_log_sd))
+            steps = round(settings.steps * np.clip(np.sqrt(labels / LABELS_OF_A_SMALL_TASK), 1, MOST_STEPS_FACTOR))
+            adam = torchopt.adam(decaying(settings.learning_rate, steps))
             q = infer(start, prior, network_batches(network, target, steps, rng), settings.temperature, adam, 1, rng)
-    return {"mean": q.mean[0].numpy(), "log_sd": q.log_sd[0].numpy()}
+        return q.weights()
 
 
 def predict(weights: Weights, posterior: Weights, encoded: Inputs, settings: Settings) -> np.ndarray:
-    from causalmeta.learners.meta_vi import predict_network
+    from causalmeta.learners.variational import predict_network
 
     return predict_network(posterior, encoded, settings)

@@ -3,9 +3,12 @@
 import numpy as np
 
 from causalmeta.data.errors import InputError
-from causalmeta.learners.base import Inputs, LogUniform, Sources, Target, Weights
+from causalmeta.learners.base import LogUniform, Sources, Target, Weights
 from causalmeta.learners.prior_map import PriorMap
+from causalmeta.learners.vi_prediction import encode, predict
 from causalmeta.learners.vi_settings import VI_SEARCH_SPACE, EmbeddingSettings
+
+__all__ = ["encode", "predict"]
 
 USES_EMBEDDINGS = True
 SEARCH_SPACE = {
@@ -26,22 +29,10 @@ def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weigh
     return meta_vi.fit(sources, settings, rng)
 
 
-def encode(weights: Weights, inputs: Inputs, settings: Settings) -> Inputs:
-    from causalmeta.learners import meta_vi
-
-    return meta_vi.encode(weights, inputs, settings)
-
-
 def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
     from causalmeta.learners import meta_vi
 
     return meta_vi.adapt(_map(weights, settings).mean(target.z.mean), target, settings, rng)
-
-
-def predict(weights: Weights, posterior: Weights, encoded: Inputs, settings: Settings) -> np.ndarray:
-    from causalmeta.learners import meta_vi
-
-    return meta_vi.predict(posterior, encoded, settings)
 
 
 def prior_map(weights: Weights, settings: Settings) -> PriorMap:

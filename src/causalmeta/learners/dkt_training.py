@@ -3,6 +3,7 @@
 import gpytorch
 import numpy as np
 import torch
+from linear_operator.utils.errors import NanError, NotPSDError
 from torch import Tensor
 from torch.nn.functional import pad
 
@@ -12,9 +13,10 @@ from causalmeta.learners.dkt import Settings
 from causalmeta.learners.episodes import Episodes, SourcePools
 from causalmeta.learners.gaussian_logits import design_of
 from causalmeta.learners.gp_posterior import MIN_NOISE, balanced_regression
-from causalmeta.learners.network import Encoder, one_thread
+from causalmeta.learners.network import Encoder
 from causalmeta.learners.outer_loop import Group, meta_train, require_finite
 from causalmeta.learners.recalibration import base_rate_prior, recalibrate
+from causalmeta.learners.torch_context import computing
 
 FIRST_CALIBRATION = np.array([3.0, 0.0]), np.array([3.0, 1.0])
 """A vague prior for the slope and intercept from scores on the scale of ±1 to log-odds."""
@@ -36,10 +38,10 @@ class DeepKernelGP(gpytorch.models.ExactGP):
 
     def weights(self) -> Weights:
         named = {"mean": self.mean_weights, "scale": self.kernel.variance, "noise": self.likelihood.noise}
-        return {name: value.detach().flatten().double().numpy() for name, value in named.items()}
+        return {name: value.flatten().double().numpy(force=True) for name, value in named.items()}
 
 
-@one_thread()
+@computing()
 def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weights:
     pools = SourcePools(sources, settings.samples_per_task)
     encoder = Encoder(sources.inputs, settings.hidden, settings.layers, rng)
@@ -54,8 +56,8 @@ def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weigh
         require_finite(features, "the encoding")
         try:
             with gpytorch.settings.fast_computations(False, False, False):
-                return -evidence(gp.forward(features), torch.from_numpy(2 * sample.labels - 1)).mean()
-        except RuntimeError as error:
+                return -evidence(gp.forward(features), torch.as_tensor(2 * sample.labels - 1)).mean()
+        except (NanError, NotPSDError) as error:
             raise DivergedError("The fit diverged: the kernel is singular. Lower the learning rate.") from error
 
     def validate() -> tuple[np.ndarray, float]:

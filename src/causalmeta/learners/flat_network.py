@@ -45,7 +45,7 @@ class FlatNetwork:
 
     def on(self, inputs: Inputs, rows: np.ndarray) -> Logits:
         """The logits of the (tasks, people) `rows`, twice differentiable in the weights."""
-        tabular = torch.from_numpy(inputs.tabular[rows])[:, None]
+        tabular = torch.as_tensor(inputs.tabular[rows])[:, None]
         histories = _Histories(inputs, rows) if inputs.codes else None
 
         def logits(phi: Tensor) -> Tensor:
@@ -63,16 +63,16 @@ class FlatNetwork:
         parts = self.split(draws)
         logits = parts["intercept"].T.repeat(len(inputs), 1)
         if self.encoder.mlp is not None:
-            tabular = torch.from_numpy(inputs.tabular)
+            tabular = torch.as_tensor(inputs.tabular)
             for number, draw in enumerate(draws):
                 own = self.split(draw)
                 logits[:, number] += self._mlp(own, tabular) @ own["head"][: self.hidden]
         if self.encoder.lstm is not None:
             for first in range(min(HISTORY_DRAWS, len(draws))):
                 self.encoder.load_state_dict({name: parts[name][first] for name in self.encoder.state_dict()})
-                features = torch.from_numpy(self.encoder.encode(inputs))[:, -self.hidden :]
+                features = torch.as_tensor(self.encoder.encode(inputs))[:, -self.hidden :]
                 logits[:, first::HISTORY_DRAWS] += features @ parts["head"][first::HISTORY_DRAWS, -self.hidden :].T
-        return logits.numpy()
+        return logits.numpy(force=True)
 
     def _mlp(self, parts: dict[str, Tensor], x: Tensor) -> Tensor:
         for layer in range(0, 2 * self.layers, 2):
@@ -101,13 +101,13 @@ class _Histories:
         has_events = (np.diff(history.indptr) > 0).reshape(rows.shape)
         sequence = has_events.cumsum(axis=1) * has_events
         self.shape = (inputs.years, len(rows), int(sequence.max(initial=0)) + 1)
-        self.sequence = torch.from_numpy(sequence)[:, None, :, None]
+        self.sequence = torch.as_tensor(sequence)[:, None, :, None]
         events = history.tocoo()
         task = events.row // rows.shape[1]
         year, code = np.divmod(events.col.astype(np.int64), inputs.codes)
-        self.vector = torch.from_numpy(task * inputs.codes + code)
-        self.slot = torch.from_numpy(np.ravel_multi_index((year, task, sequence.ravel()[events.row]), self.shape))
-        self.amount = torch.from_numpy(np.log2(1 + events.data))[:, None, None]
+        self.vector = torch.as_tensor(task * inputs.codes + code)
+        self.slot = torch.as_tensor(np.ravel_multi_index((year, task, sequence.ravel()[events.row]), self.shape))
+        self.amount = torch.as_tensor(np.log2(1 + events.data))[:, None, None]
 
     def yearly_vectors(self, code_vectors: Tensor) -> Tensor:
         """From (tasks, draws, codes, hidden) to (years, tasks, draws, sequences, hidden)."""

@@ -2,8 +2,11 @@
 
 import numpy as np
 
-from causalmeta.learners.base import Inputs, Sources, Target, Weights
+from causalmeta.learners.base import Sources, Target, Weights
+from causalmeta.learners.vi_prediction import encode, predict
 from causalmeta.learners.vi_settings import VI_SEARCH_SPACE, EmbeddingSettings, VariationalSettings
+
+__all__ = ["encode", "predict"]
 
 USES_EMBEDDINGS = False
 SEARCH_SPACE = VI_SEARCH_SPACE
@@ -20,19 +23,7 @@ def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weigh
     return meta_vi.fit(sources, EmbeddingSettings(**settings.model_dump()), rng)
 
 
-def encode(weights: Weights, inputs: Inputs, settings: Settings) -> Inputs:
-    from causalmeta.learners import meta_vi
-
-    return meta_vi.encode(weights, inputs, settings)
-
-
 def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
     from causalmeta.learners import meta_vi
 
     return meta_vi.adapt(weights["theta"], target, settings, rng)
-
-
-def predict(weights: Weights, posterior: Weights, encoded: Inputs, settings: Settings) -> np.ndarray:
-    from causalmeta.learners import meta_vi
-
-    return meta_vi.predict(posterior, encoded, settings)

@@ -9,14 +9,13 @@ from scipy.special import expit
 from torch import Tensor
 
 from causalmeta.learners.base import Inputs, Sources, Target, Weights
+from causalmeta.learners.batches import Data, network_batches
 from causalmeta.learners.episodes import Episodes, Pool, SourcePools
 from causalmeta.learners.flat_network import FlatNetwork
 from causalmeta.learners.maml import Settings
-from causalmeta.learners.meta_vi import network_batches
-from causalmeta.learners.network import one_thread
 from causalmeta.learners.outer_loop import Group, Rate, meta_train, require_finite
 from causalmeta.learners.recalibration import base_rate_prior, recalibrate
-from causalmeta.learners.variational import Data
+from causalmeta.learners.torch_context import computing
 
 MOST_ADAPTATION_STEPS = 100
 CALIBRATION_PEOPLE = 20_000
@@ -57,7 +56,7 @@ def meta_loss(
         return query.loss(phi[:, None]) / tasks
 
 
-@one_thread()
+@computing()
 def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weights:
     pools = SourcePools(sources, settings.samples_per_task)
     base_rate = base_rate_prior(pools.prevalences)
@@ -78,10 +77,10 @@ def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weigh
         pools,
         settings,
     )
-    return {"theta": theta.detach().numpy(), "base_rate": base_rate}
+    return {"theta": theta.numpy(force=True), "base_rate": base_rate}
 
 
-@one_thread()
+@computing()
 def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
     """Steps grow with the labels, so that each label pulls as far as in training. Then the intercept is refitted."""
     if not len(target.labels):
@@ -100,7 +99,7 @@ def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.G
     adapted = descend(theta, network_batches(network, target, steps, rng), divisor, rate, differentiable=False)
     require_finite(adapted, "the adapted network")
 
-    phi = adapted[0].detach().numpy()
+    phi = adapted[0].numpy(force=True)
     sample = Pool.of(target.labels).draw(CALIBRATION_PEOPLE, rng)
     scores = predict(phi, target.inputs.take(sample.rows), settings)[:, 0]
     sd = np.array([0.0, weights["base_rate"][1]])
@@ -108,7 +107,7 @@ def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.G
     return {"phi": phi}
 
 
-@one_thread()
+@computing()
 def predict(phi: np.ndarray, inputs: Inputs, settings: Settings) -> np.ndarray:
     """(people, 1): a point estimate has one draw."""
     return FlatNetwork(inputs, settings, np.random.default_rng(0)).predict(torch.tensor(phi[None]), inputs)

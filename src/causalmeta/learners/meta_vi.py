@@ -10,14 +10,15 @@ from torch import Tensor
 from torch.nn.functional import pad
 from torchopt.base import GradientTransformation
 
-from causalmeta.learners.base import Inputs, Sources, Target, Weights
+from causalmeta.learners.base import Sources, Target, Weights
+from causalmeta.learners.batches import Data, network_batches
 from causalmeta.learners.episodes import Episodes, Pool, SourcePools, stacked
 from causalmeta.learners.flat_network import FlatNetwork
-from causalmeta.learners.gaussian_logits import design_of, gaussian_draws
-from causalmeta.learners.network import encode_people, one_thread
-from causalmeta.learners.network_settings import NetworkSettings
+from causalmeta.learners.gaussian_logits import design_of
 from causalmeta.learners.outer_loop import Group, Rate, decaying, meta_train
-from causalmeta.learners.variational import Data, Gaussian, infer, newton, per_label, unroll
+from causalmeta.learners.torch_context import computing
+from causalmeta.learners.variational import Gaussian, infer, newton, per_label, unroll
+from causalmeta.learners.vi_prediction import encode
 from causalmeta.learners.vi_settings import EmbeddingSettings, VariationalSettings
 
 HYPERPRIOR_SD = 3.0
@@ -25,8 +26,6 @@ HYPERPRIOR_SD = 3.0
 HEAD_PAIRS = 2
 ADAPTATION_SAMPLES = 32
 HEAD_BATCH = 40_000
-NETWORK_BATCH = 256
-NETWORK_DRAWS = 32
 MOMENT_PEOPLE = 4_096
 
 
@@ -98,7 +97,7 @@ class MetaModel:
         return kl + self.settings.w_penalty * (self.w**2).sum()
 
 
-@one_thread()
+@computing()
 def fit(sources: Sources, settings: EmbeddingSettings, rng: np.random.Generator) -> Weights:
     """Algorithm B.1."""
     pools = SourcePools(sources, settings.samples_per_task)
@@ -117,7 +116,7 @@ def fit(sources: Sources, settings: EmbeddingSettings, rng: np.random.Generator)
         settings,
         model.cap_w,
     )
-    weights = {"theta": model.theta.mean[0].detach().numpy(), "w": model.w.detach().numpy() @ model.basis}
+    weights = {"theta": model.theta.mean[0].numpy(force=True), "w": model.w.numpy(force=True) @ model.basis}
     if not model.head:
         return weights
     weights |= model.encoder.weights() | {"constant": np.array([model.constant], np.float32)}
@@ -126,14 +125,7 @@ def fit(sources: Sources, settings: EmbeddingSettings, rng: np.random.Generator)
     return weights | {"second_moment": design.T @ design / len(design)}
 
 
-def encode(weights: Weights, inputs: Inputs, settings: VariationalSettings) -> Inputs:
-    if settings.task_parameters == "network":
-        return inputs
-    features = encode_people(weights, inputs, settings).tabular
-    return Inputs.of(np.pad(features, ((0, 0), (0, 1)), constant_values=weights["constant"][0]))
-
-
-@one_thread()
+@computing()
 def adapt(prior_mean: np.ndarray, target: Target, settings: VariationalSettings, rng: np.random.Generator) -> Weights:
     """Algorithm B.2."""
     mean = torch.tensor(prior_mean[None], dtype=torch.float32)
@@ -142,7 +134,7 @@ def adapt(prior_mean: np.ndarray, target: Target, settings: VariationalSettings,
         steps = settings.adaptation_steps
         if settings.task_parameters == "head":
             sample = stacked([pool.draw(HEAD_BATCH, rng)])
-            batches = [Data.of_head(torch.from_numpy(target.inputs.tabular[sample.rows]), sample)] * steps
+            batches = [Data.of_head(torch.as_tensor(target.inputs.tabular[sample.rows]), sample)] * steps
         else:
             batches = network_batches(FlatNetwork(target.inputs, settings, rng), target, steps, rng)
         # A whole Newton step is the natural unit. The falling rate averages out the noise of the draws.
@@ -150,29 +142,7 @@ def adapt(prior_mean: np.ndarray, target: Target, settings: VariationalSettings,
         optimizer = _optimizer(batches[0], prior, settings, decaying(rate, steps))
         samples = ADAPTATION_SAMPLES if settings.task_parameters == "head" else 1
         q = infer(prior, prior, batches, settings.inner_temperature, optimizer, samples, rng)
-    return {"mean": q.mean[0].numpy(), "log_sd": q.log_sd[0].numpy()}
-
-
-def network_batches(network: FlatNetwork, target: Target, steps: int, rng: np.random.Generator) -> list[Data]:
-    """Mini-batches of the target's labelled people, each of which stands for them all."""
-    pool = Pool.of(target.labels)
-    samples = (stacked([pool.draw(NETWORK_BATCH, rng)]) for _ in range(steps if len(pool) > NETWORK_BATCH else 1))
-    batches = [Data.of(network.on(target.inputs, sample.rows), sample) for sample in samples]
-    return batches * (steps // len(batches))
-
-
-def predict(posterior: Weights, encoded: Inputs, settings: VariationalSettings) -> np.ndarray:
-    if settings.task_parameters == "network":
-        return predict_network(posterior, encoded, settings)
-    design = design_of(encoded.tabular)
-    return gaussian_draws(design @ posterior["mean"], design**2 @ np.exp(2 * posterior["log_sd"]))
-
-
-@one_thread()
-def predict_network(posterior: Weights, inputs: Inputs, settings: NetworkSettings) -> np.ndarray:
-    rng = np.random.default_rng(0)  # every person meets the same draws
-    q = Gaussian(torch.tensor(posterior["mean"][None]), torch.tensor(posterior["log_sd"][None]))
-    return FlatNetwork(inputs, settings, rng).predict(q.draw(NETWORK_DRAWS // 2, rng)[0], inputs)
+    return q.weights()
 
 
 def _optimizer(data: Data, prior: Gaussian, settings: VariationalSettings, rate: Rate) -> GradientTransformation:

@@ -1,7 +1,7 @@
 """Fitting, adapting and predicting, in the same way for every learner."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -115,8 +115,7 @@ class Model:
             raise InputError(
                 f"'{task}' is a source of this model, so its labels would count twice. Refit it as a target."
             )
-        if problems := leakage_problems(cohort, [task]):
-            raise InputError(*problems)
+        refuse_leakage(cohort, [task])
         if placement is None and task in self.others:
             placement = self.others.placement(task)
         labelled = cohort.take(~np.isnan(cohort.labels_of(task)))
@@ -221,6 +220,11 @@ def fit_model(
     return Model(
         learner.strip().lower(), parsed, preprocessor, weights, z, others, rate, id_column, seed, checksums, simulated
     )
+
+
+def refuse_leakage(cohort: Cohort, tasks: Sequence[str]) -> None:
+    if problems := leakage_problems(cohort, tasks):
+        raise InputError(*problems)
 
 
 def _source_embeddings(cohort: Cohort, embeddings: Embeddings | None, learner: str, needed: bool) -> Embeddings:

@@ -1,7 +1,5 @@
 """The paper's network (D.3): an MLP for covariates beside an LSTM for histories. Either may be absent."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Self
 
 import numpy as np
@@ -11,21 +9,11 @@ from torch.nn.functional import embedding_bag
 
 from causalmeta.learners.base import Inputs, Weights
 from causalmeta.learners.network_settings import NetworkSettings
+from causalmeta.learners.torch_context import CPU, computing, seeded
 
 ENCODE_AT_ONCE = 2048
 FORGET_BIAS = 3.0
 """Forget gates start open, or an old diagnosis fades before training can find a use for it."""
-
-
-@contextmanager
-def one_thread() -> Iterator[None]:
-    """Networks this small gain little from more threads, and their sums would depend on how many there are."""
-    threads = torch.get_num_threads()
-    torch.set_num_threads(1)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(threads)
 
 
 class Encoder(nn.Module):
@@ -36,8 +24,7 @@ class Encoder(nn.Module):
         features = like.tabular.shape[1]
         self.width = hidden * ((features > 0) + (like.codes > 0))
         self.mlp = self.lstm = None
-        with torch.random.fork_rng(devices=[]):
-            torch.default_generator.manual_seed(int(rng.integers(2**63)))
+        with seeded(rng), CPU:
             if features:
                 sizes = [features] + [hidden] * (layers - 1)
                 self.mlp = nn.Sequential(*(part for size in sizes for part in (nn.Linear(size, hidden), nn.ReLU())))
@@ -47,15 +34,16 @@ class Encoder(nn.Module):
                 with torch.no_grad():
                     for layer in range(layers):
                         getattr(self.lstm, f"bias_ih_l{layer}")[hidden : 2 * hidden] += FORGET_BIAS
+        self.to(torch.get_default_device())
 
     def forward(self, inputs: Inputs) -> torch.Tensor:
         """(people, width)."""
-        parts = [] if self.mlp is None else [self.mlp(torch.from_numpy(inputs.tabular))]
+        parts = [] if self.mlp is None else [self.mlp(torch.as_tensor(inputs.tabular))]
         if self.lstm is not None:
             # Everyone without events has the same encoding, so one of them stands in for all.
             has_events = np.diff(inputs.history.indptr) > 0
             states, _ = self.lstm(self.yearly_vectors(inputs, has_events))
-            parts.append(states[-1][torch.from_numpy(np.cumsum(has_events) * has_events)])
+            parts.append(states[-1][torch.as_tensor(np.cumsum(has_events) * has_events)])
         return torch.cat(parts, dim=1)
 
     def yearly_vectors(self, inputs: Inputs, has_events: np.ndarray) -> torch.Tensor:
@@ -66,17 +54,17 @@ class Encoder(nn.Module):
         slot = year * people + events.row + 1
         order = np.argsort(slot, kind="stable")
         summed = embedding_bag(
-            torch.from_numpy(code[order]),
+            torch.as_tensor(code[order]),
             self.code_vectors,
-            torch.from_numpy(np.searchsorted(slot[order], np.arange(inputs.years * people))),
+            torch.as_tensor(np.searchsorted(slot[order], np.arange(inputs.years * people))),
             mode="sum",
-            per_sample_weights=torch.from_numpy(np.log2(1 + events.data[order])),
+            per_sample_weights=torch.as_tensor(np.log2(1 + events.data[order])),
         )
         return summed.view(inputs.years, people, -1)
 
     def weights(self) -> Weights:
         """A copy of the parameters."""
-        return {f"encoder.{name}": value.numpy().copy() for name, value in self.state_dict().items()}
+        return {f"encoder.{name}": value.numpy(force=True).copy() for name, value in self.state_dict().items()}
 
     @classmethod
     def restore(cls, weights: Weights, like: Inputs, hidden: int, layers: int) -> Self:
@@ -90,11 +78,11 @@ class Encoder(nn.Module):
         encoded = np.empty((len(inputs), self.width), np.float32)
         for start in range(0, len(inputs), ENCODE_AT_ONCE):
             rows = slice(start, start + ENCODE_AT_ONCE)
-            encoded[rows] = self(inputs.take(rows)).numpy()
+            encoded[rows] = self(inputs.take(rows)).numpy(force=True)
         return encoded
 
 
-@one_thread()
+@computing()
 def encode_people(weights: Weights, inputs: Inputs, settings: NetworkSettings) -> Inputs:
     """A stored encoder's features."""
     return Inputs.of(Encoder.restore(weights, inputs, settings.hidden, settings.layers).encode(inputs))

@@ -12,15 +12,18 @@ import numpy as np
 import torch
 import torchopt
 from torch import Tensor
-from torch.nn.functional import pad, softplus
 from torchopt.base import EmptyState, GradientTransformation
 
-from causalmeta.learners.episodes import Sample
-from causalmeta.learners.flat_network import Logits
+from causalmeta.learners.base import Inputs, Weights
+from causalmeta.learners.batches import Data
+from causalmeta.learners.flat_network import FlatNetwork
+from causalmeta.learners.network_settings import NetworkSettings
 from causalmeta.learners.outer_loop import require_finite
+from causalmeta.learners.torch_context import CPU, computing, seeded
 
 MAX_LOGIT_STEP = 2.0
 """The root mean square by which one Newton step may move the logits. Longer steps can oscillate."""
+NETWORK_DRAWS = 32
 
 
 class Gaussian(NamedTuple):
@@ -31,7 +34,7 @@ class Gaussian(NamedTuple):
 
     def draw(self, pairs: int, rng: np.random.Generator) -> Tensor:
         """(tasks, 2 x pairs, parameters), in mirrored pairs, whose first-order noise cancels."""
-        noise = torch.from_numpy(rng.standard_normal((len(self.mean), pairs, self.mean.shape[1]), np.float32))
+        noise = torch.as_tensor(rng.standard_normal((len(self.mean), pairs, self.mean.shape[1]), np.float32))
         return self.mean[:, None] + self.log_sd.exp()[:, None] * torch.cat([noise, -noise], dim=1)
 
     def kl(self, prior: "Gaussian") -> Tensor:
@@ -39,46 +42,9 @@ class Gaussian(NamedTuple):
         distance = (self.mean - prior.mean) ** 2 * (-2 * prior.log_sd).exp()
         return (log_ratio.expm1() - log_ratio + distance).sum() / 2
 
-
-class Likelihood(NamedTuple):
-    loss: Callable[[Tensor, Tensor], Tensor]
-    """Minus the log-likelihood, from logits and labels."""
-    curvature: Callable[[Tensor, Tensor], Tensor]
-    """The loss's expected second derivative, from the logit's mean and variance."""
-
-
-def _logistic_curvature(mean: Tensor, variance: Tensor) -> Tensor:
-    """By the probit approximation to a logistic-normal integral."""
-    flattening = (1 + np.pi / 8 * variance).rsqrt()
-    return flattening * (flattening * mean).sigmoid() * (-flattening * mean).sigmoid()
-
-
-BERNOULLI = Likelihood(lambda logits, labels: softplus(logits * (1 - 2 * labels)), _logistic_curvature)
-
-
-class Data(NamedTuple):
-    """(tasks, people) labels and weights, with the function that gives those people's logits."""
-
-    logits: Logits
-    labels: Tensor
-    weights: Tensor
-    likelihood: Likelihood = BERNOULLI
-    design: Tensor | None = None
-    """(tasks, people, parameters), if the logits are linear in the parameters."""
-
-    @classmethod
-    def of(cls, logits: Logits, sample: Sample) -> "Data":
-        return cls(logits, torch.from_numpy(sample.labels), torch.from_numpy(sample.weights))
-
-    @classmethod
-    def of_head(cls, features: Tensor, sample: Sample) -> "Data":
-        design = pad(features, (0, 1), value=1.0)
-        return cls.of(lambda phi: phi.bmm(design.mT), sample)._replace(design=design)
-
-    def loss(self, draws: Tensor) -> Tensor:
-        """Minus the log-likelihood: summed over tasks and people, averaged over draws."""
-        losses = self.likelihood.loss(self.logits(draws), self.labels[:, None])
-        return (losses * self.weights[:, None]).sum() / draws.shape[1]
+    def weights(self) -> Weights:
+        """Those of a single task, as its predictor stores them."""
+        return {name: part[0].numpy(force=True) for name, part in self._asdict().items()}
 
 
 def inner_loss(q: Gaussian, prior: Gaussian, data: Data, temperature: float, draws: Tensor) -> Tensor:
@@ -154,7 +120,7 @@ def infer(
     rng: np.random.Generator,
 ) -> Gaussian:
     """Algorithm B.2, lines 4 to 8: one step on L1 for each batch."""
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), CPU:
         from posteriors.vi import diag  # a second's import, which meta-training does not need
 
     prior_sd = prior.log_sd.exp()
@@ -164,11 +130,17 @@ def infer(
         log_prior = -(((phi - prior.mean) / prior_sd) ** 2).sum() / 2
         return temperature * log_prior - data.loss(phi[:, None]), torch.zeros(0)
 
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(int(rng.integers(2**63)))
+    with seeded(rng):
         state = diag.init(start.mean, optimizer, start.log_sd)
         for data in batches:
             # Sticking the landing assumes that q can match the posterior. With correlated weights it adds noise.
             state, _ = diag.update(state, data, log_posterior, optimizer, temperature, samples, stl=False)
             require_finite(state.nelbo, "the adaptation loss")
     return Gaussian(state.params, state.log_sd_diag)
+
+
+@computing()
+def predict_network(posterior: Weights, inputs: Inputs, settings: NetworkSettings) -> np.ndarray:
+    rng = np.random.default_rng(0)  # every person meets the same draws
+    q = Gaussian(torch.tensor(posterior["mean"][None]), torch.tensor(posterior["log_sd"][None]))
+    return FlatNetwork(inputs, settings, rng).predict(q.draw(NETWORK_DRAWS // 2, rng)[0], inputs)

@@ -12,7 +12,8 @@ from torch.nn.functional import binary_cross_entropy_with_logits
 
 from causalmeta.data.progress import progress
 from causalmeta.learners.base import Inputs, Sources, Weights
-from causalmeta.learners.network import Encoder, one_thread
+from causalmeta.learners.network import Encoder
+from causalmeta.learners.torch_context import computing
 
 HIDDEN, LAYERS = 32, 2
 BATCH = 256
@@ -42,10 +43,10 @@ class Correction(nn.Module):
         return self.shared + self.own / 2
 
     def forward(self, encoded: torch.Tensor, offsets: np.ndarray) -> torch.Tensor:
-        return torch.from_numpy(offsets) * (1 + self.stretch / 4) + encoded @ self.heads + self.bias / 2
+        return torch.as_tensor(offsets) * (1 + self.stretch / 4) + encoded @ self.heads + self.bias / 2
 
 
-@one_thread()
+@computing()
 def learn(
     sources: Sources,
     linear: np.ndarray,
@@ -67,7 +68,7 @@ def learn(
 
     def beyond_linear(network: Correction) -> tuple[np.ndarray, np.ndarray]:
         """What each source's head adds that no linear function could, and the linear part."""
-        added = network.encoder.encode(sources.inputs.take(people)).astype(float) @ network.heads.detach().numpy()
+        added = network.encoder.encode(sources.inputs.take(people)).astype(float) @ network.heads.numpy(force=True)
         explained = np.linalg.solve(gram, design.T @ added)
         return added - design @ explained, explained
 
@@ -79,13 +80,13 @@ def learn(
     resampled = _rounds(sources, offsets, rng.choice(training, len(training)), rate, rng)
     again, _ = beyond_linear(next(islice(progress(resampled, "Measuring the features' error"), best_round, None)))
     return best.encoder.weights() | {
-        "from_encoder": best.heads.detach().numpy() @ whiten,
+        "from_encoder": best.heads.numpy(force=True) @ whiten,
         "from_linear": -explained @ whiten,
         "feature_error": np.array(np.linalg.norm(again - added) / np.linalg.norm(added)),
     }
 
 
-@one_thread()
+@computing()
 def features(weights: Weights, inputs: Inputs, linear: np.ndarray) -> np.ndarray:
     """Standardised, and uncorrelated with the linear features and each other."""
     encoded = Encoder.restore(weights, inputs, HIDDEN, LAYERS).encode(inputs)
@@ -95,7 +96,7 @@ def features(weights: Weights, inputs: Inputs, linear: np.ndarray) -> np.ndarray
 
 def _losses(logits: torch.Tensor, labels: np.ndarray) -> torch.Tensor:
     """Each person's, summed over the tasks that they count for."""
-    counts, known = torch.from_numpy(~np.isnan(labels)), torch.from_numpy(np.nan_to_num(labels))
+    counts, known = torch.as_tensor(~np.isnan(labels)), torch.as_tensor(np.nan_to_num(labels))
     return (binary_cross_entropy_with_logits(logits, known, reduction="none") * counts).sum(dim=1)
 
 
@@ -125,10 +126,10 @@ def _best(
     if len(people) < 2:
         return None, 0
     inputs, labels, offsets = sources.inputs.take(people), sources.labels[people], offsets[people]
-    baseline = _losses(torch.from_numpy(offsets), labels)
+    baseline = _losses(torch.as_tensor(offsets), labels)
     best, best_gain, best_round = None, 0.0, -1
     for number, network in enumerate(progress(rounds, "Learning features")):
-        gains = baseline - _losses(network(torch.from_numpy(network.encoder.encode(inputs)), offsets), labels)
+        gains = baseline - _losses(network(torch.as_tensor(network.encoder.encode(inputs)), offsets), labels)
         gain, error = float(gains.mean()), float(gains.std()) / len(gains) ** 0.5
         if gain > best_gain:
             best_gain, best_round = gain, number
