@@ -9,14 +9,14 @@ from causalmeta.discovery.pair.calibration import Calibration
 from causalmeta.discovery.pair.direction import find_directions
 from causalmeta.discovery.pair.prior import draw_from_prior
 from causalmeta.discovery.pair.settings import BenchmarkSettings
-from causalmeta.discovery.pair.simulate import MECHANISMS, simulate_pair
+from causalmeta.discovery.pair.simulate import FAMILIES, simulate_pair
 
 
 def own_set(name: str, settings: BenchmarkSettings) -> list[np.ndarray]:
     """One of `OWN_SETS`, the cause first. No method can gain from that: swapping the columns mirrors its score."""
     if name == "gplvm_prior":
         return [draw_from_prior(settings.seed, number, settings.prior_rows) for number in range(settings.prior_pairs)]
-    families = np.resize(list(MECHANISMS), settings.simulated_pairs)
+    families = np.resize(FAMILIES, settings.simulated_pairs)
     return [simulate_pair(settings.seed, number, family).pair for number, family in enumerate(families)]
 
 

@@ -34,9 +34,9 @@ class BenchmarkSettings(BaseSettings):
     """From the GPLVM's own prior."""
     prior_rows: int = Field(500, ge=20, le=2_000)
     seed: int = Field(0, ge=0, lt=1_000_000)
-    training_pairs: int = Field(30_000, ge=100, le=1_000_000)
+    training_pairs: int = Field(40_000, ge=100, le=1_000_000)
     """For the networks of `pair_calibration`."""
-    calibration_pairs: int = Field(1_200, ge=20, le=100_000)
+    calibration_pairs: int = Field(2_000, ge=20, le=100_000)
     """For its last step, which needs the GPLVM's evidence and so costs over twenty times as much a pair."""
 
 

@@ -1,6 +1,6 @@
 """Fitting the calibration on simulated pairs.
 
-Each network is trained without one family of mechanisms, and is weighed against the GPLVM on that family alone. The
+Each network is trained without one family of pairs, and is weighed against the GPLVM on that family alone. The
 probabilities are thus calibrated for a kind of mechanism that the networks have never met, as a real one will be.
 """
 
@@ -13,7 +13,7 @@ from causalmeta.discovery.pair import calibration as fitted
 from causalmeta.discovery.pair.evidence import log_bayes_factor
 from causalmeta.discovery.pair.examples import TRAINING_SEED, Examples
 from causalmeta.discovery.pair.metrics import auroc
-from causalmeta.discovery.pair.simulate import MECHANISMS
+from causalmeta.discovery.pair.simulate import FAMILIES
 
 WIDTHS = (48, 24)
 STEPS, BATCH, RATE, DECAY = 1_500, 256, 0.005, 0.7
@@ -35,7 +35,7 @@ def fit_calibration(training: Examples, held_out: Examples, steps: int = STEPS) 
 
 
 def train_networks(training: Examples, steps: int) -> fitted.Networks:
-    """One network for each of `MECHANISMS`, which never sees that family."""
+    """One network for each of `FAMILIES`, which never sees that family."""
     import torch
 
     rng = stream(TRAINING_SEED, "networks")
@@ -44,7 +44,7 @@ def train_networks(training: Examples, steps: int) -> fitted.Networks:
     scale[scale < 1e-6] = 1
     inputs = torch.tensor(fitted.network_inputs(training.features, centre, scale), dtype=torch.float32)
     target = torch.tensor(training.target, dtype=torch.float32)
-    allowed = [np.flatnonzero(training.family != family) for family in MECHANISMS]
+    allowed = [np.flatnonzero(training.family != family) for family in FAMILIES]
 
     shapes = [(len(centre), WIDTHS[0]), (1, WIDTHS[0]), WIDTHS, (1, WIDTHS[1]), (WIDTHS[1], 1)]
     drawn = [rng.normal(0, shape[0] ** -0.5 * (shape[0] > 1), (len(allowed), *shape)) for shape in shapes]
@@ -63,7 +63,7 @@ def train_networks(training: Examples, steps: int) -> fitted.Networks:
 
 def unseen_log_odds(networks: fitted.Networks, examples: Examples) -> np.ndarray:
     """Each pair's, from the network that never saw its family; from all of them where there is no such network."""
-    families = list(MECHANISMS)
+    families = list(FAMILIES)
     every = (networks.log_odds(features) for features in examples.features)
     chosen = zip(examples.family, every, strict=True)
     return np.array([odds[families.index(family)] if family in families else odds.mean() for family, odds in chosen])
