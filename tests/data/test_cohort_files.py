@@ -59,6 +59,8 @@ def test_a_cohort_typed_by_hand(tmp_path, caplog):
     [
         ("tabular_data", "02,", "01,", "rows 2, 3: duplicate identifier"),
         ("tabular_data", "02,", ",", "row 3: the identifier is blank"),
+        ("tabular_data", "02,", "1.23457E+11,", "row 3: the identifier is rounded"),
+        ("longitudinal_data", "99,", "1.23457E+11,", "identifiers are rounded"),
         ("tabular_data", "age,", "years,", "column 'age' is missing"),
         ("tabular_data", "M,0", "M,2", r"column 'gout', row 3 \('2'\): not binary"),
         ("col_metadata", "patient_id", "predictor", "exactly one column"),
@@ -155,8 +157,9 @@ def test_about_json_may_be_saved_by_notepad(tmp_path):
     assert read_cohort(tmp_path / "out").title == "mine"
 
 
-def test_identifiers_that_were_floats_still_match():
-    assert entries(read_history(events_frame([("7.0", 2000, "A")]), np.array(["6", "7"]))) == [(1, 2000, "A", 1)]
+@pytest.mark.parametrize(("saved", "typed"), [("7.0", "7"), ("1e+05", "100000"), ("1.1e+07", "11000000")])
+def test_identifiers_that_were_floats_still_match(saved, typed):
+    assert entries(read_history(events_frame([(saved, 2000, "A")]), np.array(["6", typed]))) == [(1, 2000, "A", 1)]
 
 
 @given(

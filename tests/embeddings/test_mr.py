@@ -10,6 +10,7 @@ from genetics.gwas_samples import as_neale, instruments, write, write_panel
 import causalmeta as cm
 from causalmeta.api.mr import evidence
 from causalmeta.cohorts import biobank, biobank_gwas
+from causalmeta.data import large_tables
 from causalmeta.genetics import gwas_files
 
 VARIANTS = instruments(8)
@@ -41,8 +42,9 @@ def test_no_one_and_five_instruments_give_a_blank_a_ratio_and_ivw(settings):
 
 
 def test_no_file_is_read_more_than_twice(settings, monkeypatch):
-    passes, blocks = Counter(), gwas_files._blocks
-    monkeypatch.setattr(gwas_files, "_blocks", lambda path, study: passes.update([path.name]) or blocks(path, study))
+    passes, read = Counter(), gwas_files.read_blocks
+    monkeypatch.setattr(large_tables, "HEAD_BYTES", 0)
+    monkeypatch.setattr(gwas_files, "read_blocks", lambda path, *rest: passes.update([path.name]) or read(path, *rest))
     cm.embed(planted(200), "mr", **settings)
     assert passes == {f"{name}.tsv.bgz": 1 if name == "T" else 2 for name in OWN}
 

@@ -6,6 +6,9 @@ BLANKS = ["", "na", "n/a", "nan", "null", "#n/a", "#null!", "<na>", "."]
 FLAGS = {"yes": "1", "y": "1", "true": "1", "t": "1", "no": "0", "n": "0", "false": "0", "f": "0"}
 EITHER_WAY = r"^[+-]?[1-9]\d{0,2}[.,]\d{3}$"
 """1.234 and 1,234, whose mark may be a decimal one or set off thousands."""
+ROUNDED = r"^\d([.,]\d+)?E\+[1-9]\d$"
+"""What a spreadsheet saves of a long number: 1.23457E+11."""
+KEEP_AS_TEXT = "A spreadsheet does that to long numbers: export the table again, with that column as text."
 EVIDENCE_ROWS = 10_000
 
 
@@ -28,8 +31,10 @@ def one_spelling(text: pl.Series) -> pl.Series:
 
 
 def identifiers_of(cells: pl.Series) -> pl.Series:
-    """Text that keeps its leading zeros, but not the '.0' of a number that was once a float."""
-    return text_of(cells).str.normalize("NFC").str.replace(r"^(\d+)\.0$", "${1}")
+    """Text that keeps its leading zeros. Numbers that were once floats lose pandas' 7.0 and R's 1e+05."""
+    text = text_of(cells).str.normalize("NFC").str.replace(r"^(\d+)\.0$", "${1}")
+    whole = text.str.extract(r"^(\d(\.\d+)?e\+(0[5-9]|1[0-4]))$").cast(pl.Float64).round().cast(pl.Int64)
+    return whole.cast(pl.String).fill_null(text)
 
 
 def decimal_marks(frame: pl.DataFrame) -> set[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from causalmeta.data.cells import FLAGS, identifiers_of
+from causalmeta.data.cells import FLAGS, KEEP_AS_TEXT, ROUNDED, identifiers_of
 from causalmeta.data.cohort import Cohort, History, Task
 from causalmeta.data.columns import Table
 from causalmeta.data.errors import InputError, Problems, listing
@@ -104,6 +104,8 @@ def _check_ids(table: Table, column: str, problems: Problems) -> None:
     ids = identifiers_of(table.column(column))
     with problems.gather():
         table.refuse(ids.is_null(), column, "the identifier is blank. Give every person one.")
+    with problems.gather():
+        table.refuse(ids.str.contains(ROUNDED), column, f"the identifier is rounded. {KEEP_AS_TEXT}")
     with problems.gather():
         table.refuse(ids.is_duplicated() & ids.is_not_null(), column, "duplicate identifier. Keep one row per person.")
 

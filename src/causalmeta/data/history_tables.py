@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from causalmeta.data.cells import identifiers_of, one_spelling, parse_numbers, text_of
+from causalmeta.data.cells import KEEP_AS_TEXT, ROUNDED, identifiers_of, one_spelling, parse_numbers, text_of
 from causalmeta.data.cohort import Cohort, History
 from causalmeta.data.columns import Table
 from causalmeta.data.errors import InputError, Problems
@@ -124,7 +124,9 @@ class _Events:
         # Without identifiers, which is a problem already reported, everyone would be a stranger.
         if len(self.strangers) and self.people.is_not_null().any():
             nobody_known = not any(map(len, self.keys)) and not self.problems
-            if nobody_known or _loosely(self.strangers) & _loosely(self.people):
+            if self.strangers.str.contains(ROUNDED).any():
+                self._note("PATIENT_ID", f"identifiers are rounded. {KEEP_AS_TEXT}")
+            elif nobody_known or _loosely(self.strangers) & _loosely(self.people):
                 self._note(
                     "PATIENT_ID",
                     f"{len(self.strangers):,} identifiers are not in tabular_data. "

@@ -17,6 +17,7 @@ BLOCK_SPACING = 11_000_000
 """Beyond the usual clumping window of 10 Mb."""
 VARIANT_SPACING = 20_000
 CHROMOSOMES = 22
+COLUMNS = "rsid chromosome position effect_allele other_allele frequency block disease effect"
 
 
 def draw_variants(mechanisms: Mapping[str, Mechanism], seed: int) -> pl.DataFrame:
@@ -36,18 +37,7 @@ def draw_variants(mechanisms: Mapping[str, Mechanism], seed: int) -> pl.DataFram
             causal = (code, effect) if code and place == LEAD else (None, 0.0)
             rsid = f"rs{900_000_001 + len(rows)}"
             rows.append((rsid, chromosome + 1, position, *alleles.tolist(), frequency, block, *causal))
-    columns = (
-        "rsid",
-        "chromosome",
-        "position",
-        "effect_allele",
-        "other_allele",
-        "frequency",
-        "block",
-        "disease",
-        "effect",
-    )
-    return pl.DataFrame(rows, columns, orient="row", infer_schema_length=None)
+    return pl.DataFrame(rows, COLUMNS.split(), orient="row", infer_schema_length=None)
 
 
 def lead_haplotypes(block: int, frequency: float, people: int, seed: int, sample: str) -> np.ndarray:
