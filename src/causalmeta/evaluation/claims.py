@@ -38,6 +38,9 @@ class Range(NamedTuple):
         )
 
 
+ABOVE_ZERO, BELOW_ZERO = Range(low=0), Range(high=0)
+
+
 @dataclass(frozen=True)
 class Worlds:
     """Results as one value per world, so that arithmetic on them is paired. Methods that were not run give NaN."""
@@ -54,6 +57,9 @@ class Worlds:
         """On one target, or the mean of all; after `questions` answers, or the whole interview."""
         rows = self.metrics.filter(pl.col("questions").eq_missing(questions), budget=self.budget, **variant._asdict())
         return self.each(rows if task is None else rows.filter(task=task), pl.col(metric).mean())
+
+    def lead(self, one: Variant, other: Variant, task: str | None = None, metric: str = "auroc") -> np.ndarray:
+        return self.score(metric, one, task) - self.score(metric, other, task)
 
     def estimate(self, values: np.ndarray) -> Estimate:
         values = values[~np.isnan(values)]

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from causalmeta.evaluation.claims import Claim, Range, Worlds
+from causalmeta.evaluation.claims import ABOVE_ZERO, Claim, Range, Worlds
 from causalmeta.evaluation.paper_design import DKT, MAML, PAPER, Family, Variant
 
-ABOVE_ZERO = Range(low=0)
 EMBEDDINGS = ("icp", "mr", "chi2")
 ORIGINS = {"oracle": "the oracle", "simulated": "the simulated expert"}
 
@@ -14,8 +13,8 @@ def meta_learners(family: Family) -> list[Variant]:
     return [MAML, DKT, family.global_prior]
 
 
-def lead(results: Worlds, one: Variant, others: list[Variant], metric: str = "auroc") -> dict[str, np.ndarray]:
-    return {other.learner: results.score(metric, one) - results.score(metric, other) for other in others}
+def leads(results: Worlds, one: Variant, others: list[Variant], metric: str = "auroc") -> dict[str, np.ndarray]:
+    return {other.learner: results.lead(one, other, metric=metric) for other in others}
 
 
 def beats_meta_learners(embedding: str, origin: str) -> Claim:
@@ -24,7 +23,7 @@ def beats_meta_learners(embedding: str, origin: str) -> Claim:
         f"{embedding.upper()} embeddings with {ORIGINS[origin]} beat the meta-learning baselines",
         "Their lead in AUROC",
         ABOVE_ZERO,
-        lambda r, f: lead(r, Variant(f.learner, embedding, origin), meta_learners(f)),
+        lambda r, f: leads(r, Variant(f.learner, embedding, origin), meta_learners(f)),
     )
 
 
@@ -34,7 +33,7 @@ def icp_beats(embedding: str, origin: str) -> Claim:
         f"ICP embeddings beat {embedding.upper()} with {ORIGINS[origin]}",
         "ICP's lead in AUROC",
         ABOVE_ZERO,
-        lambda r, f: np.subtract(*(r.score("auroc", Variant(f.learner, name, origin)) for name in ("icp", embedding))),
+        lambda r, f: r.lead(Variant(f.learner, "icp", origin), Variant(f.learner, embedding, origin)),
     )
 
 
@@ -44,7 +43,7 @@ def leads_in(metric: str) -> Claim:
         f"ICP embeddings with the oracle beat no transfer and the meta-learning baselines in {metric.upper()}",
         f"Their lead in {metric.upper()}",
         ABOVE_ZERO,
-        lambda r, f: lead(r, f.oracle("icp"), [f.no_transfer, *meta_learners(f)], metric),
+        lambda r, f: leads(r, f.oracle("icp"), [f.no_transfer, *meta_learners(f)], metric),
     )
 
 
@@ -55,8 +54,7 @@ CLAIMS = [
         "The lead in AUROC of meta-learners without embeddings",
         ABOVE_ZERO,
         lambda r, f: {
-            one.learner: r.score("auroc", one) - r.score("auroc", f.no_transfer)
-            for one in (meta_learners(f) if f is PAPER else [f.global_prior])
+            one.learner: r.lead(one, f.no_transfer) for one in (meta_learners(f) if f is PAPER else [f.global_prior])
         },
     ),
     *(beats_meta_learners(embedding, origin) for embedding in ("icp", "mr") for origin in ORIGINS),
@@ -66,7 +64,7 @@ CLAIMS = [
         "Their lead in AUROC",
         ABOVE_ZERO,
         lambda r, f: {
-            task: r.score("auroc", f.oracle("icp"), task) - r.score("auroc", f.global_prior, task)
+            task: r.lead(f.oracle("icp"), f.global_prior, task)
             for task in r.metrics["task"].unique(maintain_order=True)
         },
     ),
@@ -76,10 +74,7 @@ CLAIMS = [
         "The oracle does better than the simulated expert",
         "Its lead in AUROC",
         ABOVE_ZERO,
-        lambda r, f: {
-            name: r.score("auroc", f.oracle(name)) - r.score("auroc", Variant(f.learner, name, "simulated"))
-            for name in EMBEDDINGS
-        },
+        lambda r, f: {name: r.lead(f.oracle(name), Variant(f.learner, name, "simulated")) for name in EMBEDDINGS},
     ),
     *map(leads_in, ("auprc", "mcc")),
     Claim(

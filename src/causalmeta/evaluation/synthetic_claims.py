@@ -6,11 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from causalmeta.evaluation.claims import Claim, Range, Worlds
+from causalmeta.evaluation.claims import ABOVE_ZERO, BELOW_ZERO, Claim, Range, Worlds
 from causalmeta.evaluation.paper_design import CHOICE_TAU, DKT, MAML, PAPER, TAUS, Family, Variant
 from causalmeta.evaluation.worlds import sd_pseudovalues
 
-ABOVE_ZERO, BELOW_ZERO = Range(low=0), Range(high=0)
 SMALL_LOSS = Range(high=0.02)
 """Our reading of "stable", "close" and "robust", in AUROC."""
 SIMILAR_ERROR = Range(-0.1, 0.1)
@@ -38,15 +37,12 @@ class Experiments(Worlds):
     ) -> dict[str, np.ndarray]:
         return {f"shift {shift:g}": value(task) for task, shift in self.shifts.items() if least <= shift < below}
 
-    def lead(self, one: Variant, other: Variant, task: str) -> np.ndarray:
-        return self.score("auroc", one, task) - self.score("auroc", other, task)
-
     def fall(self, variant: Variant) -> np.ndarray:
         return self.score("auroc", variant, self.near) - self.score("auroc", variant, self.far)
 
     def transfer(self, variant: Variant, family: Family, task: str) -> np.ndarray:
         """Equation 11."""
-        return self.score("log_loss", variant, task) - self.score("log_loss", family.no_transfer, task)
+        return self.lead(variant, family.no_transfer, task, "log_loss")
 
     def rise(self, variant: Variant, family: Family) -> np.ndarray:
         return self.transfer(variant, family, self.far) - self.transfer(variant, family, self.near)
