@@ -88,7 +88,7 @@ def _from_data(make):
     """`torch.tensor` and `torch.as_tensor` pass the dispatcher by."""
 
     def made(data, dtype=None, device=None, **options):
-        if isinstance(data, torch.Tensor) or (device or torch.get_default_device()) != GPU:
+        if isinstance(data, torch.Tensor) or (device or torch.empty(0).device) != GPU:
             return make(data, dtype=dtype, device=device, **options)
         return make(data, dtype=dtype, device=CPU).to(GPU).requires_grad_(options.get("requires_grad", False))
 
