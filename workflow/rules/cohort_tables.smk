@@ -57,6 +57,7 @@ if "cohort" in STUDIES:
         script:
             "../scripts/gather_timings.py"
 
+    _, table = topic("The cohort, and costs")
     described = rules.describe_cohort.output
     titles = getattr(SOURCE, "PREDICTOR_TITLES", {})
     table("table3", "cohort_tables.baseline", "cohort", {"characteristics": described.characteristics}, titles=titles)

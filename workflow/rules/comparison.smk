@@ -1,6 +1,7 @@
 """Tables and figures that compare the methods on the cohort."""
 
 if "cohort" in STUDIES:
+    figure, table = topic("Comparison of methods")
     chosen = PLAN.config.headline_budget
     budget = str(PLAN.config.label_budgets[-1] if chosen is None else chosen)
     metrics = scores("cohort", "metrics")

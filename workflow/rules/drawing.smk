@@ -1,36 +1,26 @@
 """`figure` and `table` declare a target. Both read result tables alone, so redrawing never trains."""
 
-TOPICS = {
-    "comparison": "Comparison of methods",
-    "cost": "Comparison of methods",
-    "cohort": "Cohort",
-    "embedding": "Embeddings",
-    "paper": "Synthetic experiments",
-    "theory": "Synthetic experiments",
-    "claims": "The paper's claims",
-    "settings": "Settings",
-}
-"""The report's groups, by the first word of the module that draws an entry."""
+from functools import partial
 
 
-def reported(folder, name, topic, shown, *others):
+def reported(folder, name, title, shown, *others):
     """The files of one figure or table, of which the report holds the `shown` one, with the caption."""
     stem = f"{RESULTS}/{folder}/{name}"
-    entry = report(stem + shown, str(ROOT / "workflow/report/caption.rst"), topic, labels={"name": name})
+    entry = report(stem + shown, str(ROOT / "workflow/report/caption.rst"), title, labels={"name": name})
     return {"shown": entry, "caption": stem + ".txt", "others": [stem + suffix for suffix in others]}
 
 
-def figure_files(name, topic):
-    return reported("figures", name, topic, ".png", ".pdf", ".csv")
+def figure_files(name, title):
+    return reported("figures", name, title, ".png", ".pdf", ".csv")
 
 
-def table_files(name, topic):
-    return reported("tables", name, topic, ".html", ".csv", ".md", ".tex")
+def table_files(name, title):
+    return reported("tables", name, title, ".html", ".csv", ".md", ".tex")
 
 
-def drawing(name, files_of, function, study, tables, arguments):
+def drawing(files_of, title, name, function, study, tables, **arguments):
     """`function`, a "module.function" of causalmeta.report, gets the run, then `tables` as frames and `arguments`."""
-    files = files_of(name, TOPICS[function.partition("_")[0]])
+    files = files_of(name, title)
     SHARED.extend([str(files["shown"]), files["caption"], *files["others"]])
     what = {
         "function": function,
@@ -56,12 +46,9 @@ def drawing(name, files_of, function, study, tables, arguments):
             "../scripts/report.py"
 
 
-def figure(name, function, study, tables, **arguments):
-    drawing(name, figure_files, function, study, tables, arguments)
-
-
-def table(name, function, study, tables, **arguments):
-    drawing(name, table_files, function, study, tables, arguments)
+def topic(title):
+    """`figure` and `table`, for one group of the report."""
+    return partial(drawing, figure_files, title), partial(drawing, table_files, title)
 
 
 def audit_of(categories):

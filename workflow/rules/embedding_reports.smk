@@ -52,6 +52,7 @@ rule embedding_table:
 
 
 if "cohort" in STUDIES and configured():
+    figure, table = topic("Embeddings")
     figure("figure7", "embedding_figures.components", "cohort", embedding_tables("geometry"))
     figure("figure8", "embedding_figures.neighbour_graphs", "cohort", embedding_tables("geometry"))
     table("table8", "embedding_tables.target_distances", "cohort", embedding_tables("geometry"))

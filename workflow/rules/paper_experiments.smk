@@ -5,6 +5,7 @@ from causalmeta.pipeline.learner_settings import settings_in_force
 EXPERIMENTS = PLAN.config.paper_experiments
 PAPER_TARGETS = [*(f"figure{number}" for number in range(1, 7)), "bound", "theory", "synthetic_claims", "few_label_claims"]
 
+_, table = topic("Settings")
 tabled = STUDIES["synthetic" if EXPERIMENTS else "cohort"]
 table("table2", "settings_tables.values", tabled.name, {}, settings=settings_in_force(tabled.learners))
 table("table5", "settings_tables.ranges", tabled.name, {}, settings=settings_in_force(tabled.learners))
@@ -19,6 +20,7 @@ if EXPERIMENTS:
     by_shift = {"shifts": shifts, "budgets": [labels, str(paper_design.FEW_LABELS)]}
     trials, errors, diagnoses = (scores("synthetic", name) for name in ("metrics", "placement_errors", "theory"))
 
+    figure, table = topic("Synthetic experiments")
     figure("figure1", "prior_figure.prior_geometry", "synthetic", scores("synthetic", "geometry"), shifts=shifts)
     figure("figure2", "paper_figures.experiment_1", "synthetic", trials, **by_shift)
     figure("figure3", "paper_figures.experiment_2", "synthetic", trials, **by_shift)
@@ -64,4 +66,5 @@ if "cohort" in STUDIES:
     }
     claim_tables |= {f"cohort_{name}": path for name, path in scores("cohort", "metrics", "resamples").items()}
 
+_, table = topic("Claims of the paper")
 table("claims", "claims_table.claims", list(claimed_on)[-1], claim_tables, **claimed_on)

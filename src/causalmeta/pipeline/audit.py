@@ -39,7 +39,8 @@ def _verdict(files: Sequence[Traced], waiting: Sequence[str]) -> str:
             "every result is up to date with the settings below.</p>"
         )
     items = "".join(f"<li>{escape(fault)}</li>" for fault in faults)
-    return f'<p style="color:#b91c1c"><b>Not verified.</b> Run the workflow again, then remake the report.</p><ul>{items}</ul>'
+    remedy = "Restore these files, or run the workflow again, with --forcerun for a file that was changed."
+    return f'<p style="color:#b91c1c"><b>Not verified.</b> {remedy}</p><ul>{items}</ul>'
 
 
 def _inputs(files: Sequence[Traced], results: Path) -> list[list[str]]:
