@@ -6,13 +6,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from causalmeta.cli.options import Seed, split_names
-from causalmeta.cli.outputs import TableOutput
-from causalmeta.data.errors import InputError
+from causalmeta.cli.outputs import Commands, TableOutput
 
 if TYPE_CHECKING:
     import polars as pl
 
-app = typer.Typer()
+app = Commands()
 
 
 @app.command()
@@ -31,8 +30,6 @@ def pair(
     from causalmeta.api.variables import ASSUMPTION
     from causalmeta.data.tables import write_table
 
-    if output.resolve() == table.resolve():
-        raise InputError(f"-o {output} would overwrite the input. Name another file.")
     result = discover_pair(
         table,
         by,

@@ -7,10 +7,10 @@ from typing import Annotated
 import typer
 
 from causalmeta.cli.options import Overrides, Seed, parse_overrides
-from causalmeta.cli.outputs import ModelOutput, PredictorOutput, TableOutput
+from causalmeta.cli.outputs import Commands, ModelOutput, PredictorOutput, TableOutput
 from causalmeta.data.device import Device
 
-app = typer.Typer()
+app = Commands()
 
 EmbeddingsFile = Annotated[Path | None, typer.Option("--embeddings", help="A z.csv.")]
 OnDevice = Annotated[Device, typer.Option(help="Where networks run. auto takes a GPU if one works.")]

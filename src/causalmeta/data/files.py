@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from causalmeta.data.errors import InputError
+from causalmeta.data.outputs import check_file
 
 PathLike = str | Path
 
@@ -28,8 +29,7 @@ def _replace(path: Path, new: Path) -> None:
 def atomic_file(path: PathLike) -> Iterator[Path]:
     """A path to write, which replaces `path` only if the block succeeds."""
     path = Path(path)
-    if path.exists() and not path.is_file():
-        raise InputError(f"{path} is a {'folder' if path.is_dir() else 'device or pipe'}. Name a file to write.")
+    check_file(path)
     with _staging(path.resolve().parent) as staging:
         yield Path(staging, path.name)
         _replace(path.resolve(), Path(staging, path.name))
