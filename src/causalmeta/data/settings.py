@@ -4,23 +4,59 @@ import re
 from collections.abc import Mapping
 from importlib import import_module
 from importlib.resources import files
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
 
 from causalmeta.data.errors import InputError
-from causalmeta.data.names import position
+from causalmeta.data.names import column_key, fold, position
 
 COMMA_SEPARATED = BeforeValidator(
     lambda given: [item.strip() for item in str(given).split(",")] if isinstance(given, str | int) else given
 )
 """Lets a list of names be written as one text."""
+DECIMAL_COMMA = re.compile(r"-?(?![1-9]\d{0,2},\d{3}$)\d+,\d+")
+"""1,500 could be either, and is refused."""
 
 
 class BaseSettings(BaseModel):
     """Frozen, and strict about unknown keys, so that a misspelt setting cannot pass unnoticed."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, use_attribute_docstrings=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _as_people_type(cls, given: Any) -> Any:
+        """Keys and choices in any letter case, and numbers with a decimal comma."""
+        if not isinstance(given, Mapping):
+            return given
+        fields = cls.model_fields
+        return {
+            key: _spelt(value, _admitted(fields[key].annotation)) if key in fields else value
+            for key, value in plain_keys(given).items()
+        }
+
+
+def plain_keys(given: Mapping[Any, Any]) -> dict[str, Any]:
+    plain = {column_key(str(key)): value for key, value in given.items()}
+    if len(plain) < len(given):
+        raise ValueError(f"two of the keys {', '.join(map(str, given))} differ only in spelling. Keep one")
+    return plain
+
+
+def _admitted(annotation: Any) -> list[Any]:
+    """The types and literal choices within an annotation."""
+    return [leaf for part in get_args(annotation) for leaf in _admitted(part)] or [annotation]
+
+
+def _spelt(value: Any, admitted: list[Any]) -> Any:
+    if isinstance(value, list):
+        return [_spelt(item, admitted) for item in value]
+    if not isinstance(value, str):
+        return value
+    if float in admitted and DECIMAL_COMMA.fullmatch(value):
+        return value.replace(",", ".")
+    return next((choice for choice in admitted if isinstance(choice, str) and fold(choice) == fold(value)), value)
 
 
 SettingsT = TypeVar("SettingsT", bound=BaseSettings)

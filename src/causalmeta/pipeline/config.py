@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, NonNegativeInt, StringConstraints
 
 from causalmeta.data.device import Device
-from causalmeta.data.settings import BaseSettings
+from causalmeta.data.settings import BaseSettings, plain_keys
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.pipeline.paper_study import PaperExperiments
 
@@ -15,13 +15,18 @@ def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
 
 
+def _keyed(value: Any) -> Any:
+    return plain_keys(value) if isinstance(value, dict) else value
+
+
 def _with_settings(value: Any) -> Any:
     """Names alone stand for names with their default settings."""
     entries = value if isinstance(value, dict) else dict.fromkeys(map(str, _listed(value)))
-    return {str(name).strip().lower(): settings or {} for name, settings in entries.items()}
+    return {name: _keyed(settings or {}) for name, settings in plain_keys(entries).items()}
 
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_]+$")]
+Section = Annotated[dict[str, Any], BeforeValidator(_keyed)]
 Named = Annotated[dict[Name, dict[str, Any]], BeforeValidator(_with_settings)]
 Origin = Literal["oracle", "simulated", "answers", "labels", "shuffled", "flipped"]
 
@@ -40,14 +45,16 @@ class TuningSettings(BaseSettings):
 class Config(BaseSettings):
     name: Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")] | None = None
     """Results go to results/NAME. By default, the configuration file's own name."""
-    cohort: dict[str, Any] | None = {}
+    cohort: Section | None = {}
     """`kind` (by default the simulated biobank) and that kind's settings. Null runs no cohort study."""
     seeds: int = Field(1, ge=1, le=1_000)
     split: SplitSettings = SplitSettings()
     leave_one_out: bool = False
     """Hold each disease out in turn, with all the others as sources."""
-    learners: Named = Field({"causal_laplace": {}, "hierarchical": {}, "logistic": {}}, min_length=1)
-    embeddings: Named = {"correlation": {}}
+    learners: Section = Annotated[dict[str, Any], BeforeValidator(_keyed)]
+Named = Field({"causal_laplace": {}, "hierarchical": {}, "logistic": {}}, min_length=1)
+    embeddings: Section = Annotated[dict[str, Any], BeforeValidator(_keyed)]
+Named = {"correlation": {}}
     reference_endpoints: Annotated[list[str], BeforeValidator(_listed)] = []
     """Event codes that the reference embeddings have axes for, beside the sources and targets."""
     target_embeddings: Annotated[list[Origin], BeforeValidator(_listed)] = Field(["oracle", "simulated"], min_length=1)
@@ -65,7 +72,7 @@ class Config(BaseSettings):
     device: Device = "auto"
     """Where learners and discovery networks train."""
     paper_experiments: PaperExperiments | None = None
-    pair_benchmark: dict[str, Any] = {}
+    pair_benchmark: Section = {}
     """Checked by the rules of the target of that name, as is the next."""
-    discovery_networks: dict[str, Any] = {}
+    discovery_networks: Section = {}
     tuning: TuningSettings = TuningSettings()

@@ -6,6 +6,7 @@ from pathlib import Path
 import yaml
 
 from causalmeta.data.errors import InputError
+from causalmeta.data.names import column_key
 
 COPIES = Path(".snakemake/utf-8")
 
@@ -36,7 +37,7 @@ def refuse_repeated_keys(file: Path) -> None:
 def _repeats(node: yaml.Node | None, name: str) -> Iterator[str]:
     first: dict[str, int] = {}
     for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
-        spelling, line = str(key.value).strip().casefold(), key.start_mark.line + 1
+        spelling, line = column_key(str(key.value)), key.start_mark.line + 1
         if spelling in first:
             yield f"{name}, line {line}: '{key.value}' is already set on line {first[spelling]}. Keep one."
         first[spelling] = line
