@@ -15,7 +15,7 @@ from causalmeta.discovery.pair.calibration import Calibration, probability
 from causalmeta.discovery.pair.examples import Examples, make_examples
 from causalmeta.discovery.pair.metrics import auroc, auroc_error
 from causalmeta.discovery.pair.settings import supplied_sets
-from causalmeta.discovery.pair.simulate import MECHANISMS
+from causalmeta.discovery.pair.simulate import FAMILIES
 from causalmeta.discovery.pair.splines import entropy, fit_location_scale
 from causalmeta.discovery.pair.training import fit_calibration, fit_weights, train_networks, unseen_log_odds
 
@@ -64,7 +64,7 @@ def test_weights_recover_planted_odds_and_are_never_negative():
 
 
 def test_a_network_never_learns_from_the_family_that_it_is_judged_on():
-    family = np.resize(list(MECHANISMS), 800)
+    family = np.resize(FAMILIES, 800)
     features = np.random.default_rng(0).normal(0, 0.1, (800, 2, 2))
     # One family shows its cause in the second feature alone, and contradicts the others in the first.
     features[:, 0] += np.where((family == "counts")[:, None], [-1, 3], [1, 0])

@@ -1,11 +1,10 @@
-import shutil
 import subprocess
 import sys
 from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import causalmeta as cm
 from causalmeta.cohorts.synthetic import Settings, draw_world
@@ -60,14 +59,6 @@ def test_an_answer_that_cannot_be_saved_is_asked_again(client, tmp_path):
     reply = act(client, "first", 0).json
     assert "not saved" in reply.pop("error")
     assert reply == before
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("Chromium is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
 
 
 @contextmanager

@@ -1,0 +1,53 @@
+"""The profile `slurm`, on a real SLURM of one node."""
+
+import subprocess
+
+import pytest
+from workflow.slurm_cluster import AVAILABLE, on_cluster, read_ledger
+from workflow.ways import differences, on_slurm, succeed
+
+pytestmark = pytest.mark.skipif(not AVAILABLE, reason="needs root, and SLURM's and munge's daemons")
+QUICK = ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]
+
+
+def test_training_is_packed_onto_the_gpu_and_gives_the_local_numbers(miniature, on_one_core, tmp_path):
+    on_slurm(tmp_path, [*miniature, *QUICK])
+    assert differences(on_one_core, tmp_path) == []
+    jobs = read_ledger(tmp_path / "ledger")
+    assert {job["JobState"] for job in jobs} == {"COMPLETED"}
+    placed = sorted((job["Comment"].split("_")[-1], job["Partition"], "TresPerJob" in job) for job in jobs)
+    on_cpu = [(rule, "cpu", False) for rule in ("cohort", "elicit", "embed", "score", "split")]
+    assert placed == sorted([("adapt", "gpu", True), ("fit", "gpu", True), *on_cpu])
+
+
+def failing(folder, *command):
+    done = subprocess.run(on_cluster(folder / "ledger", *command), cwd=folder, capture_output=True, text=True)
+    assert done.returncode == 2 and "Traceback" not in done.stderr
+    return done.stderr, read_ledger(folder / "ledger")
+
+
+def test_a_failed_job_is_tried_again_with_more_memory(miniature, tmp_path):
+    (tmp_path / "empty").mkdir()
+    for name in ("tabular_data.csv", "col_metadata.csv"):
+        (tmp_path / "empty" / name).touch()
+    broken = ["--config", "cohort={folder: empty}"]
+    _, jobs = failing(tmp_path, *miniature, *broken, *QUICK, "--profile", "slurm")
+    assert [job["MinMemoryNode"] for job in jobs] == ["4000M", "8000M", "12000M"]
+
+
+def test_cuda_without_a_gpu_fails_before_training(miniature, tmp_path):
+    said, jobs = failing(tmp_path, *miniature, "--config", "device=cuda", *QUICK, "--profile", "slurm")
+    assert "finds no GPU" in said and jobs == []
+
+
+def test_the_users_own_profile_can_do_without_gpus(cli, miniature, tmp_path):
+    cli("init", cwd=tmp_path)
+    profile = tmp_path / "slurm/config.yaml"
+
+    def planned():
+        return succeed(tmp_path, *on_cluster(tmp_path / "ledger", *miniature, "--profile", "slurm", "--dry-run"))
+
+    assert "slurm_partition=gpu" in planned()
+    edited = profile.read_text().replace("{gpu: 1, slurm_partition: gpu}", "{}").replace("# slurm_part", "slurm_part")
+    profile.write_text(edited)
+    assert "slurm_partition=normal" in (plan := planned()) and "slurm_partition=gpu" not in plan
