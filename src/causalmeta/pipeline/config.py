@@ -51,10 +51,8 @@ class Config(BaseSettings):
     split: SplitSettings = SplitSettings()
     leave_one_out: bool = False
     """Hold each disease out in turn, with all the others as sources."""
-    learners: Section = Annotated[dict[str, Any], BeforeValidator(_keyed)]
-Named = Field({"causal_laplace": {}, "hierarchical": {}, "logistic": {}}, min_length=1)
-    embeddings: Section = Annotated[dict[str, Any], BeforeValidator(_keyed)]
-Named = {"correlation": {}}
+    learners: Named = Field({"causal_laplace": {}, "hierarchical": {}, "logistic": {}}, min_length=1)
+    embeddings: Named = {"correlation": {}}
     reference_endpoints: Annotated[list[str], BeforeValidator(_listed)] = []
     """Event codes that the reference embeddings have axes for, beside the sources and targets."""
     target_embeddings: Annotated[list[Origin], BeforeValidator(_listed)] = Field(["oracle", "simulated"], min_length=1)
