@@ -7,9 +7,12 @@ report: "workflow/report/workflow.rst"
 
 
 include: "workflow/rules/common.smk"
+include: "workflow/rules/hooks.smk"
 include: "workflow/rules/resources.smk"
 include: "workflow/rules/cohort.smk"
+include: "workflow/rules/r_engine.smk"
 include: "workflow/rules/embeddings.smk"
+include: "workflow/rules/genetics.smk"
 include: "workflow/rules/targets.smk"
 include: "workflow/rules/learning.smk"
 include: "workflow/rules/scoring.smk"

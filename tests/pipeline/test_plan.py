@@ -19,7 +19,7 @@ def elsewhere(tmp_path, monkeypatch):
 @pytest.mark.parametrize("path", [p for p in sorted(CONFIGS.glob("*.yaml")) if p.stem != "ukbb"], ids=lambda p: p.stem)
 def test_shipped_configurations_are_valid(path):
     plan = make_plan(yaml.safe_load(path.read_text("utf-8")), [path])
-    assert plan.results == Path("results", path.stem)
+    assert plan.results == Path("results", plan.config.name or path.stem)
     assert all(study.methods for study in plan.studies.values())
 
 

@@ -1,17 +1,12 @@
 """The plan, the layout of the results, and what rules share."""
 
-import os
 from contextlib import contextmanager
 from pathlib import Path
 
-from causalmeta.data.device import choose_device
 from causalmeta.data.errors import InputError
 from causalmeta.pipeline.code_hash import code_hash
-from causalmeta.pipeline.code_version import code_version
 from causalmeta.pipeline.config_files import original_of, refuse_repeated_keys
 from causalmeta.pipeline.plan import make_plan
-from causalmeta.pipeline.provenance import CODE_VERSION
-from causalmeta.pipeline.resume import backdate, join_run
 from causalmeta.pipeline.study import GIVEN, NONE
 
 ROOT = Path(workflow.snakefile).parents[2]
@@ -40,8 +35,6 @@ with refusing():
     for file in OWN_CONFIGS:
         refuse_repeated_keys(file)
     PLAN = make_plan(config, [original_of(file) for file in OWN_CONFIGS if file.resolve() != DEFAULT_CONFIG.resolve()])
-if workflow.is_main_process:
-    join_run()
 
 STUDIES = PLAN.studies
 RESULTS = str(PLAN.results)
@@ -68,35 +61,16 @@ wildcard_constraints:
     origin=r"\w+",
 
 
-onstart:
-    if PLAN.config.device == "cuda":
-        require_gpu()
-    PLAN.claim_results()
-    os.environ[CODE_VERSION] = code_version(ROOT)
-
-
-onerror:
-    # If the disk fills as Snakemake records a job, it forgets the job's settings. Outputs that look old are made again.
-    for job in workflow.dag.needrun_jobs():
-        if not workflow.persistence.has_metadata(job):
-            backdate(job.output)
-
-
-def require_gpu():
-    """A login node needs no GPU of its own, but a build of PyTorch without CUDA would fail on every node."""
-    import torch
-
-    if workflow.local_exec or torch.version.cuda is None:
-        with refusing():
-            choose_device("cuda")
-
-
 def study_of(wildcards):
     return STUDIES[wildcards.study]
 
 
 def held_out(wildcards):
     return study_of(wildcards).folds[wildcards.fold]
+
+
+def embedding_of(wildcards):
+    return study_of(wildcards).embeddings[wildcards.embedding]
 
 
 def cohort_of(wildcards):

@@ -94,3 +94,34 @@ rule place_by_answers:
         runtime=minutes(15),
     script:
         "../scripts/place_by_answers.py"
+
+
+rule place_by_labels:
+    """Each target's embedding from no more than the labels that it then adapts on."""
+    input:
+        train=SEED + "/train",
+        label_free=lambda wildcards: EMBEDDING.format(**dict(wildcards.items())) if embedding_of(wildcards).method == "mr" else [],
+    output:
+        PLACEMENTS,
+    log:
+        log_of(PLACEMENTS),
+    benchmark:
+        timing_of(PLACEMENTS)
+    wildcard_constraints:
+        origin="labels",
+    conda:
+        r_environment
+    params:
+        code=lambda wildcards: code("place_by_labels", f"embeddings.{embedding_of(wildcards).method}"),
+        method=lambda wildcards: embedding_of(wildcards).method,
+        settings=lambda wildcards: embedding_of(wildcards).settings,
+        budgets=lambda wildcards: study_of(wildcards).budgets,
+        repeats=lambda wildcards: study_of(wildcards).repeats,
+        held_out=held_out,
+    group:
+        "place"
+    resources:
+        mem_mb=by_engine(memory(20), memory(100, least=4000)),
+        runtime=by_engine(minutes(60), minutes(720)),
+    script:
+        "../scripts/place_by_labels.py"

@@ -1,13 +1,17 @@
 """Section 6 as diagnostics of a fitted model. The loss is the Brier score, so its bound M is 1."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
+import polars as pl
 from scipy.special import erf, expit
 
-from causalmeta.data.embeddings import Scale
+from causalmeta.data.cohort import Cohort
+from causalmeta.data.embeddings import Embeddings, Scale
 from causalmeta.data.errors import InputError
+from causalmeta.evaluation.placements import Placed
 from causalmeta.learners.gaussian_logits import design_of, gaussian_draws
 from causalmeta.learners.model import Model, load_learner
 from causalmeta.learners.prior_map import PriorMap
@@ -74,6 +78,24 @@ def diagnose(prior: PriorMap, at: Locations, features: np.ndarray, labels: np.nd
         "error_ratio": misplaced / errors["ood_error"] if errors["ood_error"] else np.inf,
         "condition_number": float(np.linalg.cond(prior.w)),
     }
+
+
+def diagnose_targets(
+    model: Model, truth: Embeddings, placed: Sequence[Placed], test: Cohort, outcomes: pl.DataFrame
+) -> Iterator[dict[str, Any]]:
+    """Each target at its last placement."""
+    prior, centre, features = prior_map_of(model), Scale.of(model.sources).centre, model.encode(test).tabular
+    assert model.others, "the theory needs the targets' discovered embeddings"
+    for task, used in {entry.task: entry.placement for entry in placed}.items():
+        at = Locations(*(z.mean - centre for z in (truth.placement(task), model.others.placement(task), used)))
+        counted = outcomes[task].is_not_nan().to_numpy()
+        yield {"task": task} | diagnose(prior, at, features[counted], outcomes[task].to_numpy()[counted])
+
+
+def geometry_of(model: Model, truth: Embeddings) -> dict[str, Any]:
+    """Figure 1's columns."""
+    prior = prior_map_of(model)
+    return {"task": truth.tasks, **geometry(prior, truth.values - Scale.of(model.sources).centre), "sigma": prior.sigma}
 
 
 def geometry(prior: PriorMap, z: np.ndarray) -> dict[str, np.ndarray]:

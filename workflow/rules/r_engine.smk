@@ -1,0 +1,26 @@
+"""What rules need in order to run ICP or MR in R."""
+
+from snakemake.settings.types import DeploymentMethod
+
+from causalmeta.pipeline.conda import find_conda, provide_conda
+
+
+def needs_r(embedding):
+    return embedding.settings.get("engine") == "r"
+
+
+def r_environment(wildcards):
+    return str(ROOT / "workflow/envs/r.yaml") if needs_r(embedding_of(wildcards)) else None
+
+
+def by_engine(native, r):
+    """A resource, of which R needs far more."""
+    return lambda wildcards, input, attempt: (r if needs_r(embedding_of(wildcards)) else native)(wildcards, input, attempt)
+
+
+# Asking for conda makes Snakemake insist on it, so only a configuration that uses R asks. A dry run installs nothing.
+if any(needs_r(embedding) for study in STUDIES.values() for embedding in study.embeddings.values()):
+    if find_conda() or not workflow.output_settings.dryrun:
+        with refusing():
+            provide_conda()
+        workflow.deployment_settings.imply_deployment_method(DeploymentMethod.CONDA)
