@@ -3,12 +3,6 @@
 python benchmarks/pairs.py
 """
 
-import resource
-import subprocess
-import sys
-import tempfile
-import time
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -43,23 +37,7 @@ def undecidable(family, count):
         print(f"  |{column} - 0.5|: median {lean.median():.3f}, largest {lean.max():.3f}")
 
 
-def timing(count, rows):
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "pairs.parquet")
-        table = table_of(simulate_pair(SEED, number, "additive", rows).pair for number in range(count))
-        table.write_parquet(path)
-        command = [Path(sys.executable).with_name("causalmeta"), "discover", "pair", path, "--by", "pair"]
-        before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-        subprocess.run([*command, "-o", path.with_name("out.csv")], check=True, capture_output=True)
-        seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
-    start = time.process_time()
-    cm.discover_pair(table, "pair")
-    print(f"{count} x {rows:,} rows: command {seconds:.1f} CPU s, Python call {time.process_time() - start:.1f} CPU s")
-
-
 if __name__ == "__main__":
     swapping()
     undecidable("linear-Gaussian", 100)
     undecidable("unrelated", 50)
-    for count, rows in ((1, 1_000), (20, 1_000), (1, 1_000_000)):
-        timing(count, rows)

@@ -4,29 +4,17 @@ python benchmarks/paper_example.py FOLDER [LEARNER ...] [--seeds 3]
 """
 
 import argparse
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from measure import CAUSALMETA, measured
 
 import causalmeta as cm
 from causalmeta.data.split import Split
 from causalmeta.evaluation.holdout import hold_out
 from causalmeta.evaluation.metrics import score
 from causalmeta.learners.model import load_learner
-
-
-def measured(*arguments: object) -> tuple[float, float]:
-    """The command's CPU seconds and peak megabytes."""
-    process = subprocess.Popen([Path(sys.executable).with_name("causalmeta"), *map(str, arguments)])
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("causalmeta fit failed.")
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)
@@ -46,7 +34,9 @@ with tempfile.TemporaryDirectory() as name:
     costs = {}
     for learner, seed in runs:
         options = ["--learner", learner, "--seed", seed, *["--embeddings", z] * load_learner(learner).USES_EMBEDDINGS]
-        costs[learner, seed] = measured("fit", scratch / "train", *options, "-o", scratch / f"{learner}{seed}")
+        costs[learner, seed] = measured(
+            CAUSALMETA, "fit", scratch / "train", *options, "-o", scratch / f"{learner}{seed}"
+        )
 
     print(f"The authors' simulated example; means over {len(cohort.targets)} targets.")
     for learner, seed in runs:
@@ -57,7 +47,7 @@ with tempfile.TemporaryDirectory() as name:
             predictor = model.adapt(holdout.train, task, embeddings=z if model.fitted.uses_embeddings else None)
             scores.append(score(labels[counted], predictor.predict(holdout.test.take(counted))["risk"].to_numpy()))
         auroc, brier = (np.mean([row[metric] for row in scores]) for metric in ("auroc", "brier"))
-        seconds, megabytes = costs[learner, seed]
+        seconds, _, megabytes, _ = costs[learner, seed]
         print(
             f"{learner}, seed {seed}: AUROC {auroc:.4f}, Brier {brier:.4f}; fit {seconds:.1f} CPU s, {megabytes:.0f} MB"
         )

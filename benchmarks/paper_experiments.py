@@ -6,16 +6,14 @@ Results already in FOLDER are kept, so give an empty one to time the whole run.
 """
 
 import argparse
-import os
 import re
-import subprocess
-import time
 from collections import Counter
 from pathlib import Path
 
 import yaml
+from measure import CAUSALMETA, measured
 
-from causalmeta.api.workflow import snakemake_command, workflow_root
+from causalmeta.pipeline.launch import workflow_root
 
 FIGURES = [f"figure{number}" for number in range(1, 7)]
 
@@ -23,13 +21,7 @@ FIGURES = [f"figure{number}" for number in range(1, 7)]
 def snakemake(folder, config, *arguments):
     """Prints the wall and CPU seconds, the jobs of each rule, and the seeds that they belong to."""
     (folder / "paper.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
-    command = snakemake_command([*arguments, "--cores", "2", "--configfile", "paper.yaml"])
-    start, cpu = time.perf_counter(), sum(os.times()[2:4])
-    done = subprocess.run(command, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
-    text = done.stdout
-    if done.returncode:
-        raise SystemExit(text)
-    wall, cpu = time.perf_counter() - start, sum(os.times()[2:4]) - cpu
+    cpu, wall, _, text = measured(CAUSALMETA, "run", *arguments, "--cores", 2, "--configfile", "paper.yaml", cwd=folder)
     jobs = Counter(re.findall(r"^(?:local)?rule (\w+):", text, re.MULTILINE))
     seeds = sorted(set(map(int, re.findall(r"^ +output: \S*/seed(\d+)/", text, re.MULTILINE))))
     print(f"  {wall:.1f} s wall, {cpu:.1f} s CPU; jobs: {dict(jobs)}; seeds: {seeds}", flush=True)

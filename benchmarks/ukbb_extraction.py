@@ -4,15 +4,13 @@ python benchmarks/ukbb_extraction.py styles
 python benchmarks/ukbb_extraction.py full [PEOPLE]     needs 9 GB of temporary disk at the default 500,000
 """
 
-import os
-import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from measure import CAUSALMETA, measured
 
 import causalmeta as cm
 from causalmeta.cohorts import biobank
@@ -25,19 +23,6 @@ GP_MEASUREMENTS = 205
 def identical(first, second):
     same_people = np.array_equal(first.ids, second.ids) and np.array_equal(first.environment, second.environment)
     return same_people and first.tasks == second.tasks and first.checksum() == second.checksum()
-
-
-def measured(*command):
-    """CPU seconds, wall seconds and peak GB of a command, which starts from a small process of its own."""
-    start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen(list(map(str, command)), stdout=subprocess.DEVNULL).pid, 0)
-    if status:
-        sys.exit(f"{command} failed")
-    return usage.ru_utime + usage.ru_stime, time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9
-
-
-def causalmeta(*arguments):
-    return measured(Path(sys.executable).with_name("causalmeta"), *arguments)
 
 
 def styles(folder, people=5_000):
@@ -57,7 +42,8 @@ def full(folder, participants=500_000):
     measured(sys.executable, __file__, "write", people, export)
     print(f"export: {sum(path.stat().st_size for path in export.iterdir()) / 1e9:.1f} GB", flush=True)
     for arguments in (["check", export], ["cohort", "ukbb", export, "-o", cohort, "--reports", reports]):
-        print("{}: {:.0f} CPU s, {:.0f} s elapsed, {:.2f} GB".format(arguments[0], *causalmeta(*arguments)), flush=True)
+        cpu, wall, megabytes, _ = measured(CAUSALMETA, *arguments)
+        print(f"{arguments[0]}: {cpu:.0f} CPU s, {wall:.0f} s elapsed, {megabytes * 2**20 / 1e9:.2f} GB", flush=True)
     print(f"participants: {pl.read_csv(reports / 'flow.csv', infer_schema=False)['people'][0]}")
     for source, rows in pl.read_csv(reports / "mapping_loss.csv").group_by("source").agg(pl.sum("rows")).rows():
         print(f"{source}: {rows:,} rows")
