@@ -3,11 +3,13 @@
 # ---- Your cluster ----------------------------------------------------------------------------------------------------
 default-resources:
   # slurm_account: my_project
-  # slurm_partition: normal     # for everything but training; by default, the cluster's own default
+  # slurm_partition: normal # for everything but training; by default, the cluster's own default
   mem_mb: 1000
   runtime: 15
 set-resources:
-  fit: &training {gpu: 1, slurm_partition: gpu} # without GPUs, write: fit: &training {}
+  fit: &training
+    gpu: 1 # 0 trains without GPUs
+    slurm_partition: gpu # for training; remove the line to use the one above
   # ---- The rest suits any cluster ------------------------------------------------------------------------------------
   adapt: *training
   fit_together: *training

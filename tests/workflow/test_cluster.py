@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 from workflow.slurm_cluster import AVAILABLE, on_cluster, read_ledger
-from workflow.ways import differences, on_slurm, succeed
+from workflow.ways import differences, on_slurm
 
 pytestmark = pytest.mark.skipif(not AVAILABLE, reason="needs root, and SLURM's and munge's daemons")
 QUICK = ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]
@@ -43,11 +43,9 @@ def test_cuda_without_a_gpu_fails_before_training(miniature, tmp_path):
 def test_the_users_own_profile_can_do_without_gpus(cli, miniature, tmp_path):
     cli("init", cwd=tmp_path)
     profile = tmp_path / "slurm/config.yaml"
-
-    def planned():
-        return succeed(tmp_path, *on_cluster(tmp_path / "ledger", *miniature, "--profile", "slurm", "--dry-run"))
-
-    assert "slurm_partition=gpu" in planned()
-    edited = profile.read_text().replace("{gpu: 1, slurm_partition: gpu}", "{}").replace("# slurm_part", "slurm_part")
-    profile.write_text(edited)
-    assert "slurm_partition=normal" in (plan := planned()) and "slurm_partition=gpu" not in plan
+    edited = profile.read_text().replace("gpu: 1 #", "gpu: 0 #").replace("slurm_partition: gpu", "")
+    profile.write_text(edited.replace("# slurm_partition: normal", "slurm_partition: cpu"))
+    model = "results/tiny/private/cohort/seed0/main/models/hbm-none"
+    on_slurm(tmp_path, [*miniature[:2], model, *miniature[-2:], *QUICK])
+    jobs = read_ledger(tmp_path / "ledger")
+    assert [(job["Partition"], "TresPerJob" in job) for job in jobs] == [("cpu", False)] * 3
