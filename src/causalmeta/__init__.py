@@ -6,7 +6,8 @@ from typing import Any
 # Loaded on first use, so that `--help` and the Snakefile do not wait for the scientific libraries.
 _HOMES = {
     "api.cohorts": ("cohort", "check"),
-    "api.discover_graph": ("discover_graph", "discover_effect"),
+    "api.discover_effect": ("discover_effect",),
+    "api.discover_graph": ("discover_graph",),
     "api.discover_pair": ("discover_pair",),
     "api.elicit": ("elicit",),
     "api.learning": ("embed", "fit", "adapt", "predict", "load_model", "load_predictor", "Model", "Predictor"),

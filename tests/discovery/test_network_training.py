@@ -1,16 +1,20 @@
 import json
+from functools import partial
 
 import numpy as np
 import pytest
 import torch
+from stand_in_gpu import GPU, stand_in_gpu
 
-from causalmeta.data.errors import InputError
 from causalmeta.data.files import checksum
 from causalmeta.discovery import training
+from causalmeta.discovery.effect.course import EffectCourse, effect_examples
+from causalmeta.discovery.effect.network import EffectNetwork
 from causalmeta.discovery.graph.course import ExactCheck, GraphCourse
 from causalmeta.discovery.graph.exact import three_variable_datasets
 from causalmeta.discovery.graph.examples import examples_of
 from causalmeta.discovery.graph.network import GraphNetwork
+from causalmeta.discovery.graph.posterior import load_graph_network
 from causalmeta.discovery.network_settings import GraphStage, NetworkSettings
 from causalmeta.discovery.weights import SHIPPED
 
@@ -54,11 +58,23 @@ def test_a_stopped_and_lengthened_run_ends_where_an_unbroken_one_does(course, tm
     assert run(course, tmp_path / "broken", 10, source="other datasets")[1] == 10
 
 
-def test_cuda_without_a_gpu_fails_at_once(monkeypatch):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: False)
-    assert training.choose_device("auto").type == "cpu"
-    with pytest.raises(InputError, match="no GPU"):
-        training.choose_device("cuda")
+@pytest.mark.parametrize("name", ["graph", "effect"])
+def test_another_device_trains_the_same_network(name, course, tmp_path, monkeypatch):
+    build = partial(GraphNetwork, 8, 1)
+    if name == "effect":
+        examples = effect_examples(load_graph_network(), 3, np.random.default_rng(0))
+        course, build = EffectCourse([examples], examples), partial(EffectNetwork, 8, 1, 64)
+
+    def last_figures(checkpoint, steps):
+        stage = GraphStage(steps=steps, learning_rate=0.5)
+        return training.train(training.seeded(build, 0), course, stage, SETTINGS, tmp_path / checkpoint, "").curve[-1]
+
+    expected = last_figures("cpu", 3)
+    monkeypatch.setattr(training, "choose_device", lambda name: GPU)
+    with stand_in_gpu() as products:
+        found = last_figures("gpu", 3)
+    assert set(products) == {GPU}
+    assert found == pytest.approx(expected, abs=1e-3)
 
 
 @pytest.mark.parametrize("name", ["graph", "effect"])

@@ -4,7 +4,7 @@ import polars as pl
 
 from causalmeta.data.tables import read_table
 from causalmeta.pipeline.job import job
-from causalmeta.report.discovery_plots import convergence_figure
+from causalmeta.report.convergence_figure import convergence_figure
 from causalmeta.report.run import Run
 
 with job(snakemake):

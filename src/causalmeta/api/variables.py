@@ -63,7 +63,17 @@ def check_sample(variables: Variables, where: str, least_rows: int = LEAST_ROWS)
 
 
 def _complete_column(table: Table, name: str) -> np.ndarray:
-    worded = not table.column(name).dtype.is_numeric() and table.values(name).drop_nulls().is_in(list(FLAGS)).all()
-    values = table.flags(name) if worded else table.numbers(name)
+    if table.column(name).dtype.is_numeric():
+        values = table.numbers(name)
+    elif (cells := table.values(name).drop_nulls()).is_in(list(FLAGS)).all():
+        values = table.flags(name)
+    elif cells.str.contains(r"^[-+−]?[\d.,]").any():
+        values = table.numbers(name)
+    else:
+        # No cell is quoted, since a column of text may hold names or identifiers.
+        raise InputError(
+            f"{table.name}: column '{name}' holds text, not a number. Code two categories as 0 and 1, give each "
+            "further one a 0/1 column of its own, or leave the column out."
+        )
     table.refuse(np.isnan(values), name, "blank. Fill in the value, or remove the row.")
     return values

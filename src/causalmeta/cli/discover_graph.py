@@ -2,23 +2,30 @@
 
 from collections.abc import Callable
 from contextlib import ExitStack
+from inspect import Signature, signature
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from causalmeta.cli.options import Seed, split_names
+from causalmeta.cli.outputs import FLAGS, REPLACED, Commands, checked
+from causalmeta.data.device import Device
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import atomic_file
+from causalmeta.data.outputs import check_table
+from causalmeta.report.plot_files import check_plot
 
 if TYPE_CHECKING:
-    from causalmeta.api.discover_graph import EffectResult, GraphResult
+    from causalmeta.api.discover_effect import EffectResult
+    from causalmeta.api.discover_graph import GraphResult
 
-app = typer.Typer()
+app = Commands()
 
 Table = Annotated[Path, typer.Argument(help="A row for each individual; 2 to 20 continuous or binary columns.")]
-Output = Annotated[Path | None, typer.Option("--output", "-o", help="Where to write the full table.")]
-Plot = Annotated[Path | None, typer.Option(help="A .png, .pdf or .svg file to draw.")]
+Output = Annotated[Path | None, checked(check_table, "Where to write the full table.", *FLAGS), REPLACED]
+Plot = Annotated[Path | None, checked(check_plot, "A .png, .pdf or .svg file to draw."), REPLACED]
+Samples = Annotated[Path | None, checked(check_table, "Where to write the edges of sampled graphs."), REPLACED]
 Columns = Annotated[str | None, typer.Option(metavar="A,B,...", help="The variables, in a wider table.")]
 Require = Annotated[list[str] | None, typer.Option(metavar="CAUSE,EFFECT", help="A known edge; may be repeated.")]
 Forbid = Annotated[list[str] | None, typer.Option(metavar="CAUSE,EFFECT", help="A known non-edge; may be repeated.")]
@@ -26,29 +33,50 @@ Order = Annotated[str | None, typer.Option(metavar="A,B=C,D", help="Time order, 
 Networks = Annotated[Path | None, typer.Option(help="A folder of retrained networks, for the shipped ones.")]
 
 
-@app.command()
-def graph(
-    table: Table,
-    output: Output = None,
-    samples: Annotated[Path | None, typer.Option(help="Where to write the edges of sampled graphs.")] = None,
-    draws: Annotated[int, typer.Option(help="How many graphs to sample.")] = 1000,
-    plot: Plot = None,
+def _shared(
     columns: Columns = None,
     require: Require = None,
     forbid: Forbid = None,
     order: Order = None,
     networks: Networks = None,
+    device: Annotated[Device, typer.Option(help="Where the networks run; auto takes a GPU if there is one.")] = "auto",
     seed: Seed = 0,
+) -> dict[str, Any]:
+    """The options of both commands, as arguments of their functions."""
+    return {
+        "columns": split_names(columns),
+        "require": _edges("--require", require or []),
+        "forbid": _edges("--forbid", forbid or []),
+        "order": [time.split("=") for time in split_names(order)],
+        "networks": networks,
+        "device": device,
+        "seed": seed,
+    }
+
+
+def _command(function: Any) -> None:
+    """Register it, with the options of `_shared` in place of its last parameter."""
+    *own, _ = signature(function).parameters.values()
+    function.__signature__ = Signature([*own, *signature(_shared).parameters.values()])
+    function.__annotations__ = _shared.__annotations__ | function.__annotations__
+    app.command()(function)
+
+
+@_command
+def graph(
+    table: Table,
+    output: Output = None,
+    samples: Samples = None,
+    draws: Annotated[int, typer.Option(help="How many graphs to sample.")] = 1000,
+    plot: Plot = None,
+    **options: Any,
 ) -> None:
     """Give the probability of every edge of the causal graph."""
-    _check_distinct(table, output, samples, plot)
-    knowledge = _knowledge(require, forbid, order)
+    arguments = _shared(**options)
     from causalmeta.api.discover_graph import discover_graph
     from causalmeta.data.tables import write_table
 
-    found = discover_graph(
-        table, columns=split_names(columns), samples=draws, seed=seed, networks=networks, **knowledge
-    )
+    found = discover_graph(table, samples=draws, **arguments)
     _write_all(
         (output, lambda path: write_table(found.edges, path)),
         (samples, lambda path: write_table(found.sampled_edges, path)),
@@ -57,7 +85,7 @@ def graph(
     print(*_describe_graph(found), found.assumption, sep="\n")
 
 
-@app.command()
+@_command
 def effect(
     table: Table,
     treatment: Annotated[str, typer.Option(help="The column to set from outside.")],
@@ -66,42 +94,26 @@ def effect(
     at: Annotated[str | None, typer.Option(metavar="X1,X2,...", help="Values to set; by default, a grid.")] = None,
     level: Annotated[float, typer.Option(help="The probability within each interval.")] = 0.9,
     plot: Plot = None,
-    columns: Columns = None,
-    require: Require = None,
-    forbid: Forbid = None,
-    order: Order = None,
-    networks: Networks = None,
-    seed: Seed = 0,
+    **options: Any,
 ) -> None:
     """Predict an outcome under an intervention, averaging over causal graphs."""
-    _check_distinct(table, output, plot)
-    options = _knowledge(require, forbid, order)
-    options.update(columns=split_names(columns), networks=networks)
+    arguments = _shared(**options)
     try:
         doses = None if at is None else [float(value) for value in split_names(at)]
     except ValueError:
         raise InputError(f"--at {at}: give numbers with commas between them, as in 0,1.5.") from None
-    from causalmeta.api.discover_graph import discover_effect
+    from causalmeta.api.discover_effect import discover_effect
     from causalmeta.data.tables import write_table
 
-    found = discover_effect(table, treatment, outcome, at=doses, level=level, seed=seed, **options)
+    found = discover_effect(table, treatment, outcome, at=doses, level=level, **arguments)
     _write_all((output, lambda path: write_table(found.table, path)), (plot, found.plot))
     print(*_describe_effect(found), found.assumption, sep="\n")
 
 
-def _knowledge(require: list[str] | None, forbid: list[str] | None, order: str | None) -> dict[str, Any]:
-    knowledge = {"order": [time.split("=") for time in split_names(order)]}
-    for option, edges in {"require": require or [], "forbid": forbid or []}.items():
-        if wrong := [edge for edge in edges if len(split_names(edge)) != 2]:
-            raise InputError(f"--{option} {wrong[0]}: write one edge as CAUSE,EFFECT, and repeat the option for more.")
-        knowledge[option] = [split_names(edge) for edge in edges]
-    return knowledge
-
-
-def _check_distinct(*paths: Path | None) -> None:
-    named = [path.resolve() for path in paths if path]
-    if twice := [path for path in named if named.count(path) > 1]:
-        raise InputError(f"{twice[0]} is named twice, so it would be overwritten. Give each output a file of its own.")
+def _edges(option: str, edges: list[str]) -> list[list[str]]:
+    if wrong := [edge for edge in edges if len(split_names(edge)) != 2]:
+        raise InputError(f"{option} {wrong[0]}: write one edge as CAUSE,EFFECT, and repeat the option for more.")
+    return [split_names(edge) for edge in edges]
 
 
 def _write_all(*outputs: tuple[Path | None, Callable[[Path], None]]) -> None:
@@ -109,11 +121,7 @@ def _write_all(*outputs: tuple[Path | None, Callable[[Path], None]]) -> None:
     with ExitStack() as stack:
         for path, write in outputs:
             if path:
-                staged = stack.enter_context(atomic_file(path))
-                try:
-                    write(staged)
-                except InputError as error:
-                    raise InputError(str(error).replace(str(staged), str(path))) from None
+                write(stack.enter_context(atomic_file(path)))
 
 
 def _describe_graph(found: "GraphResult") -> list[str]:
@@ -134,4 +142,9 @@ def _describe_effect(found: "EffectResult") -> list[str]:
         line = "{value:>10.5g}  mean {mean:.4g} ({mean_low:.4g} to {mean_high:.4g})"
         lines.append((line + "; individuals {low:.4g} to {high:.4g}" * (row["low"] is not None)).format(**row))
     lines.append(f"Probability of any effect: {found.p_effect:.2f}.")
+    if found.p_reverse >= 0.1:
+        lines.append(
+            f"The direction is in doubt: with probability {found.p_reverse:.2f} the outcome moves {found.treatment} "
+            "instead, which pulls the means towards no effect. If you know which came first, give --order."
+        )
     return [*lines, f"Adjusted for, in graphs with an effect: {', '.join(adjusted) or 'nothing'}."]

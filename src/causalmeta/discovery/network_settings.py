@@ -1,9 +1,8 @@
 """Settings of the training workflow. The defaults made the shipped weights."""
 
-from typing import Literal
-
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
+from causalmeta.data.device import Device
 from causalmeta.data.settings import BaseSettings
 
 
@@ -41,7 +40,7 @@ class ConvergenceStage(Stage):
 
 
 class NetworkSettings(BaseSettings):
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Device = "auto"
     """`auto` takes a GPU if the job has one. `cuda` also asks the cluster for one, and fails without."""
     bfloat16: bool = True
     """Faster on recent processors and GPUs, and much slower on older ones."""

@@ -14,7 +14,8 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from causalmeta.data.errors import DivergedError, InputError
+from causalmeta.data.device import choose_device
+from causalmeta.data.errors import DivergedError
 from causalmeta.data.files import atomic_file
 from causalmeta.data.progress import progress
 from causalmeta.data.randomness import stream
@@ -49,12 +50,6 @@ class Progress:
     curve: list[dict[str, float]] = field(default_factory=list)
 
 
-def choose_device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise InputError("discovery_networks: device is cuda, but PyTorch finds no GPU here. Use auto or cpu.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
-
-
 def grouped(shards: Iterable[Mapping[str, np.ndarray]]) -> list[Batch]:
     """The examples of all shards, with one entry for each group of a common shape."""
     parts: dict[str, dict[str, list[np.ndarray]]] = {}
@@ -66,6 +61,12 @@ def grouped(shards: Iterable[Mapping[str, np.ndarray]]) -> list[Batch]:
         {part: torch.from_numpy(np.concatenate(arrays)) for part, arrays in parts.pop(group).items()}
         for group in sorted(parts)
     ]
+
+
+def beside(network: nn.Module, arrays: Mapping[str, Tensor]) -> Batch:
+    """On the network's device."""
+    device = next(network.parameters()).device
+    return {name: values.to(device) for name, values in arrays.items()}
 
 
 def seeded(build: Callable[[], Network], seed: int) -> Network:
@@ -88,7 +89,7 @@ def _save(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, note
     for number, state in optimiser.state_dict()["state"].items():
         tensors |= {f"{number}/{name}": values for name, values in state.items()}
     with atomic_file(path) as staged:
-        save_file(tensors, staged, {"notes": json.dumps(notes)})
+        save_file({name: values.cpu() for name, values in tensors.items()}, staged, {"notes": json.dumps(notes)})
 
 
 def _resume(path: Path, network: nn.Module, optimiser: torch.optim.Optimizer, run: str, steps: int) -> Progress:
@@ -124,7 +125,7 @@ def train(
     started = time.process_time() - done.cpu_seconds
     for step in progress(range(done.step, stage.steps), "steps"):
         rng = stream(settings.seed, "batch", step)
-        batch = {name: values.to(device) for name, values in course.batch(rng).items()}
+        batch = beside(network, course.batch(rng))
         with torch.autocast(device.type, torch.bfloat16, enabled=settings.bfloat16):
             loss = course.loss(network, batch, torch.Generator().manual_seed(int(rng.integers(2**62))))
         if not loss.isfinite():

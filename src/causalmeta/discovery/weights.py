@@ -12,6 +12,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import nn
 
+from causalmeta.data.device import current_device
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import atomic_file, checksum, write_text
 from causalmeta.discovery.network_settings import NetworkSettings, Stage
@@ -55,8 +56,9 @@ def read_record(path: Path) -> dict[str, Any]:
 
 
 def load_network(kind: Callable[[int, int], Network], path: Path) -> Network:
+    """On the current device."""
     record = read_record(path)
     with _loading(path):
         network = seeded(lambda: kind(record["settings"]["width"], record["settings"]["layers"]), 0)
         network.load_state_dict(load_file(path))
-    return network.requires_grad_(False)
+    return network.requires_grad_(False).to(current_device())

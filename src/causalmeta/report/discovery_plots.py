@@ -1,38 +1,45 @@
-"""Plots of a posterior over graphs, of an intervention's effect, and of a network learning Bayes's answer."""
+"""Plots of a posterior over graphs, and of an intervention's effect."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from textwrap import fill
+from textwrap import fill, wrap
 
 import matplotlib.figure
 import numpy as np
 import polars as pl
 
-from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike, atomic_file
-from causalmeta.report.style import GUIDE, Figure, panels, side_legend
+from causalmeta.report.plot_files import check_plot
+from causalmeta.report.style import panels, side_legend
 
 BLUE = "#0072B2"
+LABEL_WIDTH = 18
 DIRECTED = 0.75
 """The share of an edge's probability that one direction needs to be drawn as an arrow."""
+UNSURE = (0.1, 0.9)
+"""Between these probabilities of any effect, the mean is a compromise, and is shown beside that with an effect."""
 
 
 def save_plot(canvas: matplotlib.figure.Figure, path: PathLike, note: str) -> None:
-    if Path(path).suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise InputError(f"Cannot draw {path}: name a .png, .pdf or .svg file.")
+    check_plot(Path(path))
     canvas.supxlabel(note, x=0.005, ha="left", fontsize=7, color="#555555")
     with atomic_file(path) as staged:
         canvas.savefig(staged)
 
 
-def _short(name: str) -> str:
-    return fill(name, 18, max_lines=2, placeholder="…")
+def short_labels(names: Sequence[str]) -> list[str]:
+    """Two lines at most. A long name loses its middle, and gains its column's number if it then looks like another."""
+    labels = []
+    for name in names:
+        lines = wrap(name, LABEL_WIDTH)
+        labels.append("\n".join(lines if len(lines) <= 2 else [lines[0], "…" + name[1 - LABEL_WIDTH :]]))
+    return [label + f" ({number})" * (labels.count(label) > 1) for number, label in enumerate(labels, 1)]
 
 
 def draw_graph(names: Sequence[str], edges: np.ndarray) -> matplotlib.figure.Figure:
-    size, labels = len(names), [_short(name) for name in names]
+    size, labels = len(names), short_labels(names)
     canvas, ((ring, grid),) = panels(1, 2)
-    side = max(3.8, 1.4 + 0.3 * size)
+    side = max(3, 0.8 + 0.3 * size) + 0.09 * min(LABEL_WIDTH, max(map(len, names)))
     canvas.set_size_inches(2 * side + 0.6, side)
 
     angles = np.pi / 2 - 2 * np.pi * np.arange(size) / size
@@ -72,6 +79,9 @@ def draw_effect(table: pl.DataFrame, treatment: str, outcome: str, level: float)
             draw = axes.vlines if few else axes.fill_between
             draw(table["value"], table[low], table[high], linewidth=8 * few, **style)
     axes.plot(table["value"], table["mean"], "o" if few else "-", color=BLUE, label="Mean")
+    if UNSURE[0] < table["p_effect"][0] < UNSURE[1]:
+        label = "Mean if there is an effect"
+        axes.plot(table["value"], table["mean_if_effect"], "x" if few else "--", color="black", label=label)
     if few:
         axes.set_xticks(table["value"])
         axes.margins(x=0.3)
@@ -79,29 +89,3 @@ def draw_effect(table: pl.DataFrame, treatment: str, outcome: str, level: float)
     axes.set(xlabel=fill(f"{treatment}, set from outside", 55), ylabel=fill(outcome, 40), title=title)
     side_legend(axes)
     return canvas
-
-
-def convergence_figure(estimates: pl.DataFrame) -> Figure:
-    """`estimates` has `datasets_seen`, `exact` and `network`, with a row for each edge of each test dataset."""
-    error = (pl.col("network") - pl.col("exact")).abs().mean().alias("error")
-    curve = estimates.group_by("datasets_seen").agg(error).sort("datasets_seen")
-    canvas, grid = panels(2, 2)
-    *scatters, line = grid.ravel()
-    for axes, row in zip(scatters, (0, 2 * len(curve) // 3 - 1, -1), strict=True):
-        seen, mean_error = curve.row(row)
-        shown = estimates.filter(pl.col("datasets_seen") == seen)
-        axes.plot([0, 1], [0, 1], **GUIDE)
-        axes.scatter(shown["exact"], shown["network"], s=5, color=BLUE, alpha=0.35, linewidths=0)
-        title = f"After {seen:,} datasets: error {mean_error:.3f}"
-        axes.set(xlabel="Exact edge probability", ylabel="Network's edge probability", title=title)
-    line.semilogx(curve["datasets_seen"], curve["error"], "o-", color=BLUE)
-    line.xaxis.set_major_formatter("{x:,.0f}")
-    line.xaxis.set_minor_formatter("")
-    line.set(xlabel="Training datasets seen", ylabel="Mean absolute error", ylim=(0, None))
-    caption = (
-        "A network that is shown only datasets and their true graphs approaches the exact Bayesian posterior, which "
-        "it never sees. Each point is one edge of a held-out, three-variable linear-Gaussian dataset; the exact "
-        "probability sums over all 25 graphs. It also uses the variables' units, which the network is not shown, so "
-        "the error cannot reach zero. Datasets seen counts repeats."
-    )
-    return Figure(canvas, estimates, caption)

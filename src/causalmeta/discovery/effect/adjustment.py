@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 from scipy.special import expit, logit, ndtr
 
-from causalmeta.discovery.effect.regression import FIXED, regress
+from causalmeta.discovery.effect.regression import FIXED, LEAST_VARIANCE, regress
 
 TREATMENT_WAVES = 8
 COVARIATE_WAVES = 4
@@ -50,6 +50,12 @@ def _quantiles(samples: np.ndarray) -> np.ndarray:
     return ordered[:, below] + (places - below) * (ordered[:, below + 1] - ordered[:, below])
 
 
+def _sandwich(design: np.ndarray, residuals: np.ndarray, influence: np.ndarray) -> np.ndarray:
+    """The variance of each dose's mean where some rows are noisier than others, as they are for a skewed outcome."""
+    scores = design * (residuals / max(residuals.var(), LEAST_VARIANCE))[:, None]
+    return ((influence @ (scores.T @ scores)) * influence).sum(axis=1)
+
+
 class Adjuster:
     """Responses of one outcome to one treatment, under any number of adjustment sets."""
 
@@ -89,26 +95,26 @@ class Adjuster:
 
         # The intervention moves the treatment's terms and leaves everyone's covariates as they were.
         fitted, effect = design @ fit.mean, design[:, moved] @ slopes
-        rows = slice(None) if self.binary else self.standard
-        shifts = self.doses @ slopes[:own], modifiers[rows, 1:] @ slopes[own:]
-        predicted = (fitted - effect)[rows] + shifts[0][:, None] + self.doses[:, :1] * shifts[1]
+        left_alone, by_dose, by_person = fitted - effect, self.doses @ slopes[:own], modifiers[:, 1:] @ slopes[own:]
         gradient = np.tile(design.mean(axis=0), (len(self.doses), 1))
         gradient[:, 1 : 1 + own], gradient[:, 1 + own : moved.stop] = self.doses, 0
+        variance = ((gradient @ covariance) * gradient).sum(axis=1)
         if self.binary:
-            centre = logit(np.clip(expit(predicted).mean(axis=1), 1e-9, 1 - 1e-9))
-            quantiles, residuals = np.zeros((len(centre), len(SLICE_EDGES))), self.outcome - expit(fitted)
-            sampling = 0.0
+            doses = zip(by_dose, self.doses[:, 0], strict=True)
+            risks = [expit(left_alone + shift + dose * by_person).mean() for shift, dose in doses]
+            centre, residuals = logit(np.clip(risks, 1e-9, 1 - 1e-9)), self.outcome - expit(fitted)
+            quantiles = np.zeros((len(centre), len(SLICE_EDGES)))
         else:
             centre, residuals = gradient @ fit.mean, self.outcome - fitted
+            predicted = left_alone[self.standard] + self.doses[:, :1] * by_person[self.standard]
             samples = predicted + self._rescaled(residuals)
             quantiles = _quantiles(samples - samples.mean(axis=1, keepdims=True))
-            sampling = predicted.var(axis=1) / len(fitted)
-        error = np.sqrt(((gradient @ covariance) * gradient).sum(axis=1) + sampling)
+            variance = np.maximum(variance, _sandwich(design, residuals, gradient @ covariance))
+            variance += predicted.var(axis=1) / len(fitted)
         evidence = slopes @ np.linalg.solve(covariance[moved, moved], slopes)
         left = np.log(residuals.std() / self.outcome.std() + 1e-3)
-        return Response(
-            centre, error, quantiles, np.array([np.log1p(evidence) / 2, effect.std(), left, len(curves) / 4])
-        )
+        summary = np.array([np.log1p(evidence) / 2, effect.std(), left, len(curves) / 4])
+        return Response(centre, np.sqrt(variance), quantiles, summary)
 
     def _rescaled(self, residuals: np.ndarray) -> np.ndarray:
         """(doses, rows): residuals with the spread that each dose brings."""

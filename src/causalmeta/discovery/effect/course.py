@@ -14,13 +14,14 @@ from causalmeta.discovery.graph.knowledge import Knowledge
 from causalmeta.discovery.graph.network import GraphNetwork
 from causalmeta.discovery.graph.posterior import graph_posterior
 from causalmeta.discovery.graph.simulator import draw_dataset
-from causalmeta.discovery.training import Batch, grouped
+from causalmeta.discovery.training import Batch, beside, grouped
 
 TREATMENTS = 3
 DOSES = 16
 GRAPHS = 100
 SETS = 6
 BATCH = 64
+VERDICT_WEIGHT = 0.1
 
 
 def _some_knowledge(graph: np.ndarray, rng: np.random.Generator) -> Knowledge:
@@ -35,7 +36,7 @@ def effect_examples(network: GraphNetwork, datasets: int, rng: np.random.Generat
     for size in progress(rng.choice(SIZES, datasets, p=SIZE_SHARES), "datasets"):
         treatments = rng.permutation(size)[:TREATMENTS]
         dataset = draw_dataset(size, rng, np.repeat(treatments, DOSES))
-        knowledge = _some_knowledge(dataset.graph, rng)
+        knowledge, paths = _some_knowledge(dataset.graph, rng), ancestry(dataset.graph)
         posterior = graph_posterior(network, dataset.values, knowledge, GRAPHS, rng, GRAPHS)
         # Likely effects are the instructive ones. They are picked by the posterior: the truth would bias the network.
         appeal = (0.1 + ancestry(posterior.samples).mean(axis=0)) * (1 - np.eye(size))
@@ -45,12 +46,16 @@ def effect_examples(network: GraphNetwork, datasets: int, rng: np.random.Generat
             # Rounded outcomes are spread over their interval, or their density would have no bound.
             gap = np.diff(np.unique(dataset.values[:, outcome])).min() * (1 - found.arrays["binary"])
             outcomes = (rows[:, outcome] + gap * rng.uniform(-0.5, 0.5, DOSES) - found.origin) / found.unit
-            examples.append(found.arrays | {"outcomes": np.clip(outcomes, -15, 15).astype(np.float32)})
+            truth = {"outcomes": np.clip(outcomes, -15, 15).astype(np.float32), "moved": paths[treatment, outcome]}
+            examples.append(found.arrays | truth)
     return {f"all.{name}": np.stack([example[name] for example in examples]) for name in examples[0]}
 
 
-def _loss(network: nn.Module, batch: Batch) -> Tensor:
-    return -network(batch).log_density(batch["outcomes"], batch["binary"]).mean()
+def _losses(network: nn.Module, batch: Batch) -> tuple[Tensor, Tensor]:
+    """Of the outcomes, and of whether there is any effect, on which a few outcomes say little if it is weak."""
+    belief = network(batch)
+    verdicts = torch.where(batch["moved"], belief.log_weights[:, 1:].logsumexp(1), belief.log_weights[:, 0])
+    return -belief.log_density(batch["outcomes"], batch["binary"]).mean(), -verdicts.mean()
 
 
 class EffectCourse:
@@ -62,9 +67,9 @@ class EffectCourse:
         return {name: values[chosen] for name, values in self.examples.items()}
 
     def loss(self, network: nn.Module, batch: Batch, generator: torch.Generator) -> Tensor:
-        return _loss(network, batch)
+        outcomes, verdicts = _losses(network, batch)
+        return outcomes + VERDICT_WEIGHT * verdicts
 
     def validate(self, network: nn.Module) -> dict[str, float]:
-        device = next(network.parameters()).device
-        batch = {name: values.to(device) for name, values in self.validation.items()}
-        return {"validation_loss": round(_loss(network, batch).item(), 4)}
+        outcomes, verdicts = _losses(network, beside(network, self.validation))
+        return {"validation_loss": round(outcomes.item(), 4), "any_effect_loss": round(verdicts.item(), 4)}

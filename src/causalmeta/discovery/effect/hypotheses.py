@@ -14,6 +14,7 @@ from causalmeta.discovery.graph.simulator import MOST_ROWS
 
 SET_FEATURES = 15
 DOSE_FEATURES = 9
+ROWS_PER_COVARIATE = 50
 
 
 class Hypotheses(NamedTuple):
@@ -26,9 +27,16 @@ class Hypotheses(NamedTuple):
     """With `origin`, what turns the network's scale back into the outcome's."""
 
 
-def adjustment_set(graph: np.ndarray, paths: np.ndarray, treatment: int, outcome: int) -> tuple[int, ...]:
-    """The treatment's parents close every back door. The outcome's other causes add precision."""
-    chosen = graph[:, treatment] | (graph[:, outcome] & ~paths[treatment])
+def adjustment_set(graph: np.ndarray, knowledge: Knowledge, pair: tuple[int, int], rows: int) -> tuple[int, ...]:
+    """The treatment's parents close every back door. The outcome's other causes add precision.
+
+    A sampled graph can lack a weak edge. So whatever came before the treatment is adjusted for, if there are rows
+    enough, and whatever came after it, and might carry its effect, never is.
+    """
+    treatment, outcome = pair
+    earlier, later = knowledge.before[:, treatment], knowledge.before[treatment]
+    chosen = graph[:, treatment] | (graph[:, outcome] & ~ancestry(graph)[treatment] & ~later)
+    chosen |= earlier & (rows >= ROWS_PER_COVARIATE * earlier.sum())
     chosen[[treatment, outcome]] = False
     return tuple(np.flatnonzero(chosen).tolist())
 
@@ -43,10 +51,11 @@ def hypotheses(
 ) -> Hypotheses:
     """`pair` is (treatment, outcome). `count` graphs are used, with a path between the two if any has one."""
     treatment, outcome = pair
-    paths = ancestry(posterior.samples)
-    linked = paths[:, treatment, outcome]
+    linked = ancestry(posterior.samples)[:, treatment, outcome]
     usable = np.flatnonzero(linked) if linked.any() else np.arange(len(linked))
-    sets = [adjustment_set(posterior.samples[i], paths[i], *pair) for i in np.resize(usable, count)]
+    sets = [
+        adjustment_set(graph, knowledge, pair, len(values)) for graph in posterior.samples[np.resize(usable, count)]
+    ]
     adjuster = Adjuster(values, treatment, outcome, doses)
     fitted = {covariates: adjuster.adjusted(covariates) for covariates in set(sets)}
     responses = [adjuster.unmoved(), *(fitted[covariates] for covariates in sets)]

@@ -12,6 +12,7 @@ from causalmeta.discovery.effect.adjustment import SLICE_EDGES
 from causalmeta.discovery.effect.hypotheses import DOSE_FEATURES, SET_FEATURES
 
 TOKEN_CHANNELS = 8
+CLEAR_ERRORS = 3
 
 
 class EffectBelief(NamedTuple):
@@ -65,17 +66,18 @@ class EffectNetwork(nn.Module):
         shape = 6 * (self.shape_head(doses + self.refine(doses)).float() / 6).tanh()
         trust, stretch, blur, floor, doubt, tail_share, tail_sd = shape[..., None].unbind(-2)
 
-        unmoved, quantiles = batch["centre"][:, :1, :, None], batch["quantiles"]
-        centre = unmoved + 1.2 * (trust + 1.6).sigmoid() * (batch["centre"][..., None] - unmoved)
+        centre, error, quantiles = batch["centre"][..., None], batch["error"][..., None], batch["quantiles"]
+        # The network may shrink a doubtful effect. A clear one stands, or a large table would keep a bias.
+        shift = centre - centre[:, :1]
+        centre = centre + (1.2 * (trust + 1.6).sigmoid() - 1) * shift / (1 + (shift / error / CLEAR_ERRORS) ** 2)
         # A slice's mass lies nearer its inner edge, most of all in the two outermost slices.
-        inner = torch.full((len(SLICE_EDGES) - 1,), 0.5, device=centre.device)
-        inner[0], inner[-1] = 0.7, 0.3
+        inner = torch.tensor([0.7, *[0.5] * (len(SLICE_EDGES) - 3), 0.3]).to(quantiles)
         offsets, spans = torch.lerp(quantiles[..., :-1], quantiles[..., 1:], inner), quantiles.diff()
         shares = torch.from_numpy(np.diff(SLICE_EDGES)).to(centre)
         offsets = offsets - (offsets * shares).sum(-1, keepdim=True)
         spread = (offsets**2 * shares).sum(-1, keepdim=True).sqrt() + 0.01
         variances = (0.6 * blur.exp() * spans) ** 2 + (0.1 * floor.exp() * spread) ** 2
-        variances = variances + (doubt.exp() * batch["error"][..., None]) ** 2 + 1e-5
+        variances = variances + (doubt.exp() * error) ** 2 + 1e-5
         return EffectBelief(
             log_weights,
             centre[..., 0],

@@ -1,6 +1,6 @@
 """p(outcome | do(treatment), data) for one dataset, in the outcome's own units."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -15,7 +15,8 @@ from causalmeta.discovery.effect.network import EffectNetwork
 from causalmeta.discovery.graph.knowledge import Knowledge
 from causalmeta.discovery.graph.network import GraphNetwork
 from causalmeta.discovery.graph.posterior import GraphPosterior, load_graph_network
-from causalmeta.discovery.weights import SHIPPED, load_network, read_record
+from causalmeta.discovery.training import beside
+from causalmeta.discovery.weights import load_network, read_record
 
 SETS = 32
 """Sampled graphs whose adjustment sets are averaged."""
@@ -46,7 +47,8 @@ class Mixture:
 @dataclass(frozen=True)
 class EffectPosterior:
     centres: Mixture
-    """The belief about the outcome's mean; for a binary outcome, about the logit of its higher value's risk."""
+    """The belief about the outcome's mean; for a binary outcome, about the logit of its higher value's risk. Its
+    first component is that of no effect."""
     outcomes: Mixture | None
     """One individual's outcome; None if it is binary."""
     p_effect: float
@@ -59,12 +61,20 @@ class EffectPosterior:
         means = self.centres.means if self.outcomes else expit(self.centres.means)
         return (self.centres.weights * means).sum(axis=1)
 
+    def mean_if_effect(self) -> np.ndarray:
+        """Among the graphs with an effect alone. NaN if the user's knowledge leaves none."""
+        weights = self.centres.weights.copy()
+        weights[:, 0] = 0
+        total = weights.sum(axis=1, keepdims=True)
+        weights = np.divide(weights, total, out=np.full_like(weights, np.nan), where=total > 0)
+        return replace(self, centres=replace(self.centres, weights=weights)).mean()
+
     def mean_quantile(self, probability: float) -> np.ndarray:
         quantile = self.centres.quantile(probability)
         return quantile if self.outcomes else expit(quantile)
 
 
-def load_networks(folder: Path = SHIPPED) -> tuple[GraphNetwork, EffectNetwork]:
+def load_networks(folder: Path) -> tuple[GraphNetwork, EffectNetwork]:
     graph, path = load_graph_network(folder), folder / "effect.safetensors"
     if read_record(path).get("graph_sha256") != checksum(folder / "graph.safetensors"):
         raise InputError(f"{path} was trained beside another graph network. Run the target discovery_networks again.")
@@ -82,8 +92,8 @@ def effect_posterior(
 ) -> EffectPosterior:
     """`pair` is (treatment, outcome), and `doses` lie within the treatment's observed range."""
     found = hypotheses(values[np.lexsort(values.T)], graphs, knowledge, pair, doses, SETS)
-    belief = network({name: torch.from_numpy(part)[None] for name, part in found.arrays.items()})
-    log_weights, centre, log_shares, means, sds = (part[0].double().numpy() for part in belief)
+    belief = network(beside(network, {name: torch.from_numpy(part)[None] for name, part in found.arrays.items()}))
+    log_weights, centre, log_shares, means, sds = (part[0].cpu().double().numpy() for part in belief)
     weights = np.exp(log_weights - logsumexp(log_weights))
     among_effects = np.exp(log_weights[1:] - logsumexp(log_weights[1:]))
     members = np.array([np.isin(np.arange(values.shape[1]), chosen) for chosen in found.adjustment_sets])

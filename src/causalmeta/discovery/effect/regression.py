@@ -7,6 +7,7 @@ from scipy.special import expit, logit
 
 FIXED = -1
 """The group of terms that keep the prior precision they start with."""
+LEAST_VARIANCE = 1e-6
 
 
 class Fit(NamedTuple):
@@ -54,5 +55,5 @@ def regress(
             scales[tuned] = np.clip(np.bincount(members, used[tuned]) / sizes, 0.05, 1e4)[members]
             if not binary:
                 unexplained = outcome @ outcome - 2 * mean @ moment + mean @ gram @ mean
-                variance = max(unexplained / max(len(outcome) - used.sum(), 2), 1e-6)
+                variance = max(unexplained / max(len(outcome) - used.sum(), 2), LEAST_VARIANCE)
     return Fit(mean, precision)

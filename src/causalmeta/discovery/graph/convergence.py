@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 from torch import nn
 
+from causalmeta.data.device import choose_device
 from causalmeta.data.progress import progress
 from causalmeta.data.randomness import stream
 from causalmeta.discovery.graph.course import ExactCheck, GraphCourse
@@ -13,7 +14,7 @@ from causalmeta.discovery.graph.exact import three_variable_datasets
 from causalmeta.discovery.graph.examples import examples_of
 from causalmeta.discovery.graph.network import GraphNetwork
 from causalmeta.discovery.network_settings import NetworkSettings
-from causalmeta.discovery.training import choose_device, seeded, train
+from causalmeta.discovery.training import seeded, train
 
 TEST_DATASETS = 150
 

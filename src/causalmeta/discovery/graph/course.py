@@ -9,15 +9,15 @@ from torch import Tensor, nn
 from causalmeta.discovery.graph.exact import exact_edges, three_variable_datasets
 from causalmeta.discovery.graph.examples import Examples, examples_of
 from causalmeta.discovery.graph.network import GraphBelief
-from causalmeta.discovery.training import Batch, grouped
+from causalmeta.discovery.training import Batch, beside, grouped
 
 PAIRS_PER_BATCH = 3600
 LARGEST_BATCH = 160
+VALIDATED_PER_SIZE = 60
 
 
 def belief_of(network: nn.Module, batch: Batch) -> GraphBelief:
-    device = next(network.parameters()).device
-    return network(batch["variables"].to(device).float(), batch["pairs"].to(device).float())
+    return network(batch["variables"].float(), batch["pairs"].float())
 
 
 class ExactCheck:
@@ -30,7 +30,8 @@ class ExactCheck:
 
     @torch.no_grad()
     def estimates(self, network: nn.Module) -> np.ndarray:
-        return belief_of(network, self.batch).log_edges().exp().cpu().numpy()[:, ~np.eye(3, dtype=bool)]
+        belief = belief_of(network, beside(network, self.batch))
+        return belief.log_edges().exp().cpu().numpy()[:, ~np.eye(3, dtype=bool)]
 
 
 class GraphCourse:
@@ -56,9 +57,8 @@ class GraphCourse:
     def validate(self, network: nn.Module) -> dict[str, float]:
         losses = []
         for group in self.validation:
-            graphs = group["graph"][:60]
-            belief = belief_of(network, {name: values[:60] for name, values in group.items()})
-            losses.append(-belief.log_pairs(graphs.to(belief.scores.device)) / graphs.shape[1])
+            batch = beside(network, {name: values[:VALIDATED_PER_SIZE] for name, values in group.items()})
+            losses.append(-belief_of(network, batch).log_pairs(batch["graph"]) / batch["graph"].shape[1])
         return {
             "validation_loss": round(torch.cat(losses).mean().item(), 4),
             "error_from_exact": round(float(abs(self.check.estimates(network) - self.check.exact).mean()), 4),

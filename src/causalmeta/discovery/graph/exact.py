@@ -4,7 +4,8 @@ import numpy as np
 from scipy.special import gammaln, softmax
 
 from causalmeta.discovery.graph.dags import all_dags, random_dag
-from causalmeta.discovery.graph.simulator import ROOT_DEGREES, Dataset, simulate
+from causalmeta.discovery.graph.mechanisms import ROOT_DEGREES
+from causalmeta.discovery.graph.simulator import Dataset, simulate
 
 
 def _log_evidence(values: np.ndarray, variable: int, parents: np.ndarray) -> float:

@@ -11,6 +11,7 @@ from causalmeta.discovery.graph.knowledge import Knowledge
 from causalmeta.discovery.graph.network import GraphBelief, GraphNetwork
 from causalmeta.discovery.graph.orders import IMPOSSIBLE, propose_orders
 from causalmeta.discovery.graph.statistics import statistics
+from causalmeta.discovery.training import beside
 from causalmeta.discovery.weights import SHIPPED, load_network
 
 ORDERS = 1000
@@ -49,9 +50,10 @@ def graph_posterior(
 ) -> GraphPosterior:
     """`values` is (rows, variables), without constant columns."""
     rows, counts = distinct_rows(values)
-    tokens = network.encode(*(torch.from_numpy(part)[None] for part in statistics(rows.astype(float), counts)))
+    variables, pairs = (torch.from_numpy(part)[None] for part in statistics(rows.astype(float), counts))
+    tokens = network.encode(**beside(network, {"of_variables": variables, "of_pairs": pairs}))
     edges, graphs = draw_graphs(network.decode(*tokens), knowledge, samples, rng, orders)
-    return GraphPosterior(edges, graphs, tokens[1][0].numpy())
+    return GraphPosterior(edges, graphs, tokens[1][0].cpu().numpy())
 
 
 def draw_graphs(
@@ -62,7 +64,7 @@ def draw_graphs(
     Knowledge reweights the components by how well each agrees with it, pair by pair, and restricts each step of an
     order. Conditioning the orders exactly would erase the directions among variables of one time.
     """
-    log_weights, scores, logits = (part[0].double().numpy() for part in belief)
+    log_weights, scores, logits = (part[0].cpu().double().numpy() for part in belief)
     required, size = knowledge.required, scores.shape[1]
     barred = knowledge.forbidden | knowledge.before.T
     log_edges = log_expit(logits) + log_expit(scores[:, :, None] - scores[:, None])

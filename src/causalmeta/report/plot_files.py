@@ -1,0 +1,12 @@
+"""Whether a plot can be written, known before the drawing library is loaded."""
+
+from pathlib import Path
+
+from causalmeta.data.errors import InputError
+from causalmeta.data.outputs import check_file
+
+
+def check_plot(path: Path) -> None:
+    if path.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise InputError(f"Cannot draw {path}: name a .png, .pdf or .svg file.")
+    check_file(path)
