@@ -4,11 +4,12 @@ python benchmarks/effects.py [--worlds 100] [--sachs FOLDER]
 """
 
 import argparse
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from held_out_worlds import KINDS, World
+from held_out_worlds import COHORT_ORDER, KINDS, World, cohort
 from sklearn.linear_model import RidgeCV
 from sklearn.model_selection import KFold
 from sklearn.preprocessing import SplineTransformer
@@ -114,10 +115,30 @@ def confounder(repeats=10):
             "z hidden": cm.discover_effect(table.drop("z"), "x", "y", at=[-1, 1], order=["x", "y"]),
         }
         slopes = {run: found.table["mean"].diff()[1] / 2 for run, found in runs.items()}
+        found = runs["discovered"]
+        slopes |= {"p_reverse": found.p_reverse, "if there is an effect": found.table["mean_if_effect"].diff()[1] / 2}
         rows.append({"world": name, "plain slope": np.polyfit(x, table["y"], 1)[0], **slopes})
     print(
         "Simulated confounding; the true slope is 0.5", pl.DataFrame(rows).group_by("world", maintain_order=True).mean()
     )
+
+
+def cohorts(repeats=5):
+    """BMI set to 22 and to 35, with the time order given, in cohorts where it does harm and where it does none."""
+    rows, rng = [], stream(SEED, "benchmark: effects in cohorts")
+    for harm in (1, 0):
+        experiments = [cohort(2_000_000, stream(SEED, "experiment"), harm, bmi) for bmi in (22, 35)]
+        truth = pl.concat(table.with_columns(mi=risk).mean() for table, risk in experiments)
+        for people, _ in product((2000, 100_000), range(repeats)):
+            table = cohort(people, rng, harm)[0]
+            for outcome in ("mi", "sbp", "crp"):
+                found = cm.discover_effect(table, "bmi", outcome, at=[22, 35], order=COHORT_ORDER).table
+                figures = {"true_gap": truth[outcome].diff()[1], "gap": found["mean"].diff()[1]}
+                figures["coverage"] = truth[outcome].is_between(found["mean_low"], found["mean_high"]).mean()
+                rows.append({"harm": harm, "people": people, "outcome": outcome, **figures, "p": found["p_effect"][0]})
+    table = pl.DataFrame(rows).group_by("harm", "people", "outcome", maintain_order=True).mean()
+    with pl.Config(float_precision=4):
+        print(f"Simulated cohorts; the intervals of the mean cover {table['coverage'].mean():.0%}", table)
 
 
 def sachs(folder):
@@ -142,5 +163,6 @@ if __name__ == "__main__":
     prior(arguments.worlds)
     held_out(arguments.worlds)
     confounder()
+    cohorts()
     if arguments.sachs:
         sachs(arguments.sachs)

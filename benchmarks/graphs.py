@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from causallearn.search.ConstraintBased.PC import pc
 from causallearn.search.ScoreBased.GES import ges
-from held_out_worlds import KINDS, World
+from held_out_worlds import COHORT_PARENTS, KINDS, World, cohort
 from sklearn.metrics import roc_auc_score
 
 import causalmeta as cm
@@ -75,17 +75,28 @@ def exact():
 
 
 def held_out(worlds):
-    rows = []
+    rows, skewed = [], []
     for number in range(worlds):
         rng, kind = stream(SEED, "benchmark: graphs", number), KINDS[number % len(KINDS)]
         world = World(kind, rng)
         values = world.rows(1000, rng)
         rows += [{"kind": kind, **scores(method, values, world.graph)} for method in METHODS]
+        skewed.append(scores("network", np.exp(1.5 * values / values.std(axis=0)), world.graph)["auroc"])
     table = pl.DataFrame(rows)
     error = (pl.col("auroc").std() / pl.len().sqrt()).alias("auroc_se")
     print(f"{worlds} simulated worlds from outside the prior, 10 variables, 1,000 rows (AUROC at least 0.80)")
     print(table.drop("kind").group_by("method", maintain_order=True).agg(pl.all().mean(), error))
     print(table.pivot("kind", index="method", values="auroc", aggregate_function="mean"))
+    print(f"The network's AUROC when each standardised value z is recorded as exp(1.5 z): {np.mean(skewed):.3f}")
+
+
+def cohorts(repeats=5):
+    rows, rng = [], stream(SEED, "benchmark: graphs of cohorts")
+    for people in np.repeat([2000, 20_000], repeats):
+        table = cohort(people, rng)[0]
+        graph = np.array([[a in COHORT_PARENTS.get(b, ()) for b in table.columns] for a in table.columns])
+        rows += [{"people": people, **scores(method, table.to_numpy().astype(float), graph)} for method in METHODS]
+    print("Simulated cohorts", pl.DataFrame(rows).group_by("people", "method", maintain_order=True).mean())
 
 
 def sachs(folder):
@@ -108,5 +119,6 @@ if __name__ == "__main__":
     pl.Config(tbl_rows=-1, tbl_cols=-1, float_precision=3, tbl_width_chars=160, tbl_hide_column_data_types=True)
     exact()
     held_out(arguments.worlds)
+    cohorts()
     if arguments.sachs:
         sachs(arguments.sachs)
