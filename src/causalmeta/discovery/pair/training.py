@@ -15,8 +15,8 @@ from causalmeta.discovery.pair.examples import TRAINING_SEED, Examples
 from causalmeta.discovery.pair.metrics import auroc
 from causalmeta.discovery.pair.simulate import FAMILIES
 
-WIDTHS = (48, 24)
-STEPS, BATCH, RATE, DECAY = 1_500, 256, 0.005, 0.7
+WIDTHS = (96, 48)
+STEPS, BATCH, RATE, DECAY = 3_000, 256, 0.005, 0.7
 
 
 def fit_calibration(training: Examples, held_out: Examples, steps: int = STEPS) -> fitted.Calibration:
