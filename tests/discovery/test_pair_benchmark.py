@@ -10,8 +10,9 @@ from sklearn.metrics import roc_auc_score
 
 from causalmeta.api.pair_sets import read_pair_set
 from causalmeta.data.errors import InputError
-from causalmeta.discovery.pair.baselines import reci, spline
+from causalmeta.discovery.pair.baselines import reci
 from causalmeta.discovery.pair.calibration import Calibration, probability
+from causalmeta.discovery.pair.direction import find_directions
 from causalmeta.discovery.pair.examples import Examples, make_examples
 from causalmeta.discovery.pair.metrics import auroc, auroc_error
 from causalmeta.discovery.pair.settings import supplied_sets
@@ -54,7 +55,8 @@ def test_splines_recover_a_planted_location_and_scale():
 def test_baselines_orient_a_parabola_and_mirror():
     pair = parabola(0)
     assert reci(pair) == -reci(pair[:, ::-1]) > 0
-    assert spline(pair, 0) == -spline(pair[:, ::-1], 0) > 0
+    forward, backward = find_directions([pair, pair[:, ::-1]], Calibration.load(), 0).p_forward["spline"]
+    assert forward > 0.5 and forward + backward == pytest.approx(1)
 
 
 def test_weights_recover_planted_odds_and_are_never_negative():

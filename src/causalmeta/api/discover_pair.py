@@ -33,10 +33,12 @@ def discover_pair(
     """Whether the first of two columns causes the second, or the reverse; with `by`, a row for each of its values.
 
     `p_forward` is the probability of the former. `columns` chooses the two from a wider table. The settings are
-    `method` ("combined" or "gplvm"), `confidence` and `calibration`.
+    `method` ("combined", "gplvm" or "spline"), `confidence` and `calibration`.
     """
     chosen = parse_settings(PairSettings, settings, "Settings of discover_pair")
     calibration = Calibration.load(chosen.calibration)
+    if chosen.method not in calibration.weights:
+        raise InputError(f"{chosen.calibration} has no weights for {chosen.method}. Refit it with `pair_calibration`.")
     pairs = read_pairs(table, by, columns)
     found = find_directions(pairs.values, calibration, seed)
     p_forward = found.p_forward[chosen.method]

@@ -1,17 +1,18 @@
 """The talk's benchmark of cause-effect pairs. `scores` has `set`, and a column per method, positive where right."""
 
 from collections.abc import Iterable, Iterator
+from typing import get_args
 
 import numpy as np
 import polars as pl
 
 from causalmeta.discovery.pair.metrics import accuracy, auroc, auroc_error
-from causalmeta.discovery.pair.settings import OWN_SETS, PairSettings
+from causalmeta.discovery.pair.settings import OWN_SETS, Method, PairSettings
 from causalmeta.report.run import Run
 from causalmeta.report.tables import Table, rounded, with_sd
 
 METHODS = {"reci": "RECI", "spline": "Splines", "gplvm": "GPLVM", "combined": "Combined (default)"}
-CALIBRATED = ("gplvm", "combined")
+CALIBRATED = get_args(Method)
 CONFIDENCE = PairSettings().confidence
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from causalmeta.discovery.pair.baselines import reci, spline
+from causalmeta.discovery.pair.baselines import reci
 from causalmeta.discovery.pair.calibration import Calibration
 from causalmeta.discovery.pair.direction import find_directions
 from causalmeta.discovery.pair.prior import draw_from_prior
@@ -25,7 +25,6 @@ def score_pairs(pairs: Sequence[np.ndarray], direction: np.ndarray, seed: int) -
     found = find_directions(pairs, Calibration.load(), seed)
     scores = {
         **{str(method): p_forward - 0.5 for method, p_forward in found.p_forward.items()},
-        "spline": np.array([spline(pair, seed) for pair in pairs]),
         "reci": np.array([reci(pair) for pair in pairs]),
     }
     return {method: score * direction for method, score in scores.items()}

@@ -51,10 +51,16 @@ def forward(inputs: Any, first: Any, first_bias: Any, second: Any, second_bias: 
     return plausibility[..., ::2] - plausibility[..., 1::2]
 
 
-def terms(log_bayes_factor: np.ndarray, network_log_odds: np.ndarray) -> dict[Method, np.ndarray]:
+def terms(
+    log_bayes_factor: np.ndarray, network_log_odds: np.ndarray, entropy_gap: np.ndarray
+) -> dict[Method, np.ndarray]:
     """Each method's (pairs, terms). Bounds grow with the rows much faster than their reliability, so are squashed."""
     squashed = [np.arcsinh(log_bayes_factor / nats) for nats in (4, 40)]
-    return {"combined": np.column_stack([*squashed, network_log_odds]), "gplvm": np.column_stack(squashed)}
+    return {
+        "combined": np.column_stack([*squashed, network_log_odds]),
+        "gplvm": np.column_stack(squashed),
+        "spline": np.arcsinh(entropy_gap / 0.03)[:, None],
+    }
 
 
 def probability(log_odds: np.ndarray) -> np.ndarray:

@@ -8,6 +8,8 @@ from causalmeta.discovery.pair.splines import entropy, fit_location_scale
 NORMAL_ENTROPY = 0.5 * np.log(2 * np.pi * np.e)
 ORDERS = 4
 """Of the cosines of ranks by which dependence is measured."""
+LOCATION_SCALE_ENTROPY = 11
+"""Its place among the features."""
 
 
 def describe(sample: Sample) -> np.ndarray:
@@ -21,6 +23,11 @@ def describe(sample: Sample) -> np.ndarray:
         # Normal scores show what is left of the asymmetry when neither variable's scale is trusted.
         rows.append([*size, *_shape(x), *_regression(x, y), *_regression(scores[cause], scores[effect])])
     return np.array(rows)
+
+
+def entropy_gap(features: np.ndarray) -> np.ndarray:
+    """Under the location-scale fit, the summed entropies of cause and noise are lower in the causal direction."""
+    return features[..., 1, LOCATION_SCALE_ENTROPY] - features[..., 0, LOCATION_SCALE_ENTROPY]
 
 
 def _shape(values: np.ndarray) -> list[float]:

@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from causalmeta.data.errors import InputError
 from causalmeta.data.settings import BaseSettings
 
-Method = Literal["combined", "gplvm"]
+Method = Literal["combined", "gplvm", "spline"]
 SHIPPED = Path(__file__).with_name("fitted")
 OWN_SETS = {"own_simulator": ("simulated_pairs",), "gplvm_prior": ("prior_pairs", "prior_rows")}
 """The benchmark's simulated sets, and the settings that size each."""

@@ -12,6 +12,7 @@ from causalmeta.data.randomness import stream
 from causalmeta.discovery.pair import calibration as fitted
 from causalmeta.discovery.pair.evidence import log_bayes_factor
 from causalmeta.discovery.pair.examples import TRAINING_SEED, Examples
+from causalmeta.discovery.pair.features import entropy_gap
 from causalmeta.discovery.pair.metrics import auroc
 from causalmeta.discovery.pair.simulate import FAMILIES
 
@@ -22,7 +23,7 @@ STEPS, BATCH, RATE, DECAY = 3_000, 256, 0.005, 0.7
 def fit_calibration(training: Examples, held_out: Examples, steps: int = STEPS) -> fitted.Calibration:
     networks = train_networks(training, steps)
     unseen = unseen_log_odds(networks, held_out)
-    terms = fitted.terms(log_bayes_factor(held_out.bounds), unseen)
+    terms = fitted.terms(log_bayes_factor(held_out.bounds), unseen, entropy_gap(held_out.features))
     weights = {method: fit_weights(values, held_out.target) for method, values in terms.items()}
     scores = {"networks": unseen, **{str(method): terms[method] @ weights[method] for method in terms}}
     record = {
