@@ -194,3 +194,14 @@ def test_what_is_written_is_read_back(tmp_path_factory, rows, name):
     table = read_table(path, ["text", "number"])
     assert table.text("text").equals(frame["text"])
     assert_array_equal(table.numbers("number"), frame["number"])
+
+
+@pytest.mark.parametrize("above", ["My study\n\n", "My study,,\n", "sep=,\n", "# Made on Monday, at noon\n"])
+def test_a_title_is_skipped_even_when_no_column_is_expected(tmp_path, above):
+    (tmp_path / "t.csv").write_text(above + "a,b,c\n1,2,3\n")
+    assert read_table(tmp_path / "t.csv").columns == ["a", "b", "c"]
+
+
+def test_a_row_of_numbers_is_never_taken_for_the_header_below_a_title(tmp_path):
+    (tmp_path / "t.csv").write_text(",dose\n0,1.5\n1,2.5\n")
+    assert read_table(tmp_path / "t.csv").columns == ["dose"]

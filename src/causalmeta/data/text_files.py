@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -86,6 +87,7 @@ def find_header(lines: Sequence[str], expect: Sequence[str]) -> Header:
     lines = lines[:HEADER_WITHIN_LINES]
     wanted = [column_key(name) for name in expect]
     first = next((number for number, line in enumerate(lines) if line.strip(SEPARATORS + "\r\n")), 0)
+    first = first if expect else _below_titles(lines, first)
     named = [number for number, line in enumerate(map(column_key, lines)) if any(name in line for name in wanted)]
 
     def under(number: int, separator: str) -> Header:
@@ -101,6 +103,15 @@ def find_header(lines: Sequence[str], expect: Sequence[str]) -> Header:
         return found, header.separator != " ", -header.line if not found else 0, width
 
     return max((under(number, separator) for number in sorted({first, *named}) for separator in SEPARATORS), key=rank)
+
+
+def _below_titles(lines: Sequence[str], first: int) -> int:
+    """With no name to look for: the first line of several cells, if they are words and not yet data."""
+    for number, line in enumerate(lines):
+        cells = [cell for cell in re.split(r"[,;\t|]", line) if cell.strip('"\r\n ')]
+        if len(cells) > 1 and not line.startswith("# "):
+            return number if all(re.match(r"\W*[^\W\d]", cell) for cell in cells) else first
+    return first
 
 
 def read_cells(lines: Iterable[str], header: Header, name: str) -> tuple[pl.DataFrame, np.ndarray]:
