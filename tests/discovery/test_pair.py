@@ -105,7 +105,7 @@ RAMP = list(range(40))
         ({"a": RAMP, "b": RAMP, "c": RAMP}, {}, "two columns, not 3"),
         ({"a": RAMP, "b": RAMP}, {"columns": ["a", "A"]}, "named twice"),
         ({"a": RAMP, "b": RAMP}, {"by": "site"}, "'site' is missing"),
-        ({"a": RAMP, "b": RAMP}, {"method": "magic"}, "'combined' or 'gplvm'"),
+        ({"a": RAMP, "b": RAMP}, {"method": "magic"}, "'gplvm' or 'spline'"),
         ({"g": [1] * 30 + [2] * 10, "a": RAMP, "b": RAMP}, {"by": "g"}, r"\(g '2'\) has 10 rows"),
         ({"g": [1] * 20 + [2] * 20, "a": RAMP, "b": [0] * 21 + RAMP[21:]}, {"by": "g"}, "'1'.*'b' is constant"),
         ({"g": [None] + [1] * 39, "a": RAMP, "b": RAMP}, {"by": "g"}, "column 'g', row 1: blank"),

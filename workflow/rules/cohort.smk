@@ -44,7 +44,7 @@ rule split:
     log:
         log_of(SEED, "/split"),
     params:
-        code=code("split"),
+        code=lambda wildcards: code("split"),
         test_fraction=lambda wildcards: study_of(wildcards).test_fraction,
         files=lambda wildcards: versions([study_of(wildcards).split_file]),
     group:

@@ -36,7 +36,7 @@ if "cohort" in STUDIES:
         log:
             log_of(FIRST_COHORT, "-description"),
         params:
-            code=code("describe_cohort"),
+            code=lambda wildcards: code("describe_cohort"),
         resources:
             mem_mb=memory(20),
             runtime=minutes(15),
@@ -52,7 +52,7 @@ if "cohort" in STUDIES:
             log_of(TIMINGS),
         localrule: True
         params:
-            code=code("gather_timings"),
+            code=lambda wildcards: code("gather_timings"),
             jobs=lambda wildcards: timed_jobs(STUDIES["cohort"]),
         script:
             "../scripts/gather_timings.py"

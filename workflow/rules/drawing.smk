@@ -24,7 +24,6 @@ def drawing(files_of, title, name, function, study, tables, **arguments):
     SHARED.extend([str(files["shown"]), files["caption"], *files["others"]])
     what = {
         "function": function,
-        "code": code("report", "report." + function.rpartition(".")[0]),
         "seeds": len(STUDIES[study].seeds),
         "arguments": arguments,
     }
@@ -41,6 +40,7 @@ def drawing(files_of, title, name, function, study, tables, **arguments):
             f"{RESULTS}/logs/report/{name}.log",
         localrule: True
         params:
+            code=lambda wildcards: code("report", "report." + function.rpartition(".")[0]),
             what=lambda wildcards: what,
         script:
             "../scripts/report.py"

@@ -45,7 +45,7 @@ rule embedding_table:
         table="geometry|recovery|icp|mr",
     localrule: True
     params:
-        code=code("embedding_table"),
+        code=lambda wildcards: code("embedding_table"),
         origins=embeddings_for,
     script:
         "../scripts/embedding_table.py"

@@ -70,7 +70,7 @@ rule embed_given:
         embedding=embeddings_where(lambda embedding: embedding.method == GIVEN),
     localrule: True
     params:
-        code=code("embed_given"),
+        code=lambda wildcards: code("embed_given"),
         settings=lambda wildcards: embedding_of(wildcards).settings,
         files=lambda wildcards: versions([embedding_of(wildcards).settings.get("file")]),
     script:

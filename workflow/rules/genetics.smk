@@ -48,7 +48,7 @@ rule simulate_gwas:
     log:
         log_of(GENETICS),
     params:
-        code=code("simulate_gwas"),
+        code=lambda wildcards: code("simulate_gwas"),
         settings=lambda wildcards: {key: value for key, value in study_of(wildcards).cohort.items() if key in ("sources", "targets")},
     resources:
         mem_mb=memory(0, least=2000),
@@ -71,7 +71,7 @@ rule mr:
     conda:
         r_environment
     params:
-        code=code("mr"),
+        code=lambda wildcards: code("mr"),
         settings=widest_settings,
         tasks=lambda wildcards: task_names(study_of(wildcards)),
         files=lambda wildcards: versions(gwas_of(wildcards).get("files", [])),

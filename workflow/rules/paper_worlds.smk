@@ -39,7 +39,7 @@ rule fit_together:
     benchmark:
         in_world(timing_of(SEED + "/fit"))
     params:
-        code=code_of_learners("fit_together", WORLDS.methods),
+        code=lambda wildcards: code_of_learners("fit_together", WORLDS.methods),
         models=WORLD_MODELS,
         settings=WORLDS.learners,
         device=PLAN.config.device,
@@ -73,7 +73,7 @@ def adapt_together(name, methods, questions=None):
         benchmark:
             in_world(timing_of(f"{SEED}/{name}"))
         params:
-            code=code_of_learners("adapt_together", methods),
+            code=lambda wildcards: code_of_learners("adapt_together", methods),
             placements=[method.embedding != NONE and f"{method.embedding}_{method.origin}" for method in methods],
             schedule={"budgets": WORLDS.budgets, "repeats": WORLDS.repeats, "traced": WORLDS.traced},
             followed=list(EXPERIMENTS.shifts)[-1],
@@ -106,7 +106,7 @@ rule placement_errors:
     benchmark:
         in_world(timing_of(SEED + "/placement_errors"))
     params:
-        code=code("placement_errors"),
+        code=lambda wildcards: code("placement_errors"),
         interviews=EXPERIMENTS.interviews,
         targets=list(EXPERIMENTS.shifts),
     group:
@@ -132,7 +132,7 @@ rule diagnose:
     log:
         in_world(log_of(SEED, "/diagnose")),
     params:
-        code=code_of_learners("diagnose", DIAGNOSED),
+        code=lambda wildcards: code_of_learners("diagnose", DIAGNOSED),
         methods=[method.columns for method in DIAGNOSED],
     group:
         "score"

@@ -27,7 +27,7 @@ rule score:
     log:
         log_of(SEED, "/score"),
     params:
-        code=code("score"),
+        code=lambda wildcards: code("score"),
         methods=lambda wildcards: [method.columns for method in study_of(wildcards).methods],
         resamples=lambda wildcards: study_of(wildcards).resamples,
     group:
@@ -48,6 +48,6 @@ rule gather:
         log_of(SCORES),
     localrule: True
     params:
-        code=code("gather"),
+        code=lambda wildcards: code("gather"),
     script:
         "../scripts/gather.py"

@@ -30,7 +30,7 @@ rule place_by_row:
     wildcard_constraints:
         origin="oracle|shuffled|flipped",
     params:
-        code=code("place_by_row"),
+        code=lambda wildcards: code("place_by_row"),
         held_out=held_out,
     group:
         "place"
@@ -57,7 +57,7 @@ rule elicit:
     wildcard_constraints:
         origin="|".join(sorted({name for study in STUDIES.values() for name in study.experts})),
     params:
-        code=code("elicit"),
+        code=lambda wildcards: code("elicit"),
         settings=expert_of,
         held_out=held_out,
     group:
@@ -83,7 +83,7 @@ rule place_by_answers:
     wildcard_constraints:
         origin="answers",
     params:
-        code=code("place_by_answers"),
+        code=lambda wildcards: code("place_by_answers"),
         posterior=PLAN.config.expert.posterior,
         files=lambda wildcards: versions(PLAN.config.answers),
         held_out=held_out,

@@ -52,7 +52,7 @@ rule tune:
         RESULTS + "/logs/report/tune.log",
     localrule: True
     params:
-        code=code("tune"),
+        code=lambda wildcards: code("tune"),
         fixed=lambda wildcards: dict(TUNED_STUDY.learners),
     script:
         "../scripts/tune.py"

@@ -1,4 +1,4 @@
-from causalmeta.data.cohort_files import read_cohort
+from causalmeta.data.cohort_files import read_tasks
 from causalmeta.data.embedding_files import read_embeddings
 from causalmeta.data.tables import write_table
 from causalmeta.evaluation.holdout import in_fold
@@ -9,7 +9,7 @@ from causalmeta.learners.model_files import read_model
 from causalmeta.pipeline.job import job
 
 with job(snakemake):
-    cohort = in_fold(read_cohort(snakemake.input.train), snakemake.params.held_out)
+    cohort = in_fold(read_tasks(snakemake.input.train), snakemake.params.held_out)
     settings = ExpertSettings(**snakemake.params.settings)
     interviews = simulate(
         sources_of(read_embeddings(snakemake.input.embeddings), cohort),

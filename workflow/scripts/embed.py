@@ -1,4 +1,4 @@
-from causalmeta.data.cohort_files import read_cohort
+from causalmeta.data.cohort_files import read_cohort, read_tasks
 from causalmeta.data.embedding_files import write_embeddings
 from causalmeta.data.tables import read_table, write_table
 from causalmeta.embeddings.base import axes_of, load_method
@@ -7,7 +7,7 @@ from causalmeta.pipeline.job import job
 
 with job(snakemake):
     params, seed = snakemake.params, int(snakemake.wildcards.seed)
-    cohort = read_cohort(snakemake.input.train)
+    cohort = (read_tasks if params.method == "mr" else read_cohort)(snakemake.input.train)
     cohort = in_fold(cohort, params.held_out) if params.held_out else cohort
     method, given = load_method(params.method), dict(params.settings)
     if params.with_targets:

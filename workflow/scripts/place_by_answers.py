@@ -1,4 +1,4 @@
-from causalmeta.data.cohort_files import read_cohort
+from causalmeta.data.cohort_files import read_tasks
 from causalmeta.data.embedding_files import read_embeddings
 from causalmeta.data.tables import write_table
 from causalmeta.evaluation.holdout import in_fold
@@ -9,7 +9,7 @@ from causalmeta.expert.settings import ExpertSettings
 from causalmeta.pipeline.job import job
 
 with job(snakemake):
-    cohort = in_fold(read_cohort(snakemake.input.train), snakemake.params.held_out)
+    cohort = in_fold(read_tasks(snakemake.input.train), snakemake.params.held_out)
     sources = sources_of(read_embeddings(snakemake.input.embeddings), cohort)
     answers = read_answers(list(snakemake.input.answers))
     settings, seed = ExpertSettings(posterior=snakemake.params.posterior), int(snakemake.wildcards.seed)

@@ -1,7 +1,7 @@
 """The longitudinal table of a cohort: one row per event before the index date."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -64,6 +64,7 @@ class _Events:
     def __init__(self, name: str, ids: np.ndarray) -> None:
         self.name = name
         self.people = pl.Series(ids.tolist(), dtype=pl.String)
+        self.row_of = {person: row for row, person in reversed(list(enumerate(ids.tolist())))}
         self.keys: list[np.ndarray] = []
         self.codes: dict[str, int] = {}
         self.strangers = pl.Series(dtype=pl.String)
@@ -73,15 +74,13 @@ class _Events:
         """The first of each kind."""
 
     def add(self, batch: pl.DataFrame) -> None:
-        numbers = {}
-        for cells, parse in zip(batch, (self._rows, self._years, self._codes), strict=True):
-            distinct = cells.drop_nulls().unique()
-            if distinct.dtype == pl.String and distinct.str.contains("\ufffd").any():
-                raise InputError(f"{self.name} is large, and not in UTF-8. Save it again as UTF-8, or as Parquet.")
-            parsed = parse(distinct).fill_null(BLANK)
-            numbers[cells.name] = cells.replace_strict(
-                distinct, parsed, default=BLANK, return_dtype=pl.Int64
-            ).to_numpy()
+        # A person's events usually stand together, and identifiers are the costliest cells to look up.
+        runs = batch["PATIENT_ID"].rle().struct
+        numbers = {
+            "PATIENT_ID": np.repeat(self._parsed(runs.field("value"), self._rows), runs.field("len").to_numpy()),
+            "EVENT_YEAR": self._parsed(batch["EVENT_YEAR"], self._years),
+            "ENDPOINT": self._parsed(batch["ENDPOINT"], self._codes),
+        }
         empty = np.all([values == BLANK for values in numbers.values()], axis=0)
         for column, values in numbers.items():
             for row in self.rows_read + np.flatnonzero((values == BLANK) & ~empty)[:1] + 1:
@@ -90,14 +89,19 @@ class _Events:
         person, year, code = numbers.values()
         self.keys.append((person << PERSON_SHIFT | year << CODE_BITS | code)[(person >= 0) & (year >= 0) & (code >= 0)])
 
+    def _parsed(self, cells: pl.Series, parse: Callable[[pl.Series], pl.Series]) -> np.ndarray:
+        distinct = cells.drop_nulls().unique()
+        if distinct.dtype == pl.String and distinct.str.contains("\ufffd").any():
+            raise InputError(f"{self.name} is large, and not in UTF-8. Save it again as UTF-8, or as Parquet.")
+        parsed = parse(distinct).fill_null(BLANK)
+        return cells.replace_strict(distinct, parsed, default=BLANK, return_dtype=pl.Int64).to_numpy()
+
     def _note(self, column: str, problem: str, kind: str = "") -> None:
         self.problems.setdefault(column + kind, f"{self.name}, column '{column}': {problem}")
 
     def _rows(self, cells: pl.Series) -> pl.Series:
-        owners, rows = identifiers_of(cells), self.people.is_first_distinct() & self.people.is_not_null()
-        found = owners.replace_strict(
-            self.people.filter(rows), rows.arg_true(), default=STRANGER, return_dtype=pl.Int64
-        )
+        owners = identifiers_of(cells)
+        found = pl.Series([self.row_of.get(owner, STRANGER) for owner in owners.to_list()], dtype=pl.Int64)
         found = found.set(owners.is_null(), None)
         self.strangers = pl.concat([self.strangers, owners.filter(found == STRANGER)]).unique()
         return found

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import sparse
 
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.embeddings import Embeddings
@@ -14,8 +15,6 @@ class Settings(EndpointSettings):
 
 
 def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> Embeddings:
-    from sklearn.feature_selection import chi2
-
     axes = axes_of(cohort, settings)
     require_events(cohort, axes, "chi2")
     counts = cohort.event_counts(axes)
@@ -24,7 +23,14 @@ def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -
         labels = cohort.labels_of(task)
         counted = ~np.isnan(labels)
         if len(np.unique(labels[counted])) == 2:
-            statistics[row] = chi2(counts[counted].astype(float), labels[counted])[0]
+            statistics[row] = _statistic(counts[counted], labels[counted].astype(float))
     # The spread of a non-central chi-square with one degree of freedom.
     se = np.sqrt(2 + 4 * np.maximum(statistics - 1, 0))
     return assemble(cohort, tasks, axes, statistics, se)
+
+
+def _statistic(counts: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+    """As scikit-learn's `chi2`, whose import takes longer than the whole command. NaN for a disease with no events."""
+    events, share = counts.sum(axis=0), labels.mean()
+    with np.errstate(invalid="ignore"):
+        return (labels @ counts - share * events) ** 2 / (events * share * (1 - share))
