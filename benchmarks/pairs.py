@@ -3,7 +3,6 @@
 python benchmarks/pairs.py
 """
 
-
 import numpy as np
 import polars as pl
 

@@ -121,7 +121,7 @@ def _process(rows: int, rng: Rng) -> Pair:
     inputs = [first, *(draw_cause(rows, rng) + rng.normal(0, 0.35) * first for _ in range(rng.integers(1, 6)))]
     parts = np.array([_response(values - values.min() + 0.1, rng) for values in inputs])
     parts = (parts / parts.mean(axis=1, keepdims=True)) ** np.append(1, rng.uniform(0.2, 1, len(parts) - 1))[:, None]
-    y = rng.choice([np.sum, np.prod, np.min], p=[0.4, 0.45, 0.15])(parts, axis=0)
+    y = (parts.sum(axis=0), parts.prod(axis=0), parts.min(axis=0))[rng.choice(3, p=[0.4, 0.45, 0.15])]
     return first, _scatter(y, log_uniform(rng, 0.05, 0.6), rng)
 
 
