@@ -17,6 +17,7 @@ ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r'^```(sh|python)(?: title="(.+)")?\n((?s:.*?))^```', re.MULTILINE)
 STAND_IN = f"""#!/bin/sh
+[ "$2" != --report ] || exit 0  # it needs a whole run first; the page on auditing makes a small one
 [ "$1" != snakemake ] || {{ shift; exec causalmeta run "$@" --dry-run --quiet; }}
 [ "$1" != pytest ] || exec "$@" --collect-only --quiet '{__file__}'
 exec "$@"
