@@ -53,7 +53,7 @@ def run(cli, folder, *arguments, config=CONFIG, status=0):
 
 
 def jobs(dry_run):
-    return sorted(re.findall(r"^(?:local)?rule (\w+):", dry_run, re.MULTILINE))
+    return sorted(re.findall(r"^ *(?:local)?rule (\w+):", dry_run, re.MULTILINE))
 
 
 @pytest.fixture(scope="module")

@@ -35,7 +35,7 @@ def planned(cli, folder, target, **changes):
     config = CONFIG | {"paper_experiments": CONFIG["paper_experiments"] | changes}
     text = run(cli, folder, target, "--dry-run", config=config)
     outputs = " ".join(re.findall(r"^ +output: (.*)", text, re.MULTILINE))
-    rules = re.findall(r"^(?:local)?rule (\w+):", text, re.MULTILINE)
+    rules = re.findall(r"^ *(?:local)?rule (\w+):", text, re.MULTILINE)
     return set(rules), set(re.findall(r"/(?:seed|cohort)(\d+)/", outputs))
 
 

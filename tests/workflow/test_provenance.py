@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import re
 import shutil
 from dataclasses import replace
 
@@ -69,6 +71,40 @@ def test_a_lost_record_does_not_pass_for_the_start_of_the_chain(copy):
 @pytest.mark.parametrize(("path", "cause"), [("mine.yaml", "not in a results"), (f"{RESULTS}/no.csv", "No job")])
 def test_other_files_cannot_be_traced(cli, folder, path, cause):
     assert cause in cli("trace", path, cwd=folder, status=2).stderr
+
+
+def test_results_can_be_traced_from_inside_a_link(cli, copy, tmp_path):
+    (copy / "results").symlink_to((copy / "results").rename(tmp_path / "scratch"))
+    tables = copy / RESULTS / "tables"
+    cli("trace", "table1.csv", cwd=tables, env=os.environ | {"PWD": str(tables)})
+
+
+def planned(cli, folder):
+    said = cli("run", "table1", "--dry-run", "--configfile", "mine.yaml", cwd=folder)
+    return set(re.findall(r"^ *(?:local)?rule (\w+):", said.stdout + said.stderr, re.MULTILINE))
+
+
+FROM_FITTING = {"fit", "adapt", "score", "gather", "table1"}
+
+
+def test_results_without_snakemakes_notes_still_follow_their_settings(cli, copy):
+    shutil.rmtree(copy / ".snakemake")
+    assert planned(cli, copy) == set()
+    (copy / "mine.yaml").write_text(CONFIG.replace("5", "6"))
+    assert planned(cli, copy) == FROM_FITTING
+
+
+@pytest.mark.parametrize(("steps", "expected"), [("6", FROM_FITTING - {"fit"}), ("5", FROM_FITTING)])
+def test_a_job_that_ran_behind_snakemakes_back_is_noticed(cli, folder, copy, steps, expected):
+    """As when a job outlives a killed run. Dates and Snakemake's notes then show nothing."""
+    model = f"{RESULTS}/private/cohort/seed0/main/models/hbm-none"
+    (copy / "mine.yaml").write_text(CONFIG.replace("5", "6"))
+    cli("run", model, "--configfile", "mine.yaml", cwd=copy)
+    shutil.copytree(folder / ".snakemake", copy / ".snakemake", dirs_exist_ok=True)
+    for path in (copy / RESULTS).rglob("*"):
+        os.utime(path, (2**32, 2**32), follow_symlinks=False)
+    (copy / "mine.yaml").write_text(CONFIG.replace("5", steps))
+    assert planned(cli, copy) == expected
 
 
 def report_of(cli, folder):

@@ -84,6 +84,6 @@ def on_slurm(folder, command):
 
 
 def work_left(folder, command):
-    """What a second run says, unless that is that there is nothing to do and that every job is on record."""
+    """What a second run says, unless that is that there is nothing to do."""
     said = succeed(folder, *command, "--dry-run")
-    return "" if "Nothing to be done" in said and "missing provenance" not in said else said
+    return "" if "Nothing to be done" in said else said

@@ -14,7 +14,7 @@ DEFAULT_CONFIG = ROOT / "config/config.yaml"
 OWN_CONFIGS = [Path(file) for file in workflow.overwrite_configfiles or []]
 
 # Snakemake would merge a swapped configuration into the default one, diseases and all.
-OWN_COHORT = {"kind", "sources", "targets"} & set(config.get("cohort") or {})
+OWN_COHORT = isinstance(config.get("cohort"), dict) and {"kind", "sources", "targets"} & set(config["cohort"])
 if OWN_COHORT and not OWN_CONFIGS and "name" not in config:
     raise WorkflowError("Another cohort needs a results folder of its own. Add name=NAME to --config.")
 if not OWN_CONFIGS and not OWN_COHORT:
@@ -24,7 +24,7 @@ if not OWN_CONFIGS and not OWN_COHORT:
 
 @contextmanager
 def refusing():
-    """Snakemake shows its own kind of error without a traceback."""
+    """Snakemake puts the message of its own kind of error first, and leaves out Python's traceback."""
     try:
         yield
     except InputError as error:

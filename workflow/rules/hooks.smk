@@ -1,14 +1,17 @@
-"""What happens before a run, and after one that fails."""
+"""What happens before a run."""
 
 import os
 
 from causalmeta.data.device import choose_device
 from causalmeta.pipeline.code_version import code_version
-from causalmeta.pipeline.provenance import CODE_VERSION
-from causalmeta.pipeline.resume import backdate, join_run
+from causalmeta.pipeline.outdated import consult_records
+from causalmeta.pipeline.provenance import CODE_VERSION, read_makers
+from causalmeta.pipeline.resume import join_run
 
 if workflow.is_main_process:
     join_run()
+    with refusing():
+        consult_records(read_makers(PLAN.results))
 
 
 onstart:
@@ -16,13 +19,6 @@ onstart:
         require_gpu()
     PLAN.claim_results()
     os.environ[CODE_VERSION] = code_version(ROOT)
-
-
-onerror:
-    # If the disk fills as Snakemake records a job, it forgets the job's settings. Outputs that look old are made again.
-    for job in workflow.dag.needrun_jobs():
-        if not workflow.persistence.has_metadata(job):
-            backdate(job.output)
 
 
 def require_gpu():

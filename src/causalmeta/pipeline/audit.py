@@ -39,7 +39,7 @@ def _verdict(files: Sequence[Traced], waiting: Sequence[str]) -> str:
             "every result is up to date with the settings below.</p>"
         )
     items = "".join(f"<li>{escape(fault)}</li>" for fault in faults)
-    remedy = "Restore these files, or run the workflow again, with --forcerun for a file that was changed."
+    remedy = "Run the workflow again, with --forcerun FILE for any result that is changed or missing."
     return f'<p style="color:#b91c1c"><b>Not verified.</b> {remedy}</p><ul>{items}</ul>'
 
 

@@ -1,6 +1,7 @@
 """Configuration files as people save them. Snakemake itself reads UTF-8 alone, and lets a repeated key win silently."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
@@ -30,8 +31,9 @@ def original_of(file: Path) -> Path:
 
 
 def refuse_repeated_keys(file: Path) -> None:
-    if problems := list(_repeats(yaml.compose(file.read_bytes(), yaml.SafeLoader), file.name)):
-        raise InputError(*problems)
+    with suppress(yaml.YAMLError):  # JSON with tabs, which Snakemake has read
+        if problems := list(_repeats(yaml.compose(file.read_bytes(), yaml.SafeLoader), file.name)):
+            raise InputError(*problems)
 
 
 def _repeats(node: yaml.Node | None, name: str) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """From outputs back through the jobs' records to the inputs, checking every file on the way."""
 
-import json
 import os
 from collections import defaultdict
 from collections.abc import Sequence
@@ -10,7 +9,7 @@ from typing import Literal
 
 from causalmeta.data.errors import InputError
 from causalmeta.data.progress import progress
-from causalmeta.pipeline.provenance import RECORDS, Record, content_checksum
+from causalmeta.pipeline.provenance import RECORDS, Record, content_checksum, read_makers
 
 Status = Literal["ok", "changed", "missing", "unrecorded"]
 
@@ -30,7 +29,7 @@ class Traced:
 def lineage(outputs: Sequence[Path]) -> list[Traced]:
     """Each output and all that it was made from, nearest first. The outputs belong to one results folder."""
     results = _results_folder(outputs[0])
-    run, makers = results.parents[1], _makers(results)
+    run, makers = results.parents[1], read_makers(results)
     paths = [_recorded_name(output, run, makers) for output in outputs]
     recorded: dict[str, list[str]] = defaultdict(list, {path: [] for path in paths})
     for path in paths:  # which grows as inputs are found
@@ -56,19 +55,9 @@ def _results_folder(output: Path) -> Path:
         if folder.parent.name == "results" and (folder / RECORDS).is_dir():
             return folder
     raise InputError(
-        f"{output} is not in a results/NAME folder with a `{RECORDS}` folder. Name an output of the workflow."
+        f"{output} is not in a results/NAME folder with a `{RECORDS}` folder. Name an output as the workflow does, "
+        "from the folder that it ran in."
     )
-
-
-def _makers(results: Path) -> dict[str, Record]:
-    """The latest record of each output."""
-    records = []
-    for file in (results / RECORDS).rglob("*.json"):
-        try:
-            records.append(Record(**json.loads(file.read_bytes())))
-        except (ValueError, TypeError):
-            raise InputError(f"{file} is damaged. Restore it from a copy, or delete it and redo its job.") from None
-    return {path: record for record in sorted(records, key=lambda one: one.finished) for path in record.outputs}
 
 
 def _recorded_name(output: Path, run: Path, makers: dict[str, Record]) -> str:
@@ -81,4 +70,7 @@ def _recorded_name(output: Path, run: Path, makers: dict[str, Record]) -> str:
 
 
 def _absolute(path: Path) -> Path:
-    return Path(os.path.normpath(path.absolute()))  # not resolved: `results` is often a link to scratch space
+    """As the shell would spell it. `results` is often a link to scratch space, so links are not resolved."""
+    shell = Path(os.environ.get("PWD", "."))
+    here = shell if shell.is_absolute() and shell.resolve() == Path.cwd() else Path.cwd()
+    return Path(os.path.normpath(here / path))

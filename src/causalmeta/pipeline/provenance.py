@@ -11,6 +11,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
 
+from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike, checksum, write_text
 
 RECORDS = "provenance"
@@ -36,7 +37,7 @@ class Record:
         return cls(
             snakemake.rule,
             dict(snakemake.wildcards.items()),
-            dict(snakemake.params.items()),
+            as_recorded(snakemake.params),
             inputs,
             checksums(snakemake.output),
             os.environ.get(CODE_VERSION, "unknown"),
@@ -47,7 +48,23 @@ class Record:
     def save(self, log: PathLike) -> None:
         """results/NAME/logs/JOB.log has its record in results/NAME/provenance/JOB.json."""
         results, name, _, *job = Path(log).with_suffix(".json").parts
-        write_text(Path(results, name, RECORDS, *job), json.dumps(asdict(self), indent=1, default=str))
+        write_text(Path(results, name, RECORDS, *job), json.dumps(asdict(self), indent=1))
+
+
+def read_makers(results: Path) -> dict[str, Record]:
+    """The latest record of each result. Downloads are left out, since users may replace them with their own copies."""
+    records = []
+    for file in (results / RECORDS).rglob("*.json"):
+        try:
+            records.append(Record(**json.loads(file.read_bytes())))
+        except (ValueError, TypeError):
+            raise InputError(f"{file} is damaged. Restore it, or delete it and run the workflow again.") from None
+    records.sort(key=lambda record: record.finished)
+    return {path: record for record in records for path in record.outputs if path.startswith("results/")}
+
+
+def as_recorded(params: Any) -> dict[str, Any]:
+    return json.loads(json.dumps(dict(params.items()), default=str))
 
 
 def checksums(paths: Iterable[PathLike]) -> dict[str, str]:

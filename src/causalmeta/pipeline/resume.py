@@ -1,10 +1,9 @@
-"""What lets the same command resume a run that was killed, or that met a full disk."""
+"""What lets the same command resume a run that was killed."""
 
 import fcntl
 import os
 import shutil
 import socket
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -26,13 +25,6 @@ def join_run() -> None:
         fcntl.flock(held, fcntl.LOCK_SH)
         if not _is_locked():
             os.pwrite(held, host.ljust(256).encode(), 0)
-
-
-def backdate(outputs: Iterable[str]) -> None:
-    """Needs no free space. Snakemake dates a folder by a file inside it."""
-    for output in map(Path, outputs):
-        for path in filter(Path.exists, (output, output / ".snakemake_timestamp")):
-            os.utime(path, (1, 1))
 
 
 def _is_locked() -> bool:
