@@ -28,7 +28,7 @@ slurm-status-command: squeue # sacct hangs on a cluster without accounting
 slurm-init-seconds-before-status-checks: 10
 
 # Jobs of one stage share a submission, of at most two cores and one GPU. `local-cores` are the login node's.
-group-components: {records: 16, split: 16, embed: 16, place: 32, fit: 8, adapt: 8, score: 16, graph_examples: 8, effect_examples: 8}
+group-components: {records: 16, split: 16, embed: 16, place: 16, fit: 8, adapt: 8, score: 16, graph_examples: 8, effect_examples: 8}
 cores: 2
 local-cores: 2
 resources: {gpu: 1}

@@ -26,7 +26,7 @@ rule cohort:
         "records"
     resources:
         mem_mb=memory(0.5, least=4000),
-        runtime=minutes(60),
+        runtime=minutes(10, per_mb=0.01),
     script:
         "../scripts/cohort.py"
 
@@ -51,7 +51,7 @@ rule split:
         "split"
     resources:
         mem_mb=memory(20),
-        runtime=minutes(15),
+        runtime=minutes(5, per_mb=0.1),
     script:
         "../scripts/split.py"
 

@@ -57,7 +57,7 @@ rule train_graph_network:
         checkpoint=TRAINING + "/graph_checkpoint.safetensors",
     resources:
         **GPU,
-        mem_mb=memory(3, least=2000),
+        mem_mb=memory(3, least=TRAINING_MB),
         runtime=minutes(120),
     script:
         "../scripts/train_graph_network.py"
@@ -99,7 +99,7 @@ rule train_effect_network:
         checkpoint=TRAINING + "/effect_checkpoint.safetensors",
     resources:
         **GPU,
-        mem_mb=memory(3, least=2000),
+        mem_mb=memory(3, least=TRAINING_MB),
         runtime=minutes(60),
     script:
         "../scripts/train_effect_network.py"
@@ -122,7 +122,7 @@ rule train_convergence:
         settings=settings_of("convergence"),
     resources:
         **GPU,
-        mem_mb=memory(0, least=1000 + NETWORKS.convergence.datasets // 30),
+        mem_mb=memory(0, least=TRAINING_MB + NETWORKS.convergence.datasets // 30),
         runtime=minutes(20),
     script:
         "../scripts/train_convergence.py"

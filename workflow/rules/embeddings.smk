@@ -39,7 +39,7 @@ rule embed:
         "embed"
     resources:
         mem_mb=memory(20),
-        runtime=minutes(30),
+        runtime=minutes(5, per_mb=0.3),
     script:
         "../scripts/embed.py"
 
@@ -52,9 +52,11 @@ use rule embed as embed_icp with:
         embedding=embeddings_where(lambda embedding: embedding.method == "icp"),
     conda:
         r_environment
+    group:
+        unless_r("embed")
     resources:
         mem_mb=by_engine(memory(20), memory(100, least=4000)),
-        runtime=by_engine(minutes(30), minutes(720)),
+        runtime=by_engine(minutes(5, per_mb=0.3), minutes(30, per_mb=5)),
 
 
 rule embed_given:

@@ -29,7 +29,7 @@ rule fit:
     group:
         "fit"
     resources:
-        mem_mb=memory(30, least=1500),
+        mem_mb=memory(30, least=TRAINING_MB),
         runtime=minutes(10, per_mb=0.5),
     script:
         "../scripts/fit.py"
@@ -55,7 +55,7 @@ rule adapt:
     group:
         "adapt"
     resources:
-        mem_mb=memory(30, least=1500),
+        mem_mb=memory(30, least=TRAINING_MB),
         runtime=minutes(10, per_mb=0.5),
     script:
         "../scripts/adapt.py"

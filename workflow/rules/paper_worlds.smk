@@ -46,7 +46,7 @@ rule fit_together:
     group:
         "fit"
     resources:
-        mem_mb=memory(30, least=1500),
+        mem_mb=memory(30, least=TRAINING_MB),
         runtime=minutes(10, per_mb=2),
     script:
         "../scripts/fit_together.py"
@@ -82,7 +82,7 @@ def adapt_together(name, methods, questions=None):
         group:
             "adapt"
         resources:
-            mem_mb=memory(30, least=1500),
+            mem_mb=memory(30, least=TRAINING_MB),
             runtime=minutes(10, per_mb=2),
         script:
             "../scripts/adapt_together.py"
@@ -113,7 +113,7 @@ rule placement_errors:
         "place"
     resources:
         mem_mb=memory(0, least=1500),
-        runtime=minutes(15),
+        runtime=minutes(5),
     script:
         "../scripts/placement_errors.py"
 
@@ -138,6 +138,6 @@ rule diagnose:
         "score"
     resources:
         mem_mb=memory(30, least=1500),
-        runtime=minutes(15),
+        runtime=minutes(5),
     script:
         "../scripts/diagnose.py"

@@ -18,6 +18,11 @@ def by_engine(native, r):
     return lambda wildcards, input, attempt: (r if needs_r(embedding_of(wildcards)) else native)(wildcards, input, attempt)
 
 
+def unless_r(group):
+    """R's jobs are too long to share a submission."""
+    return lambda wildcards: None if needs_r(embedding_of(wildcards)) else group
+
+
 # Asking for conda makes Snakemake insist on it, so only a configuration that uses R asks. A dry run installs nothing.
 if any(needs_r(embedding) for study in STUDIES.values() for embedding in study.embeddings.values()):
     if find_conda() or not workflow.output_settings.dryrun:

@@ -1,5 +1,8 @@
 """What a job asks of a cluster."""
 
+TRAINING_MB = 4000
+"""PyTorch needs under half of this on a CPU; the rest is room for CUDA's libraries."""
+
 
 def input_mb(input):
     # Snakemake's own size leaves out what lies inside a folder.

@@ -34,7 +34,7 @@ rule score:
         "score"
     resources:
         mem_mb=memory(5),
-        runtime=minutes(30),
+        runtime=minutes(10, per_mb=0.2),
     script:
         "../scripts/score.py"
 

@@ -64,7 +64,7 @@ rule elicit:
         "place"
     resources:
         mem_mb=memory(20),
-        runtime=minutes(15),
+        runtime=minutes(5),
     script:
         "../scripts/elicit.py"
 
@@ -91,7 +91,7 @@ rule place_by_answers:
         "place"
     resources:
         mem_mb=memory(20),
-        runtime=minutes(15),
+        runtime=minutes(5),
     script:
         "../scripts/place_by_answers.py"
 
@@ -119,9 +119,9 @@ rule place_by_labels:
         repeats=lambda wildcards: study_of(wildcards).repeats,
         held_out=held_out,
     group:
-        "place"
+        unless_r("place")
     resources:
         mem_mb=by_engine(memory(20), memory(100, least=4000)),
-        runtime=by_engine(minutes(60), minutes(720)),
+        runtime=by_engine(minutes(10, per_mb=0.5), minutes(60, per_mb=15)),
     script:
         "../scripts/place_by_labels.py"

@@ -36,7 +36,7 @@ rule tune_learner:
         device=PLAN.config.device,
         trials=PLAN.config.tuning.trials,
     resources:
-        mem_mb=memory(40, least=2000),
+        mem_mb=memory(40, least=TRAINING_MB),
         runtime=minutes(10 * PLAN.config.tuning.trials),
     script:
         "../scripts/tune_learner.py"
