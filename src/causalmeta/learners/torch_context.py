@@ -4,8 +4,11 @@ Within `computing`, every new tensor is made on the device. So arrays come in th
 through `.numpy(force=True)`, and nothing else needs to know where it runs.
 """
 
+import ctypes
+import platform
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,11 +18,13 @@ from torch.overrides import TorchFunctionMode
 from causalmeta.data.device import current_device
 
 CPU = torch.device("cpu")
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 @contextmanager
 def computing() -> Iterator[None]:
     """Surrounds, or decorates, all of a learner's work with tensors."""
+    _keep_freed_memory()
     with ExitStack() as stack:
         # Networks this small gain little from more threads, and their sums would depend on how many there are.
         stack.callback(torch.set_num_threads, torch.get_num_threads())
@@ -30,6 +35,14 @@ def computing() -> Iterator[None]:
             # By default cuDNN's LSTM multiplies in TF32, which keeps three digits of the CPU's seven.
             stack.enter_context(torch.backends.cudnn.flags(enabled=False))
         yield
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """glibc would hand an LSTM's workspace back to the system after every step, which costs a quarter of training."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, megabytes in ((M_TRIM_THRESHOLD, 256), (M_MMAP_THRESHOLD, 32)):
+            ctypes.CDLL(None).mallopt(option, megabytes * 2**20)
 
 
 @contextmanager
