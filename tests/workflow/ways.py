@@ -38,7 +38,7 @@ def on_cores(cores, folder, command):
     succeed(folder, *command, "--cores", cores)
 
 
-def killed(folder, command, kills=20, after_lines=250):
+def killed(folder, command, kills=20, after_lines=200):
     """SIGKILL, to Snakemake and its jobs together: a moment after a random line of its output, whatever the speed."""
     rng, piped = random.Random(0), {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     for _ in range(kills):
