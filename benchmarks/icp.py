@@ -5,8 +5,6 @@ python benchmarks/icp.py recovery    every embedding method against the true gra
 PYTHONPATH=src python benchmarks/icp.py agreement|speed      both engines, in the environment of workflow/envs/r.yaml
 """
 
-import os
-import subprocess
 import sys
 import tempfile
 import time
@@ -14,6 +12,7 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
+from measure import CAUSALMETA, measured
 
 from causalmeta.cohorts import biobank, biobank_gwas
 from causalmeta.data.cohort_files import write_cohort
@@ -73,12 +72,10 @@ def wide():
     with tempfile.TemporaryDirectory() as folder:
         write_cohort(cohort, Path(folder, "cohort"))
         command = ["embed", "cohort", "--method", "icp", "-o", "z.csv", "--set", f"endpoints={endpoints}"]
-        child = subprocess.Popen([Path(sys.executable).with_name("causalmeta"), *command], cwd=folder)
-        _, status, usage = os.wait4(child.pid, 0)
-    assert status == 0
+        cost = measured(CAUSALMETA, *command, cwd=folder)
     print(
         f"{len(cohort.tasks)} diseases, {len(cohort):,} people, {len(endpoints)} candidates ({len(invented)} of them",
-        f"noise), {cohort.history.count.sum():,} events: {usage.ru_utime + usage.ru_stime:.1f} CPU s",
+        f"noise), {cohort.history.count.sum():,} events: {cost.cpu:.1f} CPU s",
     )
 
 
