@@ -1,4 +1,4 @@
-# A study. Run it with: causalmeta run all --configfile config.yaml
+# A study. Run it with: causalmeta run all
 # The manual's page "The workflow" lists every key. Paths are relative to the folder that you run in.
 name: study # results go to results/study
 

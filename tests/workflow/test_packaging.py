@@ -51,7 +51,7 @@ def test_a_git_install_starts_a_study_and_records_its_commit(repository, tmp_pat
     command = install(f"git+{repository.as_uri()}", repository, monkeypatch)
     succeed(tmp_path, command, "init", "my study")
     study = tmp_path / "my study"
-    succeed(study, command, "run", "table4", "--configfile", "config.yaml")
+    succeed(study, command, "run", "table4")
     assert commit in succeed(study, command, "trace", "results/study/tables/table4.csv")
 
 

@@ -12,22 +12,28 @@ if TYPE_CHECKING:
     import polars as pl
 
 CORE_OPTIONS = ("-c", "--cores", "-j", "--jobs", "--profile")
-STARTERS = {"config.yaml": "config/starter.yaml", "slurm/config.yaml": "slurm/config.yaml"}
+CONFIG = "config.yaml"
+STARTERS = {CONFIG: "config/starter.yaml", "slurm/config.yaml": "slurm/config.yaml"}
 
 
 def run(*arguments: PathLike) -> None:
-    """Takes Snakemake's arguments, as in `run("table1", "--configfile", "mine.yaml")`."""
+    """Takes Snakemake's arguments, as in `run("table1", "--configfile", "mine.yaml")`.
+
+    Unless a configuration is named, it is this folder's config.yaml, or without one the packaged default.
+    """
     given = list(map(str, arguments))
     cores = [] if any(argument.startswith(CORE_OPTIONS) for argument in given) else ["--cores", "all"]
-    command = snakemake_command([*cores, "--snakefile", str(workflow_root() / "Snakefile"), *given])
+    named = any(argument.startswith("--configfile") for argument in given)
+    own = ["--configfile", CONFIG] if not named and Path(CONFIG).is_file() else []
+    command = snakemake_command([*cores, *own, "--snakefile", str(workflow_root() / "Snakefile"), *given])
     if status := subprocess.call(command):
         raise InputError(f"The workflow stopped with status {status}. The messages above give the cause.")
 
 
 def init(folder: PathLike = ".") -> list[Path]:
     """Write a starter configuration and, unless there is one, a cluster profile. Returns the files written."""
-    if Path(folder, "config.yaml").exists():
-        raise InputError(f"{Path(folder, 'config.yaml')} exists already. Edit it, or name another folder.")
+    if Path(folder, CONFIG).exists():
+        raise InputError(f"{Path(folder, CONFIG)} exists already. Edit it, or name another folder.")
     wanted = {Path(folder, name): source for name, source in STARTERS.items() if not Path(folder, name).exists()}
     for path, source in wanted.items():
         write_text(path, (workflow_root() / source).read_text("utf-8"))

@@ -16,12 +16,12 @@ def init(folder: Annotated[Path, typer.Argument(help="Where the study will live.
 
     written = " and ".join(map(str, workflow.init(folder)))
     enter = "" if folder == Path() else f"cd {shlex.quote(str(folder))} && "
-    print(f"Wrote {written}. Run the study with\n\n    {enter}causalmeta run all --configfile config.yaml")
+    print(f"Wrote {written}. Run the study with\n\n    {enter}causalmeta run all")
 
 
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def run(context: typer.Context) -> None:
-    """Run the workflow here. Takes Snakemake's arguments; put targets first."""
+    """Run the workflow here, on config.yaml if there is one. Takes Snakemake's arguments; put targets first."""
     from causalmeta.api import workflow
 
     workflow.run(*context.args)
