@@ -7,10 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal, assert_equal
+from worlds import clinic
 
 from causalmeta.data import history_tables, large_tables
 from causalmeta.data.cohort import Cohort, Task
-from causalmeta.data.cohort_files import read_cohort, write_cohort
+from causalmeta.data.cohort_files import read_cohort, read_tasks, write_cohort
 from causalmeta.data.cohort_tables import read_predictor
 from causalmeta.data.errors import InputError
 from causalmeta.data.history_tables import COLUMNS, read_history
@@ -219,3 +220,11 @@ def test_the_authors_example_is_read_unchanged(shared_data):
     assert (len(cohort.sources), len(cohort.targets), cohort.history.count.sum()) == (20, 5, 30_627)
     assert set((~np.isnan(cohort.labels)).sum(axis=0)) == {500}
     assert Split.read(folder / "split.csv", cohort).test.sum() == 6_250
+
+
+def test_the_tasks_alone_are_read_without_the_people(tmp_path):
+    write_cohort(clinic(50)[0], tmp_path)
+    whole = read_cohort(tmp_path)
+    (tmp_path / "tabular_data.parquet").unlink()
+    alone = read_tasks(tmp_path)
+    assert (alone.tasks, alone.simulated, len(alone)) == (whole.tasks, whole.simulated, 0)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from causalmeta.cohorts.base import Built
 from causalmeta.data.cohort import Cohort
-from causalmeta.data.cohort_files import read_cohort, visible_files
+from causalmeta.data.cohort_files import read_cohort, read_tasks, visible_files
 from causalmeta.data.errors import InputError
 from causalmeta.data.names import fold
 from causalmeta.data.settings import BaseSettings
@@ -21,7 +21,8 @@ class Settings(BaseSettings):
 
 
 def task_names(settings: Settings) -> list[str]:
-    return _read(settings).task_names
+    input_files(settings)  # which refuses a wrong path
+    return _in_roles(read_tasks(settings.folder), settings).task_names
 
 
 def input_files(settings: Settings) -> list[Path]:
@@ -31,11 +32,10 @@ def input_files(settings: Settings) -> list[Path]:
 
 
 def build(settings: Settings, seed: int) -> Built:
-    return Built(_read(settings))
+    return Built(_in_roles(read_cohort(settings.folder), settings))
 
 
-def _read(settings: Settings) -> Cohort:
-    cohort = read_cohort(settings.folder)
+def _in_roles(cohort: Cohort, settings: Settings) -> Cohort:
     named = set(map(fold, settings.sources + settings.targets))
     return cohort.with_roles(
         settings.sources or [name for name in cohort.sources if fold(name) not in named],

@@ -5,13 +5,12 @@ import re
 from dataclasses import asdict, replace
 from pathlib import Path
 
-import numpy as np
 import polars as pl
 from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypedDict
 
 from causalmeta.data.cohort import Cohort, Task, is_categorical
-from causalmeta.data.cohort_tables import assemble
+from causalmeta.data.cohort_tables import assemble, without_people
 from causalmeta.data.errors import InputError, Problems, listing
 from causalmeta.data.files import PathLike, atomic_folder
 from causalmeta.data.history_tables import write_history
@@ -43,10 +42,9 @@ def read_cohort(folder: PathLike) -> Cohort:
 
 
 def read_tasks(folder: PathLike) -> Cohort:
-    """A cohort that `write_cohort` wrote, without its people: for work that needs only the tasks and their roles."""
-    about = _read_about(Path(folder, ABOUT))
-    labels = np.zeros((0, len(about["tasks"])), np.float32)
-    return Cohort(np.zeros(0, object), {}, tuple(about["tasks"]), labels, simulated=about["simulated"])
+    """The cohort without its people, at no cost: for work that needs only the tasks and their roles."""
+    cohort = without_people(_find(Path(folder), "col_metadata", required=True))
+    return _described(cohort, Path(folder, ABOUT)) if Path(folder, ABOUT).exists() else cohort
 
 
 def cohort_from_tables(tabular: TableLike, metadata: TableLike, longitudinal: TableLike | None = None) -> Cohort:
@@ -100,18 +98,13 @@ def _find(folder: Path, ending: str, required: bool) -> Path | None:
     return found[0] if found else None
 
 
-def _read_about(path: Path) -> About:
+def _described(cohort: Cohort, path: Path) -> Cohort:
     try:
         about = TypeAdapter(About).validate_json(read_text(path))
     except ValidationError:
         raise InputError(f"{path} is damaged. Build the cohort again, or delete that file.") from None
     if about["format"] > FORMAT:
         raise InputError(f"{path} has format {about['format']}, from a newer causalmeta. Upgrade to read it.")
-    return about
-
-
-def _described(cohort: Cohort, path: Path) -> Cohort:
-    about = _read_about(path)
     if len(cohort.history) and cohort.history.last_year > about["last_year"]:
         raise InputError(
             f"{path.parent}: longitudinal_data has events in year {cohort.history.last_year}, but {ABOUT} ends the "

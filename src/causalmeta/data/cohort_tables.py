@@ -39,6 +39,18 @@ def assemble(tabular: TableLike, metadata: TableLike, longitudinal: TableLike, p
     return cohort
 
 
+def without_people(metadata: TableLike) -> Cohort:
+    problems = Problems()
+    tasks = _tasks(_read_metadata(metadata, problems))
+    problems.raise_any()
+    return Cohort(np.zeros(0, object), {}, tuple(tasks), np.zeros((0, len(tasks)), np.float32))
+
+
+def _tasks(columns: Columns) -> list[Task]:
+    sources = [Task(name, "source") for name, _ in columns["task_label"]]
+    return sources + [Task(name, "target") for name, _ in columns["target_task"]]
+
+
 def _read_metadata(source: TableLike, problems: Problems) -> Columns:
     table = read_table(source, ["column_name", "column_type", "task_cohort"], short_rows=True)
     names, kinds = table.text("column_name"), table.values("column_type").fill_null("").str.replace_all(" ", "_")
@@ -76,9 +88,7 @@ def _read_people(source: TableLike, columns: Columns, problems: Problems) -> Coh
     for name, _ in columns["predictor"]:
         with problems.gather():
             predictors[name] = read_predictor(table, name)
-    tasks = [Task(name, "source") for name, _ in columns["task_label"]]
-    tasks += [Task(name, "target") for name, _ in columns["target_task"]]
-    for task in tasks:
+    for task in _tasks(columns):
         parts = []
         names = [task.name, *(name for name, owner in columns["cohort"] if fold(owner) == fold(task.name))]
         for name in names:
