@@ -2,7 +2,7 @@
 
     python benchmarks/speed.py [WORD ...]
 
-With words, only the features whose names hold one are timed again. All of it takes about 45 CPU minutes.
+With words, only the features whose names hold one are timed again. All of it takes about 35 CPU minutes.
 """
 
 import argparse
