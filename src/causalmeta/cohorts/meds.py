@@ -1,13 +1,13 @@
 """Any biobank or hospital in the Medical Event Data Standard (MEDS)."""
 
 import re
-from datetime import date
 from pathlib import Path
 
 from pydantic import Field, field_validator
 
 from causalmeta.cohorts.base import Built
 from causalmeta.cohorts.study import epidemiology
+from causalmeta.cohorts.study.days import Day
 from causalmeta.cohorts.study.design import Design
 from causalmeta.data.errors import InputError
 
@@ -27,7 +27,7 @@ class Settings(Design):
     """The code whose suffix names a person's site, as `CENTRE` does in `CENTRE//Leeds`."""
     lost_code: str | None = None
     """The code that marks the end of a person's follow-up."""
-    coverage_end: date | None = None
+    coverage_end: Day | None = None
     """The last day for which diagnoses are complete. By default, where the records end."""
     require_history: bool = False
     """Leave out people with no record before the index date. Set it where people enter the data by falling ill."""

@@ -1,9 +1,10 @@
 """The workflow's configuration. A key that a file leaves out takes its default from here, never from another file."""
 
+import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, NonNegativeInt, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, StringConstraints
 
 from causalmeta.data.device import Device
 from causalmeta.data.settings import BaseSettings, plain_keys
@@ -13,6 +14,12 @@ from causalmeta.pipeline.paper_study import PaperExperiments
 
 def _listed(value: Any) -> Any:
     return value if isinstance(value, list | tuple) else [value]
+
+
+def _folder_name(name: str) -> str:
+    if not re.fullmatch(r"\w[\w.-]*", name):
+        raise ValueError("this names a folder, so use letters, digits and _, and after the first also . and -")
+    return name
 
 
 def _keyed(value: Any) -> Any:
@@ -43,7 +50,7 @@ class TuningSettings(BaseSettings):
 
 
 class Config(BaseSettings):
-    name: Annotated[str, StringConstraints(pattern=r"^\w[\w.-]*$")] | None = None
+    name: Annotated[str, AfterValidator(_folder_name)] | None = None
     """Results go to results/NAME. By default, the configuration file's own name."""
     cohort: Section | None = {}
     """`kind` (by default the simulated biobank) and that kind's settings. Null runs no cohort study."""

@@ -6,6 +6,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
+from causalmeta.cohorts.study.days import Day
 from causalmeta.cohorts.study.diseases import PAPER_SOURCES, PAPER_TARGETS, Disease, Diseases
 from causalmeta.data.cohort import Role
 from causalmeta.data.names import repeated
@@ -17,7 +18,7 @@ class Design(BaseSettings):
     """Diseases to learn from. With neither `sources` nor `targets`, those of the paper's Table 4 apply."""
     targets: Diseases = None
     """Diseases to adapt to."""
-    index_date: date = Field(date(2011, 1, 1), ge=date(1910, 1, 1), le=date(2200, 1, 1))
+    index_date: Day = Field(date(2011, 1, 1), ge=date(1910, 1, 1), le=date(2200, 1, 1))
     """History ends the day before, and follow-up starts on it."""
     horizon_years: float = Field(6, ge=1 / 12, le=100)
     """A risk is the chance of a first diagnosis within this time, rounded to whole months."""

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
+from causalmeta.cohorts.study.days import Day
 from causalmeta.cohorts.study.design import Design
 from causalmeta.cohorts.ukb.fields import BMI, COVARIATE_FIELDS, FOLLOW_UP_FIELDS
 from causalmeta.data.names import position, repeated
@@ -45,13 +46,13 @@ class Covariate(BaseSettings):
 class Coverage(BaseSettings):
     """The last day for which each source is complete. These change with each release of the data."""
 
-    england: date = date(2023, 3, 31)
-    scotland: date = date(2022, 8, 31)
-    wales: date = date(2022, 5, 31)
-    gp_england_vision: date = date(2017, 5, 31)
-    gp_scotland: date = date(2017, 3, 31)
-    gp_england_tpp: date = date(2016, 5, 31)
-    gp_wales: date = date(2017, 8, 31)
+    england: Day = date(2023, 3, 31)
+    scotland: Day = date(2022, 8, 31)
+    wales: Day = date(2022, 5, 31)
+    gp_england_vision: Day = date(2017, 5, 31)
+    gp_scotland: Day = date(2017, 3, 31)
+    gp_england_tpp: Day = date(2016, 5, 31)
+    gp_wales: Day = date(2017, 8, 31)
 
     @property
     def by_provider(self) -> dict[int, date]:
