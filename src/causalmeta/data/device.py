@@ -43,6 +43,19 @@ def running_on(device: Device) -> Iterator[None]:
         _wanted.reset(token)
 
 
+@contextmanager
+def one_thread() -> Iterator[None]:
+    """Networks this small gain little from more threads, and their sums would depend on how many there are."""
+    import torch
+
+    before = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(before)
+
+
 def current_device() -> torch.device:
     """That of the innermost `running_on`."""
     return choose_device(_wanted.get())

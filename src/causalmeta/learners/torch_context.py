@@ -15,7 +15,7 @@ import numpy as np
 import torch
 from torch.overrides import TorchFunctionMode
 
-from causalmeta.data.device import current_device
+from causalmeta.data.device import current_device, one_thread
 
 CPU = torch.device("cpu")
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
@@ -26,9 +26,7 @@ def computing() -> Iterator[None]:
     """Surrounds, or decorates, all of a learner's work with tensors."""
     _keep_freed_memory()
     with ExitStack() as stack:
-        # Networks this small gain little from more threads, and their sums would depend on how many there are.
-        stack.callback(torch.set_num_threads, torch.get_num_threads())
-        torch.set_num_threads(1)
+        stack.enter_context(one_thread())
         if (device := current_device()) != CPU:
             stack.enter_context(device)
             stack.enter_context(_NormalsFromCpu())

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from scipy.special import expit, logsumexp, ndtr
 
+from causalmeta.data.device import one_thread
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import checksum
 from causalmeta.discovery.effect.hypotheses import hypotheses
@@ -82,6 +83,7 @@ def load_networks(folder: Path) -> tuple[GraphNetwork, EffectNetwork]:
 
 
 @torch.no_grad()
+@one_thread()
 def effect_posterior(
     network: EffectNetwork,
     values: np.ndarray,

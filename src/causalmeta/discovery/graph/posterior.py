@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from scipy.special import expit, log_expit, softmax
 
+from causalmeta.data.device import one_thread
 from causalmeta.discovery.graph.knowledge import Knowledge
 from causalmeta.discovery.graph.network import GraphBelief, GraphNetwork
 from causalmeta.discovery.graph.orders import IMPOSSIBLE, propose_orders
@@ -40,6 +41,7 @@ def distinct_rows(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 @torch.no_grad()
+@one_thread()
 def graph_posterior(
     network: GraphNetwork,
     values: np.ndarray,
