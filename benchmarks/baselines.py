@@ -28,7 +28,7 @@ def trials(learner, seed):
     costs = {"learner": learner, "fit_s": time.process_time() - start}
     known, asked = model.encode(train), model.encode(test)
     for shift, task in enumerate(train.targets):
-        labels, truth = train.labels_of(task), test.labels_of(task)
+        labels, truth = train.outcomes_of(task), test.labels_of(task)
         scored = ~np.isnan(truth)
         for (budget, _), rows in label_draws(train, task, BUDGETS, 1, seed).items():
             start = time.process_time()

@@ -42,7 +42,7 @@ class Bench:
             people, true = self.test.take(counted), self.true_risk[counted]
             best = score(people.labels_of(task), true)
             for (budget, _), rows in label_draws(self.train, task, budgets, 1, self.seed).items():
-                labels = self.train.labels_of(task)[rows]
+                labels = self.train.outcomes_of(task)[rows]
                 risks = model.adapt_encoded(encoded.take(rows), labels, task, placement, self.seed).predict(people)
                 scores = score(people.labels_of(task), risks["risk"])
                 covered = (risks["risk_low"] <= true) & (true <= risks["risk_high"])

@@ -48,7 +48,7 @@ def cases() -> Iterator[tuple[int, Embeddings, Space]]:
 
 def in_raw_units(tau: float, z: Embeddings) -> float:
     """The setting under which the expert is Φ(τΔ) on this world's raw distances, whatever its sample spread."""
-    return tau * Space.of(z, targets(z)[0]).scale.spread
+    return tau * Space.of(z, targets(z)[0]).scale.spread[0]
 
 
 def rmse(errors: np.ndarray) -> np.ndarray:

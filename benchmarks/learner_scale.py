@@ -31,7 +31,7 @@ known, asked, scores = model.encode(train), model.encode(test), []
 for task in train.targets:
     labels, truth = train.labels_of(task), test.labels_of(task)
     labelled, scored = ~np.isnan(labels), ~np.isnan(truth)
-    predictor = model.adapt_encoded(known.take(labelled), labels[labelled], task, z.placement(task), 0)
+    predictor = model.adapt_encoded(known.take(labelled), train.outcomes_of(task)[labelled], task, z.placement(task), 0)
     scores.append(score(truth[scored], predictor.risk(asked.take(scored))))
 mean = {metric: np.mean([row[metric] for row in scores]) for metric in scores[0]}
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)

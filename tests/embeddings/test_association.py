@@ -26,7 +26,7 @@ def embed(name, cohort=COHORT, tasks=TASKS):
 def test_every_method_keeps_the_contract(name):
     z = embed(name)
     assert (list(z.tasks), z.simulated) == (TASKS, True)
-    assert z.labels_used.tolist() == (~np.isnan(COHORT.labels)).sum(axis=0).tolist()
+    assert z.labels_used[:, 0].tolist() == (~np.isnan(COHORT.labels)).sum(axis=0).tolist()
     assert np.isfinite(z.se).all() and np.isfinite(z.values[-1]).any()
     np.testing.assert_allclose(embed(name, tasks=["T"]).values, z.values[-1:], atol=1e-6)
     unlabelled = embed(name, COHORT.with_labels("T", np.full(1000, np.nan)))

@@ -89,7 +89,9 @@ def test_few_labels_give_blanks_or_wide_errors(labelled, seed):
     labels = np.where(np.arange(300) < labelled, cohort.labels_of("T"), np.nan)
     row = icp.embed(cohort.with_labels("T", labels), icp.Settings(), 0, ["T"])
     known = ~np.isnan(row.values)
-    assert row.labels_used == [labelled] and np.all(row.se[known] > 0.1) and np.all(np.abs(row.values[known]) < 10)
+    assert (
+        np.all(row.labels_used == labelled) and np.all(row.se[known] > 0.1) and np.all(np.abs(row.values[known]) < 10)
+    )
     assert np.nansum(labels) >= 2 or not known.any()
 
 

@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from causalmeta.data.outcomes import Outcomes
 from causalmeta.learners.base import Inputs, Sources
 from causalmeta.learners.episodes import Pool, SourcePools
 
@@ -35,7 +36,7 @@ def test_weighted_samples_of_a_rare_disease_are_unbiased():
 def test_validation_people_are_only_ever_validation_queries():
     rng = np.random.default_rng(0)
     labels, held_out, z = (rng.random((200, 3)) < 0.3).astype(float), np.arange(200) % 5 == 0, np.zeros((3, 0))
-    pools = SourcePools(Sources(Inputs.of(np.zeros((200, 1))), labels, held_out, z, z, np.zeros((0, 1))), 40)
+    pools = SourcePools(Sources(Inputs.of(np.zeros((200, 1))), Outcomes(labels), held_out, z, z, np.zeros((0, 1))), 40)
     training, validation = pools.draw(30, rng), pools.validation(rng)
     for sample in (training.support, training.query, validation.support, pools.balanced(30, rng)):
         assert not held_out[sample.rows[sample.weights > 0]].any()

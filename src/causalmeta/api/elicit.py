@@ -74,7 +74,7 @@ def elicit(
         description = description or z.select([target]).descriptions[0]
     sources, metric = (z, None) if model is None else _as_seen_by(model, z, target)
     chooser = Chooser(Space.of(sources, target), parsed.criterion, seed, metric)
-    if not np.isfinite(chooser.space.scale.spread):
+    if not np.isfinite(chooser.space.scale.spread).any():
         raise InputError("All sources have the same embedding, so no answer can place the target. Use another method.")
     file = None if output is None else AnswerFile(Path(output))
 

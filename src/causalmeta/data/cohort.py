@@ -8,8 +8,10 @@ from typing import Literal, Self
 import numpy as np
 from scipy import sparse
 
+from causalmeta.data.eligibility import Restriction
 from causalmeta.data.errors import InputError
 from causalmeta.data.names import fold, position, repeated
+from causalmeta.data.outcomes import FollowUp, Outcomes
 
 Role = Literal["source", "target"]
 
@@ -25,6 +27,7 @@ class Task:
     """A clinical family, such as respiratory; figures colour by it."""
     codes: tuple[str, ...] = ()
     """The event codes that record this disease in a history, where they are not just its name."""
+    only: Restriction | None = None
 
 
 @dataclass(frozen=True)
@@ -64,7 +67,7 @@ class Cohort:
     """Floats with NaN for blank, or lower-case category names with "" for blank."""
     tasks: tuple[Task, ...]
     labels: np.ndarray
-    """(people, tasks) float32: 0, 1, or NaN where the person does not count for the task."""
+    """(people, tasks) float32: 0, 1, or NaN where the person does not count for the task. See `outcomes_of`."""
     history: History = field(default_factory=History)
     environment: np.ndarray | None = None
     """A label per person, such as the centre or survey cycle."""
@@ -72,6 +75,15 @@ class Cohort:
     title: str = ""
     """What the data are, for captions."""
     simulated: bool = False
+    follow_up: FollowUp | None = None
+    sampling_weights: np.ndarray | None = None
+    """How many people each stands for, where the labelled ones were chosen on purpose."""
+    vocabulary: str = ""
+    """The coding system of tasks and events, "icd10" or "icd9", where the source knows it."""
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    """Of event codes and predictors, where they have one."""
+    units: Mapping[str, str] = field(default_factory=dict)
+    """Of predictors, where they are known."""
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -100,6 +112,14 @@ class Cohort:
     def labels_of(self, name: str) -> np.ndarray:
         return self.labels[:, position(name, self.task_names, "task")]
 
+    @property
+    def outcomes(self) -> Outcomes:
+        return Outcomes(self.labels, self.follow_up)
+
+    def outcomes_of(self, name: str) -> Outcomes:
+        """The labels with their times, without which the lost would pass for controls."""
+        return self.outcomes[:, position(name, self.task_names, "task")]
+
     def take(self, people: np.ndarray) -> Self:
         """The people picked by a mask, or by distinct row numbers."""
         rows = np.arange(len(self))[people]
@@ -110,6 +130,8 @@ class Cohort:
             labels=self.labels[rows],
             history=self.history.take(rows, len(self)),
             environment=None if self.environment is None else self.environment[rows],
+            follow_up=None if self.follow_up is None else self.follow_up[rows],
+            sampling_weights=None if self.sampling_weights is None else self.sampling_weights[rows],
         )
 
     def with_labels(self, name: str, labels: np.ndarray) -> Self:
@@ -125,7 +147,8 @@ class Cohort:
         roles += [(name, "target") for name in targets]
         columns = [position(name, self.task_names, "task") for name, _ in roles]
         tasks = tuple(replace(self.task(name), role=role) for name, role in roles)
-        return replace(self, tasks=tasks, labels=self.labels[:, columns])
+        outcomes = self.outcomes[:, columns]
+        return replace(self, tasks=tasks, labels=outcomes.labels, follow_up=outcomes.follow_up)
 
     def event_counts(self, endpoints: Sequence[str]) -> sparse.csr_array:
         """(people, endpoints) counts of earlier events. An endpoint is a task or an event code."""
@@ -142,6 +165,8 @@ class Cohort:
         history = self.history
         for values in (self.labels, history.person, history.year, history.code, history.count):
             digest.update(values.tobytes())
+        if self.follow_up is not None:
+            digest.update(self.follow_up.years.tobytes() + self.follow_up.died.tobytes())
         for values in self.predictors.values():
             digest.update("\x1f".join(values).encode() if is_categorical(values) else values.tobytes())
         return digest.hexdigest()

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from causalmeta.data.embeddings import Embeddings
+from causalmeta.data.embeddings import PART_MARK, Embeddings, split_axis
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
 from causalmeta.data.names import fold, repeated
@@ -38,14 +38,18 @@ def read_embeddings(source: TableLike) -> Embeddings:
 
     roles = table.values("role") if table.find("role") else pl.Series([None] * len(table), dtype=pl.String)
     table.refuse(~roles.is_in(list(ROLES)), "role", "unknown role. Use source or target, or leave it blank.", roles)
-    labels_used = amounts("labels_used")
-    table.refuse((labels_used % 1 > 0) | (labels_used > 2**31), "labels_used", "not a count. Write it as 1200.")
+    parts = [split_axis(axis)[1] for axis in columns]
+    labels_used = {}
+    for part in set(parts):
+        column = table.find(_labels_column(part)) or "labels_used"
+        labels_used[part] = counts = amounts(column)
+        table.refuse((counts % 1 > 0) | (counts > 2**31), column, "not a count. Write it as 1200.")
     return Embeddings(
         tasks=tuple(tasks),
         axes=tuple(columns),
         values=np.column_stack([table.numbers(column) for column in columns.values()]),
         se=np.column_stack([amounts(f"se_{axis}") for axis in columns]),
-        labels_used=labels_used.astype(int),
+        labels_used=np.column_stack([labels_used[part] for part in parts]).astype(int),
         roles=tuple(ROLES.get(role, "") for role in roles),
         descriptions=words("description"),
         notes=words("note"),
@@ -60,12 +64,16 @@ def embeddings_frame(embeddings: Embeddings) -> pl.DataFrame:
     if embeddings.se.any():
         errors = np.where(np.isnan(embeddings.values), np.nan, embeddings.se)
         columns |= {f"se_{axis}": values for axis, values in zip(embeddings.axes, errors.T, strict=True)}
-    columns["labels_used"] = embeddings.labels_used
+    columns |= dict(zip(map(_labels_column, embeddings.parts), embeddings.labels_used.T, strict=True))
     words = {"role": embeddings.roles, "description": embeddings.descriptions, "note": embeddings.notes}
     columns |= {name: [word or None for word in values] for name, values in words.items() if any(values)}
     if embeddings.simulated:
         columns["data"] = ["simulated"] * len(embeddings.tasks)
     return pl.DataFrame(columns).fill_nan(None)
+
+
+def _labels_column(part: str) -> str:
+    return f"labels_used{PART_MARK}{part}" if part else "labels_used"
 
 
 def write_embeddings(embeddings: Embeddings, path: PathLike) -> None:

@@ -10,6 +10,9 @@ import numpy as np
 from causalmeta.data.errors import InputError, listing
 from causalmeta.data.names import fold, position
 
+PART_MARK = "@"
+"""Where several methods share a file, each axis ends in its method's name, as E11@icp does."""
+
 
 @dataclass(frozen=True)
 class Placement:
@@ -19,14 +22,27 @@ class Placement:
     """(axes,), NaN where nothing is known."""
     covariance: np.ndarray
     """(axes, axes); zero for an exact embedding."""
-    labels_used: int = 0
-    """How many of the task's own labels it was estimated from."""
+    labels_used: np.ndarray | int = 0
+    """How many of the task's own labels each axis, or all, were estimated from."""
     estimate: bool = False
     """Whether `covariance` is the error of a plain estimate, which no prior has shrunk yet, or a posterior's."""
 
     @property
     def sd(self) -> np.ndarray:
         return np.sqrt(np.diag(self.covariance))
+
+
+@dataclass(frozen=True)
+class Likeness:
+    """An expert's view of a target, in terms of the sources' fitted effects, so that it serves any embedding.
+
+    The target's expected effects become `weights` @ the sources', plus 1 - sum(`weights`) of those expected before.
+    """
+
+    weights: np.ndarray
+    """(sources,), in the model's order."""
+    trust: float = 0.9
+    """The chance that this view is right, before any label."""
 
 
 @dataclass(frozen=True)
@@ -41,13 +57,22 @@ class Embeddings:
     se: np.ndarray
     """(tasks, axes) estimation error; zero where none is known."""
     labels_used: np.ndarray
-    """(tasks,) how many of its own labels went into each row."""
+    """(tasks, axes) how many of a task's own labels went into each entry. One number a task serves for all axes."""
     roles: tuple[str, ...]
     """"source", "target", or "" where the file does not say."""
     descriptions: tuple[str, ...]
     notes: tuple[str, ...]
     """Caveats on a row, such as "not invariant"."""
     simulated: bool = False
+
+    def __post_init__(self) -> None:
+        if self.labels_used.ndim == 1:
+            object.__setattr__(self, "labels_used", np.repeat(self.labels_used[:, None], len(self.axes), axis=1))
+
+    @property
+    def parts(self) -> tuple[str, ...]:
+        """The method that each axis is marked with; "" if none."""
+        return tuple(split_axis(axis)[1] for axis in self.axes)
 
     @classmethod
     def of(cls, tasks: Sequence[str], axes: Sequence[str], values: np.ndarray, **details: object) -> Self:
@@ -82,11 +107,12 @@ class Embeddings:
 
     def with_axes(self, axes: Sequence[str]) -> Self:
         columns = [position(axis, self.axes, "embedding axis") for axis in axes]
-        return replace(self, axes=tuple(axes), values=self.values[:, columns], se=self.se[:, columns])
+        values, se, labels_used = (entries[:, columns] for entries in (self.values, self.se, self.labels_used))
+        return replace(self, axes=tuple(axes), values=values, se=se, labels_used=labels_used)
 
     def placement(self, task: str) -> Placement:
         row = self.select([task])
-        return Placement(row.values[0], np.diag(row.se[0] ** 2), int(row.labels_used[0]), estimate=True)
+        return Placement(row.values[0], np.diag(row.se[0] ** 2), row.labels_used[0], estimate=True)
 
     def checksum(self) -> str:
         return hashlib.sha256(
@@ -94,32 +120,43 @@ class Embeddings:
         ).hexdigest()
 
 
+def split_axis(axis: str) -> tuple[str, str]:
+    """What an axis is named after, and its part."""
+    subject, mark, part = axis.rpartition(PART_MARK)
+    return (subject, fold(part)) if mark else (axis, "")
+
+
 @dataclass(frozen=True)
 class Scale:
-    """Centres embeddings on the sources and divides by one overall spread, which keeps distances in proportion."""
+    """Centres embeddings on the sources and divides each part by one spread, which keeps distances in proportion."""
 
     centre: np.ndarray
     """(axes,), NaN for an axis that is blank in every source."""
-    spread: float
+    spread: np.ndarray
+    """(axes,)."""
 
     @classmethod
     def of(cls, sources: Embeddings) -> Self:
         values = np.ma.masked_invalid(sources.values)
         centre = values.mean(axis=0)
-        spread = float(np.sqrt(np.ma.filled(((values - centre) ** 2).mean(), 0.0)))
-        informative = spread > 1e-12 * float(np.ma.filled(abs(values).max(), 0.0))
         # Sources that all lie at one point say nothing about units; an infinite spread puts every task at that point.
-        return cls(centre.filled(np.nan), spread if informative else np.inf)
+        spread, parts = np.full(len(sources.axes), np.inf), np.array(sources.parts)
+        for part in np.unique(parts):
+            own = parts == part
+            found = float(np.sqrt(np.ma.filled(((values - centre)[:, own] ** 2).mean(), 0.0)))
+            if found > 1e-12 * float(np.ma.filled(abs(values[:, own]).max(), 0.0)):
+                spread[own] = found
+        return cls(centre.filled(np.nan), spread)
 
     def apply(self, values: np.ndarray) -> np.ndarray:
         """Blanks stay blank."""
         return (values - self.centre) / self.spread
 
     def scaled(self, placement: Placement) -> Placement:
-        return replace(placement, mean=self.apply(placement.mean), covariance=placement.covariance / self.spread**2)
+        covariance = placement.covariance / np.outer(self.spread, self.spread)
+        return replace(placement, mean=self.apply(placement.mean), covariance=covariance)
 
     def raw(self, placement: Placement) -> Placement:
-        spread = self.spread if np.isfinite(self.spread) else 0.0
-        return replace(
-            placement, mean=placement.mean * spread + self.centre, covariance=placement.covariance * spread**2
-        )
+        spread = np.nan_to_num(self.spread, posinf=0.0)
+        covariance = placement.covariance * np.outer(spread, spread)
+        return replace(placement, mean=placement.mean * spread + self.centre, covariance=covariance)

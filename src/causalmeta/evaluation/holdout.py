@@ -74,7 +74,7 @@ def in_fold(cohort: Cohort, held_out: str | None) -> Cohort:
 def require_training_labels(embeddings: Embeddings, train: Cohort) -> None:
     """Refuse a row made from more labels than the training people have: the rest would be test labels."""
     for task in filter(embeddings.__contains__, train.task_names):
-        if embeddings.placement(task).labels_used > np.count_nonzero(~np.isnan(train.labels_of(task))):
+        if np.max(embeddings.placement(task).labels_used) > np.count_nonzero(~np.isnan(train.labels_of(task))):
             raise InputError(
                 f"The embedding of '{task}' used more labels than the training people have, so it has seen the test "
                 "people. Name its method under `embeddings`. If it comes from another cohort, remove `labels_used`."

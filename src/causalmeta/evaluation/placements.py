@@ -48,7 +48,7 @@ def placements_frame(placed: Iterable[Placed]) -> pl.DataFrame:
         "questions": pl.Int32,
         "budget": pl.String,
         "repeat": pl.Int32,
-        "labels_used": pl.Int64,
+        "labels_used": pl.List(pl.Int64),
         "estimate": pl.Boolean,
         "mean": pl.List(pl.Float64),
         "covariance": pl.List(pl.Float64),
@@ -57,7 +57,15 @@ def placements_frame(placed: Iterable[Placed]) -> pl.DataFrame:
     for entry in placed:
         z, draw = entry.placement, entry.draw or (None, None)
         rows.append(
-            (entry.task, entry.questions, *draw, z.labels_used, z.estimate, list(z.mean), list(z.covariance.flat))
+            (
+                entry.task,
+                entry.questions,
+                *draw,
+                np.ravel(z.labels_used).tolist(),
+                z.estimate,
+                list(z.mean),
+                list(z.covariance.flat),
+            )
         )
     return pl.DataFrame(rows, schema=schema, orient="row")
 
@@ -66,7 +74,7 @@ def placements_of(frame: pl.DataFrame) -> list[Placed]:
     return [
         Placed(
             task,
-            Placement(np.array(mean), np.reshape(covariance, (len(mean), len(mean))), labels_used, estimate),
+            Placement(np.array(mean), np.reshape(covariance, (len(mean), len(mean))), np.array(labels_used), estimate),
             questions,
             None if budget is None else (budget, repeat),
         )

@@ -35,9 +35,9 @@ def run_trials(
         scored = encoded_test.take(~np.isnan(test.labels_of(task)))
         own = [entry for entry in placed if entry.task == task]
         for draw, people in label_draws(train, task, schedule.budgets + traced, schedule.repeats, seed).items():
-            inputs, labels = encoded_train.take(people), train.labels_of(task)[people]
+            inputs, outcomes = encoded_train.take(people), train.outcomes_of(task)[people]
             for questions, placement in _stops(own, draw, schedule):
-                risk = model.adapt_encoded(inputs, labels, task, placement, seed).risk(scored)
+                risk = model.adapt_encoded(inputs, outcomes, task, placement, seed).risk(scored)
                 trial = pl.DataFrame({"task": task, "budget": draw[0], "repeat": draw[1], "labels": len(people)})
                 risks = pl.Series(risk, dtype=pl.Float32).implode()
                 rows.append(trial.with_columns(questions=pl.lit(questions, pl.Int32), risk=risks))

@@ -80,7 +80,7 @@ def _losses(learner: str, settings: Mapping[str, Any], fold: Fold) -> Iterator[f
         placement = fold.embeddings.placement(task) if fold.embeddings else None
         for rows in label_draws(fold.train, task, list(LABEL_BUDGETS), 1, fold.seed).values():
             known = fold.train.take(rows)
-            predictor = model.adapt_encoded(model.encode(known), known.labels_of(task), task, placement, fold.seed)
+            predictor = model.adapt_encoded(model.encode(known), known.outcomes_of(task), task, placement, fold.seed)
             yield float(log_losses(truth, predictor.risk(encoded)).mean() / entropy(truth.mean()))
 
 

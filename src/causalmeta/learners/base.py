@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Protocol, Self
 
 import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from causalmeta.data.embeddings import Placement
+from causalmeta.data.censoring import censoring_weights
+from causalmeta.data.embeddings import Likeness, Placement
+from causalmeta.data.outcomes import Outcomes
 from causalmeta.data.settings import BaseSettings
 
 Weights = dict[str, np.ndarray]
@@ -62,12 +65,25 @@ class Inputs:
 
 
 @dataclass(frozen=True)
-class Sources:
-    """The source tasks. No target task is among them."""
-
+class Labelled:
     inputs: Inputs
-    labels: np.ndarray
-    """(people, tasks), NaN where a person does not count."""
+    outcomes: Outcomes
+
+    @property
+    def labels(self) -> np.ndarray:
+        """NaN where a person does not count. Those lost to follow-up have a 0, so use `weights` with these."""
+        return self.outcomes.labels
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Shaped like `labels`. With them, a learner of 0/1 labels estimates the risk at the horizon."""
+        return censoring_weights(self.outcomes, self.inputs.tabular)
+
+
+@dataclass(frozen=True)
+class Sources(Labelled):
+    """The source tasks, with (people, tasks) outcomes. No target task is among them."""
+
     validation: np.ndarray
     """Mask of the people held out for early stopping."""
     z: np.ndarray
@@ -75,15 +91,30 @@ class Sources:
     z_se: np.ndarray
     named: np.ndarray
     """(axes, columns of `inputs.flat()`): true where an axis is named after that predictor or event code."""
+    parts: tuple[str, ...] = ()
+    """The embedding method of each axis, where there are several."""
+    features: tuple[str, ...] = ()
+    """The names of the columns of `inputs.flat()`."""
 
 
 @dataclass(frozen=True)
-class Target:
-    inputs: Inputs
+class Sampling:
+    """Labelled people who were chosen by their outcome, or with unequal chances."""
+
+    prevalence: float
+    """The population's mean risk at the horizon."""
+    weights: np.ndarray
+    """(people,), in place of censoring weights. The cases, and the controls, sum to their effective number."""
+
+
+@dataclass(frozen=True)
+class Target(Labelled):
     """The labelled people, as `encode` returned them. There may be none."""
-    labels: np.ndarray
+
     z: Placement
     """Scaled like `Sources.z`, NaN where blank. No axes if the learner takes no embeddings."""
+    likeness: Likeness | None = None
+    sampling: Sampling | None = None
 
 
 @dataclass(frozen=True)

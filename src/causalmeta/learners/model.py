@@ -12,8 +12,9 @@ from threadpoolctl import ThreadpoolController
 
 from causalmeta.data.checks import leakage_problems, source_problems
 from causalmeta.data.cohort import Cohort
-from causalmeta.data.embeddings import Embeddings, Placement, Scale
+from causalmeta.data.embeddings import Embeddings, Likeness, Placement, Scale, split_axis
 from causalmeta.data.errors import DivergedError, InputError, listing
+from causalmeta.data.outcomes import Outcomes
 from causalmeta.data.randomness import lottery, stream
 from causalmeta.data.settings import load_plugin, parse_settings
 from causalmeta.learners import risks
@@ -84,7 +85,8 @@ class Model:
         learner: Any = load_learner(self.learner)
         if not hasattr(learner, "sensitivity"):
             raise InputError(f"{self.learner} cannot say how embeddings move its predictions. Use a causal learner.")
-        return learner.sensitivity(self.weights, self.settings) / Scale.of(self.sources).spread ** 2
+        spread = Scale.of(self.sources).spread
+        return learner.sensitivity(self.weights, self.settings) / np.outer(spread, spread)
 
     def locate(self, embeddings: Embeddings, task: str) -> Placement:
         """The task's row in the units of the model's sources. A file that holds the sources too may have its own."""
@@ -96,14 +98,16 @@ class Model:
         theirs, ours = embeddings.select(shared), self.sources.select(shared)
         given, own = Scale.of(theirs), Scale.of(ours)
         agreement = np.ma.masked_invalid(given.apply(theirs.values) * own.apply(ours.values)).mean()
-        if np.isfinite(own.spread) and not agreement >= SAME_SPACE_CORRELATION:
+        if np.isfinite(own.spread).any() and not agreement >= SAME_SPACE_CORRELATION:
             raise InputError(
                 "The source rows of these embeddings do not resemble those that the model was fitted on. "
                 "Use the same embedding method for fit and adapt."
             )
         return own.raw(given.scaled(placement))
 
-    def adapt(self, cohort: Cohort, task: str, placement: Placement | None, seed: int) -> "Predictor":
+    def adapt(
+        self, cohort: Cohort, task: str, placement: Placement | None, seed: int, likeness: Likeness | None = None
+    ) -> "Predictor":
         """Adapt to every labelled person of `task`, who may be none. `placement` is in raw units."""
         try:
             task = cohort.task(task).name
@@ -119,21 +123,32 @@ class Model:
         if placement is None and task in self.others:
             placement = self.others.placement(task)
         labelled = cohort.take(~np.isnan(cohort.labels_of(task)))
-        predictor = self.adapt_encoded(self.encode(labelled), labelled.labels_of(task), task, placement, seed)
+        predictor = self.adapt_encoded(
+            self.encode(labelled), labelled.outcomes_of(task), task, placement, seed, likeness
+        )
         return replace(
             predictor, checksums={"cohort": labelled.checksum()}, simulated=self.simulated or cohort.simulated
         )
 
     def adapt_encoded(
-        self, encoded: Inputs, labels: np.ndarray, task: str, placement: Placement | None, seed: int
+        self,
+        encoded: Inputs,
+        outcomes: Outcomes,
+        task: str,
+        placement: Placement | None,
+        seed: int,
+        likeness: Likeness | None = None,
     ) -> "Predictor":
+        labels = outcomes.labels
         if not self.uses_embeddings:
             placement = None
         elif placement is None:
             raise InputError(
                 f"Task '{task}' has no embedding, and {self.learner} needs one. Give embeddings or answers."
             )
-        target = Target(encoded, labels, Scale.of(self.sources).scaled(placement) if placement else NO_PLACEMENT)
+        target = Target(
+            encoded, outcomes, Scale.of(self.sources).scaled(placement) if placement else NO_PLACEMENT, likeness
+        )
         with one_blas_thread():
             posterior = load_learner(self.learner).adapt(self.weights, target, self.settings, stream(seed, "adapt"))
         _require_finite(posterior, self.learner)
@@ -198,15 +213,17 @@ def fit_model(
     cohort = cohort.with_roles(cohort.sources, [])
     cohort = cohort.take(~np.isnan(cohort.labels).all(axis=1))
     z = _source_embeddings(cohort, embeddings, learner, module.USES_EMBEDDINGS)
-    scale = Scale.of(z) if z.axes else Scale(np.zeros(0), 1.0)
+    scale = Scale.of(z) if z.axes else Scale(np.zeros(0), np.zeros(0))
     preprocessor = Preprocessor.fit(cohort, parsed)
     sources = Sources(
         inputs=preprocessor.apply(cohort),
-        labels=cohort.labels,
+        outcomes=cohort.outcomes,
         validation=_validation_people(cohort, seed),
         z=scale.apply(z.values),
         z_se=z.se / scale.spread,
-        named=preprocessor.named_by(z.axes, cohort),
+        named=preprocessor.named_by([split_axis(axis)[0] for axis in z.axes], cohort),
+        parts=z.parts,
+        features=tuple(preprocessor.features),
     )
     checksums = {"cohort": cohort.checksum(), "embeddings": z.checksum()}
     simulated = cohort.simulated or z.simulated

@@ -36,7 +36,8 @@ def fresh_share(placement: Placement, labels: int) -> float:
     """
     if np.isnan(placement.mean).all():
         return 0.0
-    return max(1 - labels / placement.labels_used, 0.0) if placement.labels_used else 1.0
+    used = np.max(placement.labels_used)
+    return max(1 - labels / used, 0.0) if used else 1.0
 
 
 def target_belief(placement: Placement, share: float, axis_variance: np.ndarray) -> Gaussian:

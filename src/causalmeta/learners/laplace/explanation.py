@@ -55,7 +55,7 @@ def _about_embedding(weights: Weights, posterior: Weights, sources: Embeddings) 
     positions, scale = TaskPrior.restore(weights, EMBEDDING).regression.positions.mean, Scale.of(sources)
 
     def raw(z: np.ndarray) -> dict[str, float | None]:
-        values = scale.raw(Placement(z, np.zeros(0))).mean
+        values = scale.raw(Placement(z, np.zeros((len(z), len(z))))).mean
         return {axis: None if np.isnan(v) else float(v) for axis, v in zip(sources.axes, values, strict=True)}
 
     z = posterior["z_refined"]
