@@ -19,7 +19,7 @@ def censoring_weights(outcomes: Outcomes, covariates: np.ndarray | None = None) 
     if times is None or not lost.any():
         return known
     years = np.where(outcomes.counted, np.nan_to_num(times.years, nan=0.0), 0).reshape(len(lost), -1)
-    seen, left = years.max(axis=1), lost.reshape(len(lost), -1).any(axis=1)
+    seen, left = years.max(axis=1), np.asarray(lost.reshape(len(lost), -1).any(axis=1))
     relative = _relative_rates(seen, left, covariates)
     moments, losses = np.unique(seen[left], return_counts=True)
     # Whoever falls ill or dies on a day is not at risk of being lost on it.
