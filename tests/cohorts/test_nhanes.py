@@ -1,11 +1,8 @@
 import gzip
-import math
-import struct
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import numpy as np
 import pytest
+from cohorts.surveys import serve, xpt
 from numpy.testing import assert_array_equal
 
 from causalmeta.cohorts import nhanes
@@ -19,32 +16,6 @@ from causalmeta.data.settings import parse_settings
 NAN = np.nan
 HEALTHY = {"RIDAGEYR": 60, "RIAGENDR": 2, "RIDRETH1": 3, "DMDBORN4": 1, "SMQ020": 2, "SDDSRVYR": 9}
 HEALTHY |= {disease.told: 2 for disease in nhanes.DISEASES.values()}
-
-
-def ibm_float(value):
-    if not value:
-        return (b"." if value is None else b"").ljust(8, b"\0")
-    exponent = math.floor(math.log2(value) / 4) + 1
-    return bytes([64 + exponent]) + (value * 2**56 // 16**exponent).to_bytes(7)
-
-
-def xpt(columns, people):
-    """A SAS transport file, after SAS's technical note TS-140."""
-
-    def cards(raw):
-        return raw + b" " * (-len(raw) % 80)
-
-    def header(kind, digits="0" * 30):
-        return cards(f"HEADER RECORD*******{kind:8}HEADER RECORD!!!!!!!{digits}".encode())
-
-    def stamp(name, kind):
-        return cards(f"SAS     {name:8}{kind:8}9.4{'':37}01JAN20:00:00:00".encode()) + cards(b"01JAN20:00:00:00")
-
-    variables = [struct.pack(">4h8s", 1, 0, 8, 1, name.encode().ljust(8)).ljust(140, b"\0") for name in columns]
-    parts = [header("LIBRARY"), stamp("SAS", "SASLIB"), header("MEMBER", "0" * 17 + "1600000000140"), header("DSCRPTR")]
-    parts += [stamp("DATA", "SASDATA"), header("NAMESTR", f"{len(columns):010}" + "0" * 20), cards(b"".join(variables))]
-    values = b"".join(ibm_float(person.get(name.upper())) for person in people for name in columns)
-    return b"".join([*parts, header("OBS"), cards(values)])
 
 
 def write_cycle(folder, answers, cycle="I", first_id=1):
@@ -169,25 +140,7 @@ def test_a_damaged_file_is_named(tmp_path, damage, message):
 
 @pytest.fixture
 def server(monkeypatch):
-    """The address of a loopback server, whose first folder says how it behaves."""
-    monkeypatch.setenv("no_proxy", "127.0.0.1")
-    finished = threading.Event()
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_GET(self):
-            if self.path.startswith("/silent"):
-                return finished.wait()
-            body = b"<html>Moved</html>" if self.path.startswith("/page") else xpt(["SEQN"], [{"SEQN": 4}])
-            self.send_response(200 if self.path.endswith("/2017/MCQ_J.xpt") else 404)
-            self.send_header("Content-Length", str(len(body) + 80 * self.path.startswith("/cut")))
-            self.end_headers()
-            return self.wfile.write(body)
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as running:
-        threading.Thread(target=running.serve_forever, args=[0.01], daemon=True).start()
-        yield f"http://127.0.0.1:{running.server_port}"
-        finished.set()
-        running.shutdown()
+    yield from serve(monkeypatch, "/2017/MCQ_J.xpt", xpt(["SEQN"], [{"SEQN": 4}]))
 
 
 def test_download(tmp_path, server):

@@ -171,6 +171,19 @@ def nhanes(
     build("nhanes", output, settings, reports=reports)
 
 
+@kinds.command()
+def meps(
+    folder: Annotated[Path, typer.Argument(help="AHRQ's medical conditions files.")],
+    output: CohortOutput,
+    sources: Annotated[str | None, typer.Option(help="ICD-9 codes, such as 250,401.  [default: auto]")] = None,
+    targets: Annotated[str | None, typer.Option(help="By default, every fourth disease.")] = None,
+    reports: Reports = None,
+    overrides: Overrides = None,
+) -> None:
+    """Next year's new diagnoses of 130 diseases, from the US panel survey."""
+    build("meps", output, settings_of(overrides, folder=folder, sources=sources, targets=targets), reports=reports)
+
+
 @app.command()
 def check(
     folder: Annotated[Path, typer.Argument(help="A cohort, or a UK Biobank export.")],

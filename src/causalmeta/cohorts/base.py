@@ -33,7 +33,7 @@ class CohortSource(Protocol):
     """Whether each of the workflow's seeds draws a cohort of its own."""
 
     def task_names(self, settings: Any) -> list[str]:
-        """Sources, then targets, known without building anything."""
+        """Sources, then targets, as far as the settings name them. Those that the records decide are absent."""
 
     def input_files(self, settings: Any) -> list[Path]:
         """The files that `build` reads, so that the workflow builds again when one changes."""

@@ -4,6 +4,7 @@ import json
 import re
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import NotRequired
 
 import polars as pl
 from pydantic import TypeAdapter, ValidationError
@@ -32,6 +33,7 @@ class About(TypedDict):
     simulated: bool
     last_year: int
     tasks: list[Task]
+    vocabulary: NotRequired[str]
 
 
 def read_cohort(folder: PathLike) -> Cohort:
@@ -117,6 +119,7 @@ def _described(cohort: Cohort, path: Path) -> Cohort:
         history=replace(cohort.history, last_year=about["last_year"]),
         title=about["title"],
         simulated=about["simulated"],
+        vocabulary=about.get("vocabulary", ""),
     )
 
 
@@ -145,6 +148,7 @@ def write_cohort(cohort: Cohort, folder: PathLike) -> None:
         "format": FORMAT,
         "title": cohort.title,
         "simulated": cohort.simulated,
+        "vocabulary": cohort.vocabulary,
         "last_year": int(cohort.history.last_year),
         "tasks": [asdict(task) for task in cohort.tasks],
     }

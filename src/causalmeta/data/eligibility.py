@@ -23,4 +23,8 @@ class Restriction:
         column = next((values for name, values in predictors.items() if fold(name) == fold(self.predictor)), None)
         if column is None:
             raise InputError(f"Only people with {self} can get this disease, and '{self.predictor}' is missing.")
-        return np.isin(np.char.mod("%.15g", column) if column.dtype.kind == "f" else column.astype(str), self.values)
+        return np.isin(levels_of(column), self.values)
+
+
+def levels_of(column: np.ndarray) -> np.ndarray:
+    return np.char.mod("%.15g", column) if column.dtype.kind == "f" else column.astype(str)
