@@ -34,7 +34,7 @@ def test_a_store_is_read_back(model):
         (MANIFEST, lambda raw: raw.replace(b'"seed": 1', b'"seed": 2'), "no longer matches"),
         (MANIFEST, lambda raw: raw[:40], "unreadable"),
         (MANIFEST, lambda raw: b"[]", "unreadable"),
-        (MANIFEST, lambda raw: raw.replace(b'"format_version": 1', b'"format_version": 99'), "Upgrade"),
+        (MANIFEST, lambda raw: raw.replace(b'"format_version": ', b'"format_version": 9'), "Upgrade"),
     ],
 )
 def test_damage_is_noticed_and_can_be_written_over(model, name, damage, message):

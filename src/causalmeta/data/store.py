@@ -14,7 +14,7 @@ from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike, atomic_folder
 from causalmeta.data.outputs import check_folder
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "manifest.json"
 WEIGHTS = "weights.safetensors"
 RECORDED_PACKAGES = ("causalmeta", "numpy", "scipy", "torch", "torchopt", "posteriors", "gpytorch", "xgboost-cpu")

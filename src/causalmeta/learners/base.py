@@ -93,6 +93,8 @@ class Sources(Labelled):
     """(axes, columns of `inputs.flat()`): true where an axis is named after that predictor or event code."""
     parts: tuple[str, ...] = ()
     """The embedding method of each axis, where there are several."""
+    from_labels: tuple[bool, ...] = ()
+    """Whether each axis was estimated from the tasks' own labels."""
     features: tuple[str, ...] = ()
     """The names of the columns of `inputs.flat()`."""
 

@@ -1,10 +1,10 @@
 """Fitting, adapting and predicting, in the same way for every learner."""
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -12,19 +12,20 @@ from threadpoolctl import ThreadpoolController
 
 from causalmeta.data.checks import leakage_problems, source_problems
 from causalmeta.data.cohort import Cohort
+from causalmeta.data.eligibility import Restriction
 from causalmeta.data.embeddings import Embeddings, Likeness, Placement, Scale, split_axis
 from causalmeta.data.errors import DivergedError, InputError, listing
-from causalmeta.data.outcomes import Outcomes
-from causalmeta.data.randomness import lottery, stream
+from causalmeta.data.outcomes import SAME_TIME, Outcomes
+from causalmeta.data.randomness import stream
 from causalmeta.data.settings import load_plugin, parse_settings
 from causalmeta.learners import risks
-from causalmeta.learners.base import Inputs, Learner, LearnerSettings, Sources, Target, Weights
+from causalmeta.learners.base import Inputs, Learner, LearnerSettings, Sampling, Sources, Target, Weights
 from causalmeta.learners.features import Preprocessor
 
 log = logging.getLogger(__name__)
 
 VALIDATION_FRACTION = 0.2
-PREDICT_AT_ONCE = 8192
+PREDICT_AT_ONCE = 2048
 MAX_SOURCES = 500
 RATE_PRIOR_PEOPLE = 10
 NO_PLACEMENT = Placement(np.zeros(0), np.zeros((0, 0)))
@@ -66,6 +67,8 @@ class Model:
     seed: int
     checksums: Mapping[str, str]
     simulated: bool
+    horizon: float | None = None
+    """In years, where the sources' outcomes had times."""
 
     def __repr__(self) -> str:
         return f"Model({self.learner}, {len(self.sources.tasks)} sources, {len(self.sources.axes)} axes)"
@@ -87,6 +90,20 @@ class Model:
             raise InputError(f"{self.learner} cannot say how embeddings move its predictions. Use a causal learner.")
         spread = Scale.of(self.sources).spread
         return learner.sensitivity(self.weights, self.settings) / np.outer(spread, spread)
+
+    def effect_space(self, placement: Placement | None) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The sources' fitted effects, and the mean and covariance of those of a target so placed, before any label.
+
+        Distance in these coordinates is the root mean square difference in log-odds between two tasks' predictions.
+        """
+        learner: Any = load_learner(self.learner)
+        if not hasattr(learner, "effect_space"):
+            raise InputError(f"{self.learner} does not keep its sources' effects. Use causal_laplace or hierarchical.")
+        with one_blas_thread():
+            return learner.effect_space(self.weights, self._scaled(placement))
+
+    def _scaled(self, placement: Placement | None) -> Placement:
+        return Scale.of(self.sources).scaled(placement) if placement and self.uses_embeddings else NO_PLACEMENT
 
     def locate(self, embeddings: Embeddings, task: str) -> Placement:
         """The task's row in the units of the model's sources. A file that holds the sources too may have its own."""
@@ -127,7 +144,10 @@ class Model:
             self.encode(labelled), labelled.outcomes_of(task), task, placement, seed, likeness
         )
         return replace(
-            predictor, checksums={"cohort": labelled.checksum()}, simulated=self.simulated or cohort.simulated
+            predictor,
+            checksums={"cohort": labelled.checksum()},
+            simulated=self.simulated or cohort.simulated,
+            only=cohort.task(task).only,
         )
 
     def adapt_encoded(
@@ -138,22 +158,30 @@ class Model:
         placement: Placement | None,
         seed: int,
         likeness: Likeness | None = None,
+        sampling: Sampling | None = None,
     ) -> "Predictor":
         labels = outcomes.labels
-        if not self.uses_embeddings:
-            placement = None
-        elif placement is None:
+        if self.uses_embeddings and placement is None:
             raise InputError(
                 f"Task '{task}' has no embedding, and {self.learner} needs one. Give embeddings or answers."
             )
-        target = Target(
-            encoded, outcomes, Scale.of(self.sources).scaled(placement) if placement else NO_PLACEMENT, likeness
-        )
+        target = Target(encoded, outcomes, self._scaled(placement), likeness, sampling)
         with one_blas_thread():
             posterior = load_learner(self.learner).adapt(self.weights, target, self.settings, stream(seed, "adapt"))
         _require_finite(posterior, self.learner)
         base_rate = float(labels.sum() + RATE_PRIOR_PEOPLE * self.source_rate) / (len(labels) + RATE_PRIOR_PEOPLE)
-        return Predictor(self, task, posterior, len(labels), base_rate, seed, {}, self.simulated)
+        return Predictor(
+            self,
+            task,
+            posterior,
+            len(labels),
+            sampling.prevalence if sampling else base_rate,
+            seed,
+            {},
+            self.simulated,
+            horizon=outcomes.follow_up.horizon if outcomes.follow_up else None if len(labels) else self.horizon,
+            level="known" if sampling or labels.any() else "bounded" if len(labels) else "unknown",
+        )
 
 
 @dataclass(frozen=True, repr=False)
@@ -169,14 +197,20 @@ class Predictor:
     seed: int
     checksums: Mapping[str, str]
     simulated: bool
+    horizon: float | None = None
+    """The years that its risks cover, where that is known."""
+    level: risks.Level = "known"
+    only: Restriction | None = None
 
     def __repr__(self) -> str:
         return f"Predictor({self.model.learner} for {self.task}, adapted on {self.labels_used:,} labels)"
 
-    def predict(self, cohort: Cohort) -> dict[str, np.ndarray]:
-        """The columns of risks.csv, for every person."""
-        parts = [risks.summarise(logits, self.base_rate) for logits in self._logits(self.model.encode(cohort))]
-        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    def predict(self, cohort: Cohort, horizon: float | None = None) -> dict[str, np.ndarray]:
+        """The columns of risks.csv, for every person. They are blank for those who cannot get the disease."""
+        encoded = self.model.encode(cohort)
+        parts = [risks.summarise(logits, self.base_rate, self.level) for logits in self._logits(encoded, horizon)]
+        able = self.only.admits(cohort.predictors) if self.only else True
+        return {name: np.where(able, np.concatenate([part[name] for part in parts]), np.nan) for name in parts[0]}
 
     def explain(self) -> dict[str, Any]:
         model = self.model
@@ -186,18 +220,33 @@ class Predictor:
             return about
         return about | learner.explain(model.weights, self.posterior, model.preprocessor.features, model.sources)
 
-    def risk(self, encoded: Inputs) -> np.ndarray:
+    def risk(self, encoded: Inputs, horizon: float | None = None) -> np.ndarray:
         """The risk alone, for people whom the model has encoded."""
-        return np.concatenate([risks.probabilities(logits).mean(axis=1) for logits in self._logits(encoded)])
+        return np.concatenate([risks.probabilities(logits).mean(axis=1) for logits in self._logits(encoded, horizon)])
 
-    def _logits(self, encoded: Inputs) -> Iterator[np.ndarray]:
-        model, learner = self.model, load_learner(self.model.learner)
+    def _logits(self, encoded: Inputs, horizon: float | None) -> Iterator[np.ndarray]:
+        model, predict = self.model, self._predict_at(horizon)
         with one_blas_thread():
             for start in range(0, max(len(encoded), 1), PREDICT_AT_ONCE):
                 people = encoded.take(slice(start, start + PREDICT_AT_ONCE))
-                logits = learner.predict(model.weights, self.posterior, people, model.settings)
+                logits = predict(model.weights, self.posterior, people, model.settings)
                 _require_finite({"predictions": logits}, model.learner)
                 yield logits
+
+    def _predict_at(self, horizon: float | None) -> Callable[..., np.ndarray]:
+        learner: Any = load_learner(self.model.learner)
+        if horizon is None or (self.horizon and abs(horizon - self.horizon) < SAME_TIME):
+            return learner.predict
+        if self.horizon is None:
+            raise InputError("This predictor's labels had no times, so it knows no horizon but theirs. Leave it out.")
+        if not 0 < horizon < self.horizon:
+            raise InputError(f"This predictor covers {self.horizon:g} years. Choose a horizon above 0 and within that.")
+        if not hasattr(learner, "predict_at"):
+            raise InputError(
+                f"{self.model.learner} gives risks at {self.horizon:g} years only. Other horizons need "
+                "causal_laplace, hierarchical or logistic."
+            )
+        return partial(learner.predict_at, share=horizon / self.horizon)
 
 
 def fit_model(
@@ -215,14 +264,18 @@ def fit_model(
     z = _source_embeddings(cohort, embeddings, learner, module.USES_EMBEDDINGS)
     scale = Scale.of(z) if z.axes else Scale(np.zeros(0), np.zeros(0))
     preprocessor = Preprocessor.fit(cohort, parsed)
+    inputs = preprocessor.apply(cohort)
+    order = _order_by_content(inputs, cohort)
+    inputs, outcomes = inputs.take(order), cohort.outcomes[order]
     sources = Sources(
-        inputs=preprocessor.apply(cohort),
-        outcomes=cohort.outcomes,
-        validation=_validation_people(cohort, seed),
+        inputs=inputs,
+        outcomes=outcomes,
+        validation=_validation_people(outcomes.labels, seed),
         z=scale.apply(z.values),
         z_se=z.se / scale.spread,
         named=preprocessor.named_by([split_axis(axis)[0] for axis in z.axes], cohort),
         parts=z.parts,
+        from_labels=tuple(z.labels_used.any(axis=0).tolist()),
         features=tuple(preprocessor.features),
     )
     checksums = {"cohort": cohort.checksum(), "embeddings": z.checksum()}
@@ -234,9 +287,8 @@ def fit_model(
     _require_finite(weights, learner)
     given = embeddings if embeddings and z.axes else z
     others = given.select([task for task in given.tasks if task not in z])
-    return Model(
-        learner.strip().lower(), parsed, preprocessor, weights, z, others, rate, id_column, seed, checksums, simulated
-    )
+    name, horizon = learner.strip().lower(), outcomes.follow_up.horizon if outcomes.follow_up else None
+    return Model(name, parsed, preprocessor, weights, z, others, rate, id_column, seed, checksums, simulated, horizon)
 
 
 def refuse_leakage(cohort: Cohort, tasks: Sequence[str]) -> None:
@@ -256,13 +308,25 @@ def _source_embeddings(cohort: Cohort, embeddings: Embeddings | None, learner: s
     return replace(sources, roles=("source",) * len(sources.tasks))
 
 
-def _validation_people(cohort: Cohort, seed: int) -> np.ndarray:
+def _order_by_content(inputs: Inputs, cohort: Cohort) -> np.ndarray:
+    """An order of the people that neither their rows, their identifiers nor the order of the tasks can change."""
+    rng = stream(0, "order")
+    key = inputs.tabular @ rng.random(inputs.tabular.shape[1]) + inputs.history @ rng.random(inputs.history.shape[1])
+    by_task = np.array([stream(0, "order", name).random() for name in cohort.task_names])
+    for start in range(0, len(key), PREDICT_AT_ONCE):
+        part = cohort.outcomes[start : start + PREDICT_AT_ONCE]
+        times = part.follow_up.years + np.pi * part.follow_up.died if part.follow_up else 0
+        key[start : start + PREDICT_AT_ONCE] += (np.nan_to_num(part.labels, nan=2) + np.nan_to_num(times)) @ by_task
+    return np.argsort(key)
+
+
+def _validation_people(all_labels: np.ndarray, seed: int) -> np.ndarray:
     """A share of the people, leaving every source task a case and a control to train on."""
-    tickets = lottery(cohort.ids, seed, "validation")
+    tickets = stream(seed, "validation").random(len(all_labels))
     validation = tickets <= np.quantile(tickets, VALIDATION_FRACTION)
-    for labels in cohort.labels.T:
-        for label in (0, 1):
-            validation[np.where(labels == label, tickets, -1).argmax()] = False
+    for label in (0, 1):
+        last_first = np.argsort(-tickets)
+        validation[last_first[(all_labels == label)[last_first].argmax(axis=0)]] = False
     return validation
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
+from causalmeta.data.eligibility import Restriction
 from causalmeta.data.embeddings import Embeddings
 from causalmeta.data.files import PathLike
 from causalmeta.data.settings import parse_settings
@@ -20,7 +21,7 @@ def write_model(model: Model, folder: PathLike) -> None:
 
 
 def read_model(folder: PathLike) -> Model:
-    return _unpack(*read_store(folder, "model"), folder)
+    return _unpack(*_upgraded(*read_store(folder, "model")), folder)
 
 
 def write_predictor(predictor: Predictor, folder: PathLike) -> None:
@@ -32,13 +33,26 @@ def write_predictor(predictor: Predictor, folder: PathLike) -> None:
         "seed": predictor.seed,
         "checksums": predictor.checksums,
         "simulated": predictor.simulated,
+        "horizon": predictor.horizon,
+        "level": predictor.level,
+        "only": asdict(predictor.only) if predictor.only else None,
     }
     write_store(folder, "predictor", details, arrays | _prefixed("posterior", predictor.posterior))
 
 
 def read_predictor(folder: PathLike) -> Predictor:
-    details, arrays = read_store(folder, "predictor")
-    return Predictor(_unpack(details, arrays, folder), posterior=_under("posterior", arrays), **details["adaptation"])
+    details, arrays = _upgraded(*read_store(folder, "predictor"))
+    adaptation = details["adaptation"]
+    adaptation["only"] = TypeAdapter(Restriction | None).validate_python(adaptation.get("only"))
+    return Predictor(_unpack(details, arrays, folder), posterior=_under("posterior", arrays), **adaptation)
+
+
+def _upgraded(details: dict[str, Any], arrays: Weights) -> tuple[dict[str, Any], Weights]:
+    """A learner whose arrays have changed since format 1 says how to bring them up to date."""
+    learner: Any = load_learner(details["learner"])
+    if details["format_version"] == 1 and hasattr(learner, "from_format_1"):
+        arrays = learner.from_format_1(arrays, len(details["preprocessing"]["codes"]))
+    return details, arrays
 
 
 def _pack(model: Model) -> tuple[dict[str, Any], Weights]:
@@ -47,6 +61,7 @@ def _pack(model: Model) -> tuple[dict[str, Any], Weights]:
         "settings": model.settings.model_dump(mode="json"),
         "seed": model.seed,
         "simulated": model.simulated,
+        "horizon": model.horizon,
         "preprocessing": asdict(model.preprocessor),
         "id_column": model.id_column,
         "source_rate": model.source_rate,
@@ -78,6 +93,7 @@ def _unpack(details: dict[str, Any], arrays: Weights, folder: PathLike) -> Model
         seed=details["seed"],
         checksums=details["input_checksums"],
         simulated=details["simulated"],
+        horizon=details.get("horizon"),
     )
 
 

@@ -1,28 +1,40 @@
 """Risks and their uncertainty, from draws of each person's logit."""
 
+from typing import Literal
+
 import numpy as np
-from scipy.special import entr, expit
+from scipy.special import expit, logit
+
+Level = Literal["known", "bounded", "unknown"]
+"""What is known of how common the disease is. Labels without a case bound it only from above."""
 
 INTERVAL = (0.05, 0.95)
 TAIL = 1 / 300
 """Of the base rate. A bound this near 0 or 1 is moved onto it: it would reflect the logistic curve, not the data."""
 MAX_LOGIT = 15.0
 """No risk is ever exactly 0 or 1."""
+UNKNOWN_LEVEL_ODDS = 30.0
+"""Sources are chosen for being common, so their rates cannot bound a target's. Its odds may be this many times off."""
 
 
 def probabilities(logits: np.ndarray) -> np.ndarray:
-    return expit(np.clip(logits, -MAX_LOGIT, MAX_LOGIT))
+    # NumPy's exp is vectorised, and several times faster than SciPy's expit.
+    return 1 / (1 + np.exp(-np.clip(logits, -MAX_LOGIT, MAX_LOGIT)))
 
 
 def entropy(risk: np.ndarray) -> np.ndarray:
-    return entr(risk) + entr(1 - risk)
+    return -(risk * np.log(risk) + (1 - risk) * np.log(1 - risk))
 
 
-def summarise(logits: np.ndarray, base_rate: float) -> dict[str, np.ndarray]:
+def summarise(logits: np.ndarray, base_rate: float, level: Level = "known") -> dict[str, np.ndarray]:
     """The risk with its 90% interval, and the outcome's entropy in nats: total = aleatoric + epistemic."""
-    draws = probabilities(logits)
+    draws = np.sort(probabilities(logits), axis=1)
     risk = draws.mean(axis=1, dtype=np.float64)
-    low, high = np.quantile(np.sort(draws, axis=1), INTERVAL, axis=1)
+    low, high = (_quantile_of_sorted(draws, share) for share in INTERVAL)
+    if level != "known":
+        low = _widened(low, risk, -1)
+    if level == "unknown":
+        high = _widened(high, risk, 1)
     tail = TAIL * min(base_rate, 1 - base_rate)
     total = entropy(risk)
     aleatoric = np.minimum(entropy(draws).mean(axis=1, dtype=np.float64), total)
@@ -35,3 +47,13 @@ def summarise(logits: np.ndarray, base_rate: float) -> dict[str, np.ndarray]:
         "uncertainty_aleatoric": aleatoric,
         "uncertainty_epistemic": total - aleatoric,
     }
+
+
+def _quantile_of_sorted(draws: np.ndarray, share: float) -> np.ndarray:
+    place = share * (draws.shape[1] - 1)
+    below, above = draws[:, int(place)].astype(float), draws[:, int(np.ceil(place))]
+    return below + place % 1 * (above - below)
+
+
+def _widened(bound: np.ndarray, risk: np.ndarray, side: int) -> np.ndarray:
+    return expit(logit(risk) + side * np.hypot(logit(bound) - logit(risk), np.log(UNKNOWN_LEVEL_ODDS)))
