@@ -1,13 +1,19 @@
-"""Disclosure control: counts under `MIN_CELL` are hidden, and so are counts from which those follow.
+"""The gate for every shareable number: none may rest on fewer than `MIN_CELL` people, alone or by subtraction.
 
 Zero describes nobody and is shown. Small counts and their complements get the same mark, so that a reader cannot
 tell which hidden cell is the small one.
 """
 
 from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from scipy import sparse
 
 MIN_CELL = 5
 HIDDEN = "hidden"
+DIGITS = 4
+"""The significant digits of a shared number. All sixteen would give away the counts behind a ratio."""
 
 
 def is_small(*counts: int) -> bool:
@@ -36,3 +42,61 @@ def cell(count: int | None, *complements: int) -> str:
 def in_words(count: int) -> str:
     """A count for a message or a log."""
     return f"fewer than {MIN_CELL}" if is_small(count) else f"{count:,}"
+
+
+def enough(*counts: Any) -> Any:
+    """Whether a statistic may be shared, given the size of each group that it rests on. Arrays broadcast."""
+    return np.all(np.array(np.broadcast_arrays(*counts)) >= MIN_CELL, axis=0)
+
+
+def coarse(values: Any, digits: int = DIGITS) -> Any:
+    """Rounded to `digits` significant digits."""
+    values = np.asarray(values, float)
+    return np.reshape([float(f"{value:.{digits}g}") for value in values.flat], values.shape)[()]
+
+
+def release(values: Any, *counts: Any) -> Any:
+    """Statistics as they may be shared: rounded, and NaN unless every group behind them is large `enough`."""
+    return coarse(np.where(enough(*counts), values, np.nan))
+
+
+def quantile(values: np.ndarray, share: float = 0.5) -> float:
+    """A shareable quantile, NaN for too few people: the rounded mean of the `MIN_CELL` values nearest to it in rank.
+
+    The most extreme values are first drawn in to the fifth from each end, so that a bound says nothing of them.
+    """
+    ordered = np.sort(values[~np.isnan(values)])
+    if len(ordered) < MIN_CELL:
+        return np.nan
+    if len(ordered) >= 3 * MIN_CELL:
+        ordered = np.clip(ordered, ordered[MIN_CELL - 1], ordered[-MIN_CELL])
+    first = int(np.clip(round(share * (len(ordered) - 1)) - MIN_CELL // 2, 0, len(ordered) - MIN_CELL))
+    return float(coarse(ordered[first : first + MIN_CELL].mean()))
+
+
+def common_categories(values: np.ndarray) -> list[str]:
+    """The categories that may be named, commonest first. Blank is not one."""
+    names, counts = np.unique(values.astype(str), return_counts=True)
+    return [str(names[at]) for at in np.argsort(-counts, kind="stable") if names[at] and counts[at] >= MIN_CELL]
+
+
+def stand_apart(groups: np.ndarray) -> np.ndarray:
+    """Which columns of a (people, groups) mask may be described side by side, the earlier ones having first claim.
+
+    A group may not if it differs by a few people from one that may, or from everyone outside that one: subtracting
+    their statistics would describe those few.
+    """
+    members = sparse.csc_array(groups, dtype=np.int32)
+    shared, sizes = (members.T @ members).toarray(), members.sum(axis=0)
+    differing = sizes[:, None] + sizes - 2 * shared
+    close = np.any([(gap > 0) & (gap < MIN_CELL) for gap in (differing, len(groups) - differing)], axis=0)
+    allowed = np.zeros(len(sizes), bool)
+    for group in range(len(sizes)):
+        allowed[group] = not (close[group] & allowed).any()
+    return allowed
+
+
+def in_steps(shares: np.ndarray, people: int) -> np.ndarray:
+    """Shares of a group, rounded so that any two differ by nobody or by at least `MIN_CELL` of its `people`."""
+    steps = max(people // MIN_CELL, 1)
+    return np.round(shares * steps) / steps

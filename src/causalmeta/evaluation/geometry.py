@@ -64,9 +64,8 @@ def recovery(embeddings: Embeddings, truth: Embeddings, sources: list[str]) -> d
     estimates, effects = (each.with_axes(shared).values for each in (embeddings, truth))
     estimates, effects = estimates[~np.isnan(effects)], effects[~np.isnan(effects)]
     blank, estimates, edge = np.isnan(estimates), np.nan_to_num(estimates), effects != 0
-    scorable = edge.any() and not edge.all()
     return {
-        "edge_auroc": auroc(edge, np.abs(estimates), np.ones((len(edge), 1)))[0] if scorable else np.nan,
+        "edge_auroc": auroc(edge, np.abs(estimates)),
         "effect_correlation": _correlation(estimates, effects),
         "distance_correlation": _correlation(apart, truly_apart),
         "blank_share": blank.mean() if shared else np.nan,

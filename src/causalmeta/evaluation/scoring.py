@@ -11,6 +11,8 @@ from causalmeta.data.disclosure import MIN_CELL
 from causalmeta.data.errors import InputError
 from causalmeta.data.randomness import stream
 from causalmeta.evaluation import metrics
+from causalmeta.evaluation.influence import influences
+from causalmeta.evaluation.truth import Truth
 
 CALIBRATION_BINS = 10
 THRESHOLDS = np.array([0.25, 0.5, 1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 70, 80]) / 100
@@ -46,7 +48,7 @@ class Scorer:
                 tables["metrics"].append(trial | metrics.score(labels, risk))
                 if trial["questions"] is None:
                     tables["subgroups"] += [trial | name | metrics.score(labels[m], risk[m]) for name, m in groups]
-                    pooled[trial["budget"]].append((labels, risk, metrics.weighted_scores(labels, risk, weights)))
+                    pooled[trial["budget"]].append((labels, risk, _resampled(labels, risk, weights)))
         for budget, parts in pooled.items():
             labels, risk = (np.concatenate([part[column] for part in parts]) for column in (0, 1))
             repeats = predictions.filter(budget=budget)["repeat"].n_unique()
@@ -106,3 +108,10 @@ def _resamples(trials: list[dict[str, np.ndarray]]) -> Iterator[Row]:
     means = {name: np.mean([trial[name] for trial in trials], axis=0) for name in trials[0]}
     for resample in range(len(means["auroc"])):
         yield {"resample": resample} | {name: float(values[resample]) for name, values in means.items()}
+
+
+def _resampled(labels: np.ndarray, risk: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
+    truth = Truth.of(labels)
+    scores = metrics.score(truth, risk)
+    moves = influences(truth, truth.risks(risk), scores)
+    return {name: scores[name] + moves[name].astype(np.float32) @ weights for name in ("auroc", "log_loss", "brier")}

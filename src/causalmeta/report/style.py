@@ -71,6 +71,10 @@ def line_style(learner: str, variant: int = 0) -> dict[str, Any]:
     }
 
 
+def percent(share: float, position: int = 0) -> str:
+    return f"{100 * share:.3g}%"
+
+
 def side_legend(axes: Any) -> None:
     axes.legend(loc="center left", bbox_to_anchor=(1.02, 0.5))
 

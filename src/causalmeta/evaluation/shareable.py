@@ -1,0 +1,146 @@
+"""Scores and curves as they may be published: each has passed the gate in `data.disclosure`."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.special import expit, ndtr
+
+from causalmeta.data.disclosure import MIN_CELL, coarse, enough, in_steps, is_small, quantile
+from causalmeta.evaluation import metrics
+from causalmeta.evaluation.influence import Estimate, with_intervals
+from causalmeta.evaluation.metrics import Confusion, logits_of
+from causalmeta.evaluation.truth import Truth
+
+MOST_BINS = 10
+CASES_PER_BIN = 10
+CURVE_POINTS = 25
+FEWEST_FOR_BEND = 50
+"""With fewer cases, the smooth calibration curve is a line in the logit."""
+FEWEST_FOR_STEPS = 5 * MIN_CELL
+"""The risks of a smaller class are described by a normal curve, since steps of `MIN_CELL` would be too rough."""
+TOO_FEW = f"fewer than {MIN_CELL} cases or controls"
+
+
+def publishable(truth: Truth) -> bool:
+    return bool(enough(truth.cases.sum(), truth.controls.sum()))
+
+
+def scores(outcomes: Any, risk: Any, threshold: float | None = None, **weighing: Any) -> dict[str, Estimate]:
+    """`with_intervals`, rounded; all NaN where there are too few cases or controls."""
+    truth = Truth.of(outcomes, **weighing)
+    risk = truth.risks(risk)
+    exact = with_intervals(truth, risk, threshold)
+    if not publishable(truth):
+        return dict.fromkeys(exact, Estimate(np.nan))
+    exact |= {name: Estimate(value) for name, value in smoothed_scores(truth, risk, threshold).items()}
+    return {name: Estimate(*coarse(estimate).tolist()) for name, estimate in exact.items()}
+
+
+def smoothed_scores(truth: Truth, risk: np.ndarray, threshold: float | None = None) -> dict[str, float]:
+    """Stand-ins for those scores of flagged people whose two-by-two table has a small cell."""
+
+    def has_small_cell(flagged: np.ndarray) -> bool:
+        return is_small(
+            *(np.sum(group & (flagged == side)) for group in (truth.cases, truth.controls) for side in (0, 1))
+        )
+
+    def smoothed(edge: float) -> Confusion:
+        shares = (_normal_share(truth, risk, group, edge) for group in (truth.cases, truth.controls))
+        return Confusion(float(next(shares)), float(next(shares)), truth.rate)
+
+    found = {}
+    if has_small_cell(metrics.flags(truth, risk, threshold) > 0):
+        table = smoothed(metrics.top_edge(truth, risk) if threshold is None else threshold)
+        found |= {"sensitivity": table.sensitivity, "ppv": table.ppv}
+    if has_small_cell(risk > truth.rate):
+        found["mcc"] = smoothed(truth.rate).mcc
+    return found
+
+
+def calibration_bins(outcomes: Any, risk: Any, **weighing: Any) -> pl.DataFrame:
+    """`predicted`, `observed` (Aalen-Johansen), `low` and `high`, in bins of rising risk with about equal cases."""
+    truth = Truth.of(outcomes, **weighing)
+    risk, rows = truth.risks(risk), []
+    for members in _bins(truth, risk):
+        part = truth.within(members, adjusted=False)
+        error = np.linalg.norm(part.weights * (part.labels - part.rate)) / (part.rate * (1 - part.rate))
+        bounds = expit(logits_of(np.array(part.rate)) + 1.96 * error * np.array([-1, 1]))
+        rows.append(coarse([part.people @ risk[members], part.rate, *bounds], 3).tolist())
+    return pl.DataFrame(rows, dict.fromkeys(("predicted", "observed", "low", "high"), pl.Float64), orient="row")
+
+
+def calibration_curve(outcomes: Any, risk: Any, **weighing: Any) -> pl.DataFrame:
+    """The same columns from a smooth fit, over the middle 98% of risks; empty where it is undefined."""
+    truth = Truth.of(outcomes, **weighing)
+    x = logits_of(truth.risks(risk))
+    grid = observed = error = np.zeros(0)
+    low, middle, high = (quantile(x, share) for share in (0.01, 0.5, 0.99))
+    if publishable(truth) and high - low > 0.01:
+        bends = min(truth.cases.sum(), truth.controls.sum()) >= FEWEST_FOR_BEND and len(np.unique(x)) > 2
+
+        def basis(logits: np.ndarray) -> np.ndarray:
+            scaled = (logits - middle) / (high - low)
+            return np.column_stack([np.ones(len(scaled)), scaled, np.hypot(scaled, 0.25)][: 2 + bends])
+
+        design, grid = basis(x), np.linspace(low, high, CURVE_POINTS)
+        coefficients = metrics.logistic_fit(truth, design)
+        fitted = expit(design @ np.nan_to_num(coefficients))
+        curvature = (design.T * (truth.weights * fitted * (1 - fitted))) @ design
+        moves = np.linalg.pinv(curvature) @ (design.T * (truth.weights * (truth.labels - fitted)))
+        observed = basis(grid) @ coefficients
+        error = 1.96 * np.sqrt(np.einsum("ij,jk,ik->i", basis(grid), moves @ moves.T, basis(grid)))
+    columns = {"predicted": grid, "observed": observed, "low": observed - error, "high": observed + error}
+    return pl.DataFrame({name: coarse(expit(logits), 3) for name, logits in columns.items()}).drop_nans()
+
+
+def thresholds_for(rate: float) -> np.ndarray:
+    """Risk thresholds that suit a disease: odds from a quarter of its own to eight times them."""
+    return np.unique(coarse(expit(logits_of(coarse(rate, 1)) + np.log(2) * np.linspace(-2, 3, 21)), 2)).clip(max=0.99)
+
+
+def decision_curve(outcomes: Any, risk: Any, thresholds: Any = None, **weighing: Any) -> pl.DataFrame:
+    """`threshold`, `net_benefit` and `treat_all`. No step of the curve is one of a few people; empty for too few."""
+    truth = Truth.of(outcomes, **weighing)
+    risk = truth.risks(risk)
+    if not publishable(truth):
+        return pl.DataFrame(schema=dict.fromkeys(("threshold", "net_benefit", "treat_all"), pl.Float64))
+    edges = thresholds_for(truth.rate) if thresholds is None else np.asarray(thresholds, float)
+    cases, controls = (_flagged_share(truth, risk, group, edges) for group in (truth.cases, truth.controls))
+    benefits = (Confusion(*shares, truth.rate).net_benefit(edges) for shares in ((cases, controls), (1, 1)))
+    return pl.DataFrame(
+        {"threshold": edges, "net_benefit": coarse(next(benefits)), "treat_all": coarse(next(benefits))}
+    )
+
+
+def _bins(truth: Truth, risk: np.ndarray) -> list[np.ndarray]:
+    """Tied risks stay together, and a bin with too few cases or controls joins its neighbour."""
+    if not publishable(truth):
+        return []
+    rarer = min(truth.cases, truth.controls, key=np.sum)
+    count = min(MOST_BINS, max(rarer.sum() // CASES_PER_BIN, min(3, rarer.sum() // MIN_CELL)))
+    # Cuts by the outcomes' ranks would bias each bin's rate, so they are by the variance that the risks predict.
+    cuts = np.quantile(risk, np.arange(1, count) / count, weights=risk * (1 - risk) + 1e-9, method="inverted_cdf")
+    number, waiting = np.searchsorted(cuts, risk), np.zeros(len(risk), bool)
+    bins: list[np.ndarray] = []
+    for each in range(count):
+        waiting = waiting | (number == each)
+        if enough(np.sum(waiting & truth.cases), np.sum(waiting & truth.controls)):
+            bins, waiting = [*bins, waiting], np.zeros(len(risk), bool)
+    bins[-1] |= waiting
+    return bins
+
+
+def _flagged_share(truth: Truth, risk: np.ndarray, group: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
+    if group.sum() < FEWEST_FOR_STEPS:
+        return _normal_share(truth, risk, group, thresholds)
+    weights = truth.weights[group] / truth.weights[group].sum()
+    return in_steps((risk[group] >= thresholds[:, None]) @ weights, int(group.sum()))
+
+
+def _normal_share(truth: Truth, risk: np.ndarray, group: np.ndarray, thresholds: Any) -> np.ndarray:
+    """The share at or above each threshold, were the group's logits normal: it rests on their mean and SD alone."""
+    x, weights = logits_of(risk[group]), truth.weights[group]
+    mean = np.average(x, weights=weights)
+    spread = np.sqrt(np.average((x - mean) ** 2, weights=weights))
+    return ndtr((mean - logits_of(thresholds)) / max(spread, 1e-6))
