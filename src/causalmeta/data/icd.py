@@ -10,7 +10,7 @@ from pathlib import Path
 
 TITLES = Path(__file__).with_name("icd_titles")
 SPELLINGS = {
-    "icd10": re.compile(r"([A-Z]\d[0-9A-Z])(?:X|\.?(\d[0-9A-Z]{0,3}|X+\d?[0-9A-Z]{0,2})?)"),
+    "icd10": re.compile(r"([A-Z]\d[0-9A-Z]|QA\d)(?:X|\.?(\d[0-9A-Z]{0,3}|X+\d?[0-9A-Z]{0,2})?)"),
     "icd9": re.compile(r"(E\d{3}|V\d\d|\d{3})\.?(\d{0,2})"),
 }
 SYSTEM_PREFIX = re.compile(r".*ICD[\W_]*(9|10)(?:[\W_]*CM)?[\W_]+")
