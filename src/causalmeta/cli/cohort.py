@@ -85,20 +85,23 @@ def ukbb(
 def fields(
     table: Annotated[str | None, typer.Option(help="Print this table's fields alone, one a line.")] = None,
     covariates: Covariates = None,
+    dictionary: Annotated[Path | None, typer.Option(help="dx's data dictionary, to name uncommon fields.")] = None,
 ) -> None:
     """Print what to export from UK Biobank."""
     from causalmeta.cohorts.ukb.design import BiobankDesign
-    from causalmeta.cohorts.ukb.preflight import WORKBOOK, fields_to_export
+    from causalmeta.cohorts.ukb.preflight import WORKBOOK
+    from causalmeta.cohorts.ukb.to_export import fields_to_export
     from causalmeta.data.names import position
     from causalmeta.data.settings import parse_settings
 
     design = parse_settings(BiobankDesign, settings_of(None, covariates=split_names(covariates)), "Options")
-    tables = fields_to_export(design)
+    tables = fields_to_export(design, dictionary)
     if table:
         print(*list(tables.values())[position(table, list(tables), "table")], sep="\n")
         return
     print(*(f"{name}: {','.join(columns)}" for name, columns in tables.items()), sep="\n")
     print(
+        "\nparticipant_diagnoses is a second file from the participant table: cancers and self-reported illness."
         f"\nWithout hesin and hesin_diag, export fields 41270 and 41280. GP tables are optional, and need\n{WORKBOOK}."
     )
 

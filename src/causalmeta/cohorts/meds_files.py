@@ -14,7 +14,7 @@ import numpy as np
 import polars as pl
 from flexible_schema import SchemaValidationError, TableValidationError
 
-from causalmeta.cohorts.study.diseases import ICD10
+from causalmeta.cohorts.study.code_lists import ICD10
 from causalmeta.cohorts.study.records import (
     DAYS_PER_YEAR,
     NEVER,

@@ -7,17 +7,12 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator
 
-from causalmeta.data.errors import InputError
+from causalmeta.cohorts.study.code_lists import CATEGORY, RANGE, codes_in_range, parse_code, read_code_list
+from causalmeta.data.icd import title_of
 from causalmeta.data.settings import BaseSettings
-from causalmeta.data.tables import reading
-from causalmeta.data.text_files import read_text
-from causalmeta.data.workbooks import WORKBOOKS, read_sheet
+from causalmeta.data.workbooks import WORKBOOKS
 
-ICD10 = r"[A-Z]\d[0-9A-Z][0-9A-Z]{0,4}"
-CATEGORY = 3
-"""The characters of an ICD-10 code that histories keep."""
 CODE_FILES = (".txt", ".csv", ".tsv", *WORKBOOKS)
-HEADING = r"(?i)code|icd"
 
 PAPER_SOURCES = {
     "E11": "Type 2 diabetes mellitus",
@@ -57,53 +52,6 @@ GROUP_STARTS = {
 """ICD-10's chapters by their first code, with the paper's merger of cardiovascular and metabolic disease."""
 
 
-def parse_code(text: object, place: str) -> str:
-    """An ICD-10 code without its dot or filler."""
-    typed = "" if text is None else str(text).strip()
-    code = re.sub(r"^(...)(X$|\.(?=\w))", r"\1", typed.upper())
-    if not re.fullmatch(ICD10, code) or code[CATEGORY:].startswith("XX"):
-        found = f"'{typed[:40]}' is not" if typed else "a blank is not"
-        raise InputError(
-            f"{place}: {found} an ICD-10 code. List each code, such as E11 or E11.9; no ranges or patterns."
-        )
-    return code
-
-
-def read_code_list(path: Path) -> list[str]:
-    """One code a row: the first column, or the one headed as codes. Titles above a heading are ignored."""
-    rows = _rows_of(path)
-    places = [(line, column) for line, row in enumerate(rows) for column, cell in enumerate(row) if _is_code(cell)]
-    first_line, column = places[0] if places else (len(rows), 0)
-    headings = [n for n, row in enumerate(rows[:first_line]) if re.search(HEADING, "".join(row[column : column + 1]))]
-    start, column = (headings[-1] + 1, column) if headings else (0, 0)
-    codes = []
-    for number, row in enumerate(rows[start:], start + 1):
-        if len({cell.replace(".", "") for cell in row if _is_code(cell)}) > 1:
-            raise InputError(f"{path}, line {number}: several codes. Give one code a line.")
-        codes.append(parse_code("".join(row[column : column + 1]), f"{path}, line {number}"))
-    if not codes:
-        raise InputError(f"{path} lists no code. Give one code a line.")
-    return codes
-
-
-def _is_code(cell: str) -> bool:
-    """Stricter than `ICD10`, so that a heading or a description does not pass for a code."""
-    return bool(re.fullmatch(r"(?i)[A-Z]\d\d(X|\.?\d*)", cell))
-
-
-def _rows_of(path: Path) -> list[list[str]]:
-    """A list may have no header and rows of any length, so it is no table."""
-    if path.suffix.lower() in WORKBOOKS:
-        with reading(path):
-            rows = read_sheet(path, ["code"], None)[0].fill_null("").rows()
-    else:
-        rows = [tuple(re.split(r"[,;\t]", line)) for line in read_text(path).splitlines()]
-    cells = [[cell.strip().strip(' "\ufeff') for cell in row] for row in rows]
-    while cells and not any(cells[-1]):
-        cells.pop()
-    return cells
-
-
 class Disease(BaseSettings):
     name: str = Field(min_length=1)
     codes: tuple[str, ...] = Field(min_length=1)
@@ -122,6 +70,15 @@ class Disease(BaseSettings):
     @property
     def categories(self) -> list[str]:
         return list(dict.fromkeys(code[:CATEGORY] for code in self.codes))
+
+    def covers(self, code: str) -> bool:
+        """Whether a record with this code is a diagnosis of the disease. A range is, if all of it is."""
+        if code.startswith(RANGE):
+            spanned = codes_in_range(code.removeprefix(RANGE))
+            # ICD-10 leaves some numbers out, such as I14 in I10-I15.
+            needed = [spanned[0], *(each for each in spanned if title_of(each, "icd10")), spanned[-1]]
+            return all(each.startswith(self.codes) for each in needed)
+        return ":" not in code and code.startswith(self.codes)
 
     def describe(self) -> str:
         known = (PAPER_SOURCES | PAPER_TARGETS).get("+".join(self.codes))

@@ -92,9 +92,7 @@ def first_diagnoses(events: Sequence[Events], diseases: Sequence[Disease], peopl
     covers: dict[tuple[str, ...], np.ndarray] = {}
     for part in (part for part in events if len(part)):
         if part.codes not in covers:
-            covers[part.codes] = np.array(
-                [[":" not in c and c.startswith(d.codes) for c in part.codes] for d in diseases]
-            )
+            covers[part.codes] = np.array([[d.covers(c) for c in part.codes] for d in diseases])
         relevant = part.take(covers[part.codes].max(axis=0)[part.code])
         for onset, covered in zip(onsets, covers[part.codes], strict=True):
             own = relevant.take(covered[relevant.code])

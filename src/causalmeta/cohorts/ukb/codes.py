@@ -4,12 +4,15 @@ A translator takes distinct cells and gives (`raw`, `code`) rows: none for a cel
 one that stands for several.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import polars as pl
 
+from causalmeta.cohorts.study.code_lists import CATEGORY, RANGE, codes_in_range
+from causalmeta.cohorts.study.diseases import Disease
+from causalmeta.cohorts.ukb import icd9
 from causalmeta.cohorts.ukb.folder import SHEETS
 from causalmeta.data.tables import read_table
 
@@ -50,9 +53,10 @@ def bnf(cells: pl.Series) -> pl.DataFrame:
 
 @dataclass
 class CodeMaps:
-    """The user's copy of the code-mapping workbook. A sheet is read when first needed; if absent, it maps nothing."""
+    """The user's copy of the code-mapping workbook. A sheet is read when first needed."""
 
     sheets: Mapping[str, tuple[Path, str | None]]
+    diseases: Sequence[Disease] = ()
     _maps: dict[str, pl.DataFrame] = field(default_factory=dict)
 
     def read_v2(self, cells: pl.Series) -> pl.DataFrame:
@@ -71,7 +75,9 @@ class CodeMaps:
         return pl.concat(found).filter(pl.col("length") == pl.col("length").max().over("raw")).drop("length")
 
     def _look_up(self, sheet: str, cells: pl.Series, key: pl.Expr) -> pl.DataFrame:
-        if sheet not in self.sheets or cells.is_empty():
+        if sheet == "icd9_icd10" and sheet not in self.sheets:
+            self._maps[sheet] = pl.DataFrame({"key": icd9.CATEGORIES.keys(), "code": icd9.CATEGORIES.values()})
+        elif sheet not in self.sheets or cells.is_empty():
             return pl.DataFrame(schema={"raw": pl.String, "code": pl.String})
         if sheet not in self._maps:
             self._maps[sheet] = self._read(sheet).drop_nulls().unique()
@@ -85,15 +91,36 @@ class CodeMaps:
         key, target = (pl.col(column) for column in SHEETS[sheet][:2])
         if sheet == "read_v2_drugs_bnf":
             return rows.select(key=read_code_of(key), code=bnf_of(target))
+        definite = pl.lit(True)
         if sheet == "read_v2_icd10":
-            rows = rows.filter(pl.col("icd10_code_def").is_in(DEFINITE_V2_MAPS))
+            definite = pl.col("icd10_code_def").is_in(DEFINITE_V2_MAPS)
         if sheet == "read_ctv3_icd10":
-            rows = rows.filter(
-                pl.col("mapping_status").is_in(["E", "G", "D"]),
-                pl.col("refine_flag").is_in(["C", "P"]),
-                element_num="0",
-                block_num="0",
-            )
+            main = pl.col("mapping_status").is_in(["E", "G", "D"])
+            # A lone alternative is an alternative to something that the sheet does not show.
+            rows = rows.filter(element_num="0", block_num="0").filter(main | key.is_duplicated())
+            definite = main & pl.col("refine_flag").is_in(["C", "P"])
         key = key.str.replace(".", "", literal=True) if sheet == "icd9_icd10" else read_code_of(key)
-        listed = rows.select(key=key, code=target.str.extract_all(r"[^,+\s]+"))
-        return listed.explode("code").with_columns(icd10_of(CODE).alias("code"))
+        items = target.str.replace_all(r"\s*[-–]\s*", "-").str.extract_all(r"[^,+\s]+")
+        listed = rows.select(key=key, code=items, definite=definite).explode("code").drop_nulls("code")
+        exact = listed.filter("definite").select("key", code=icd10_of(CODE)).drop_nulls()
+        return pl.concat([exact, self._agreed(listed.join(exact, on="key", how="anti"))])
+
+    def _agreed(self, candidates: pl.DataFrame) -> pl.DataFrame:
+        """A key whose ranges and alternatives all lie within one category, or one disease of the study, is that."""
+        ends = candidates.select("key", code=CODE.str.split("-")).explode("code").with_columns(code=icd10_of(CODE))
+        spans = ends.group_by("key").agg(
+            pl.format("{}-{}", CODE.min(), CODE.max()).alias("span"), sound=CODE.count() == pl.len()
+        )
+        spans = spans.filter("sound")
+        codes = {span: self._code_of(span) for span in spans["span"].unique()}
+        return spans.select("key", code=pl.col("span").replace_strict(codes, default=None, return_dtype=pl.String))
+
+    def _code_of(self, span: str) -> str | None:
+        codes = codes_in_range(span)
+        if len(codes) == 1:
+            return codes[0]
+        if any(disease.covers(RANGE + span) and not disease.covers(span[:CATEGORY]) for disease in self.diseases):
+            return RANGE + span
+        if len({code[:CATEGORY] for code in codes}) == 1:
+            return span[:CATEGORY]
+        return RANGE + span if any(disease.covers(RANGE + span) for disease in self.diseases) else None

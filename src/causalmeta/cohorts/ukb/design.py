@@ -13,7 +13,9 @@ from causalmeta.cohorts.ukb.fields import BMI, COVARIATE_FIELDS, FOLLOW_UP_FIELD
 from causalmeta.data.names import position, repeated
 from causalmeta.data.settings import COMMA_SEPARATED, BaseSettings
 
-RecordSource = Literal["hospital", "summary", "first_occurrences", "deaths", "gp", "prescriptions"]
+RecordSource = Literal[
+    "hospital", "summary", "first_occurrences", "cancer", "self_reports", "outcomes", "deaths", "gp", "prescriptions"
+]
 NAMES = {field: name for name, field in COVARIATE_FIELDS.items() if name != "age"} | {BMI: "bmi"}
 ONE_OR_MORE = BeforeValidator(lambda given: [given] if isinstance(given, str | Path) else given)
 
@@ -49,6 +51,7 @@ class Coverage(BaseSettings):
     england: Day = date(2023, 3, 31)
     scotland: Day = date(2022, 8, 31)
     wales: Day = date(2022, 5, 31)
+    cancer: Day = date(2020, 12, 31)
     gp_england_vision: Day = date(2017, 5, 31)
     gp_scotland: Day = date(2017, 3, 31)
     gp_england_tpp: Day = date(2016, 5, 31)

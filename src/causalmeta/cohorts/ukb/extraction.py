@@ -25,6 +25,8 @@ from causalmeta.cohorts.ukb.ledger import STRANGER, UNMAPPED, Ledger
 from causalmeta.cohorts.ukb.people import birth_days, hospital_coverage, make_people
 from causalmeta.cohorts.ukb.preflight import Plan, plan
 from causalmeta.cohorts.ukb.primary_care import deregistered, gp_coverage, read_gp_table
+from causalmeta.cohorts.ukb.registers import CANCER_SOURCES, OUTCOMES, read_cancers, read_outcomes
+from causalmeta.cohorts.ukb.self_reports import SELF_REPORTS, read_self_reports
 from causalmeta.cohorts.ukb.summaries import SUMMARY_SOURCES, identifiers, read_first_occurrences, read_summary
 from causalmeta.cohorts.ukb.withdrawals import read_withdrawals
 from causalmeta.data.disclosure import in_words
@@ -37,6 +39,8 @@ FEW_ROWS = 20
 RECORDS_OF_A_RELEASE = 100_000
 """Fewer are an excerpt, whose last date says little about where the release ends."""
 HOSPITAL, GP_EVENTS, PRESCRIPTIONS = "hospital ICD-10", "GP events", "prescriptions"
+FOLLOWING = [HOSPITAL, *SUMMARY_SOURCES.values(), "first occurrences", *CANCER_SOURCES.values(), OUTCOMES]
+"""The sources, besides GP events, that follow everyone through the years."""
 
 
 @dataclass(frozen=True)
@@ -72,9 +76,11 @@ def extract(design: ExportDesign) -> tuple[Records, pl.DataFrame]:
         covered_until = gp_coverage(read.linked[GP_EVENTS], design.coverage)
     else:
         covered_until = hospital_coverage(read.baseline, design.coverage)
+    if study.cancer_only:
+        covered_until = np.minimum(covered_until, day_of(design.coverage.cancer))
     if not any(name.startswith("gp_") == study.gp_only for name in design.coverage.model_fields_set):
         # An older release ends before the default dates.
-        followed = [GP_EVENTS] if study.gp_only else [HOSPITAL, *SUMMARY_SOURCES.values(), "first occurrences"]
+        followed = [GP_EVENTS] if study.gp_only else FOLLOWING
         events = [part for source in followed for part in ledger.events[source]]
         covered_until = np.minimum(covered_until, records_end(events, RECORDS_OF_A_RELEASE))
     people = make_people(read.baseline, design, read.death, ledger.withdrawn, covered_until)
@@ -117,7 +123,8 @@ def _read(
     if baseline.is_empty() or (stop_early and problems.found):
         return None
     eids = baseline["eid"].to_numpy()
-    ledger, maps = Ledger(eids, np.isin(eids, withdrawn), birth_days(baseline)), CodeMaps(export.sheets)
+    ledger = Ledger(eids, np.isin(eids, withdrawn), birth_days(baseline))
+    maps, index_day = CodeMaps(export.sheets, [disease for disease, _ in design.diseases]), day_of(design.index_date)
     death, linked = np.full(len(eids), NEVER, np.int32), {}
     if export.dates_deaths:
         with problems.gather():
@@ -128,6 +135,15 @@ def _read(
     if "first_occurrences" in study.sources:
         with problems.gather():
             read_first_occurrences(study.first_occurrences, ledger)
+    if "cancer" in study.sources:
+        with problems.gather():
+            read_cancers(export, maps, ledger)
+    if "self_reports" in study.sources:
+        with problems.gather():
+            read_self_reports(export, index_day, ledger)
+    if "outcomes" in study.sources:
+        with problems.gather():
+            read_outcomes(export, index_day, ledger)
     if "hospital" in study.sources:
         with problems.gather():
             read_hospital(export, maps, ledger)
@@ -147,7 +163,10 @@ def _read(
 def _judge_tallies(export: Export, read: Read) -> None:
     """Refuse tables that are readable, but would leave everyone looking healthy."""
     ledger = read.ledger
-    if not any(tally.any() for source, tally in ledger.tallies.items() if source != PRESCRIPTIONS):
+    diagnoses = [
+        tally for source, tally in ledger.tallies.items() if not source.startswith((PRESCRIPTIONS, SELF_REPORTS))
+    ]
+    if not any(tally.any() for tally in diagnoses):
         raise InputError(f"{export.folder}: its tables and fields of diagnoses are all empty. Export them again.")
     for source, table in {HOSPITAL: "hesin_diag", GP_EVENTS: "gp_clinical"}.items():
         if source not in ledger.tallies:
@@ -173,7 +192,9 @@ def _judge_tallies(export: Export, read: Read) -> None:
 def _without_diagnosis_rows(export: Export, study: Plan, ledger: Ledger) -> np.ndarray:
     """People whom the files of a field of diagnoses leave out would pass for healthy."""
     summaries = [n for codes in study.summaries for n in (codes, fields.SUMMARIES[codes])]
-    holders = {frozenset(file for file, _, _ in export.columns[n]) for n in summaries}
+    others = {"cancer": [fields.CANCER_DATE], "self_reports": fields.SELF_REPORTS, "outcomes": fields.OUTCOMES}
+    numbers = summaries + [n for source, own in others.items() if source in study.sources for n in own]
+    holders = {frozenset(file for file, _, _ in export.columns[n]) for n in numbers if n in export.columns}
     if "first_occurrences" in study.sources:
         holders.add(frozenset(file for file, _, _ in study.first_occurrences))
     missing = np.zeros(len(ledger.eids), bool)

@@ -3,15 +3,24 @@
 import calendar
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 SEX, BIRTH_YEAR, BIRTH_MONTH, ASSESSED, CENTRE, LOST = 31, 34, 52, 53, 54, 191
 AGE_AT_RECRUITMENT, AGE_AT_VISIT = 21022, 21003
 BMI, SMOKING, ALCOHOL = 21001, 20116, 1558
 DEATH, UNDERLYING_CAUSE, OTHER_CAUSES = 40000, 40001, 40002
 ICD10, ICD10_DATES, ICD9, ICD9_DATES, MAIN_ICD10, MAIN_ICD10_DATES = 41270, 41280, 41271, 41281, 41202, 41262
-SUMMARIES = {ICD10: ICD10_DATES, ICD9: ICD9_DATES, MAIN_ICD10: MAIN_ICD10_DATES}
+MAIN_ICD9, MAIN_ICD9_DATES = 41203, 41263
+SUMMARIES = {ICD10: ICD10_DATES, ICD9: ICD9_DATES, MAIN_ICD10: MAIN_ICD10_DATES, MAIN_ICD9: MAIN_ICD9_DATES}
 """Fields of hospital codes, with the fields of their first dates."""
+IN_ICD9 = (ICD9, MAIN_ICD9)
+UNDATED_SUMMARIES = {41201: ICD10, 41204: ICD10, 41205: ICD9}
+"""Hospital codes that have no dates, and the field that holds them too."""
+CANCER_DATE, CANCER_ICD10, CANCER_ICD9 = 40005, 40006, 40013
+SELF_REPORTS = {20002: 20008, 20001: 20006, 6150: None, 6152: None, 6148: None, 2443: None}
+"""Fields of reported illnesses, with any field of the years in which they began."""
+LATER_QUESTIONNAIRES = (20544, 29000, *range(22126, 22142))
+"""Diagnoses reported online from 2015, which are not read."""
 RECRUITMENT_ENDS = 2010
 FIRST_OCCURRENCE_FIELDS = range(130000, 132606, 2)
 FOLLOW_UP_FIELDS = (range(190, 192), range(40000, 43000), range(130000, 132606))
@@ -55,6 +64,35 @@ class Analyte:
     title: str
     unit: str
 
+
+class Outcome(NamedTuple):
+    title: str
+    code: str | None
+    """The nearest in ICD-10."""
+    possibly: str = ""
+
+
+OUTCOMES = {
+    42000: Outcome("Date of myocardial infarction", "I21"),
+    42002: Outcome("Date of STEMI", "I21"),
+    42004: Outcome("Date of NSTEMI", "I21"),
+    42006: Outcome("Date of stroke", None, "I60 I61 I63 I64"),
+    42008: Outcome("Date of ischaemic stroke", "I63"),
+    42010: Outcome("Date of intracerebral haemorrhage", "I61"),
+    42012: Outcome("Date of subarachnoid haemorrhage", "I60"),
+    42014: Outcome("Date of asthma report", "J45"),
+    42016: Outcome("Date of chronic obstructive pulmonary disease report", "J44"),
+    42018: Outcome("Date of all cause dementia report", None, "F00 F01 F02 F03 G30"),
+    42020: Outcome("Date of alzheimer's disease report", "G30"),
+    42022: Outcome("Date of vascular dementia report", "F01"),
+    42024: Outcome("Date of frontotemporal dementia report", "G310"),
+    42026: Outcome("Date of end stage renal disease report", "N185"),
+    42028: Outcome("Date of motor neurone disease report", "G122"),
+    42030: Outcome("Date of all cause parkinsonism report", None, "G20 G21 G22"),
+    42032: Outcome("Date of parkinson's disease report", "G20"),
+    42034: Outcome("Date of progressive supranuclear palsy report", "G231"),
+    42036: Outcome("Date of multiple system atrophy report", None, "G232 G233 G903"),
+}
 
 ANALYTES = {
     "alanine_aminotransferase": Analyte(30620, "Alanine aminotransferase", "U/L"),
@@ -103,8 +141,29 @@ FIELDS = {
     ICD9_DATES: Field("Date of first in-patient diagnosis - ICD9", "date", instanced=False),
     MAIN_ICD10: Field("Diagnoses - main ICD10", "codes", instanced=False),
     MAIN_ICD10_DATES: Field("Date of first in-patient diagnosis - main ICD10", "date", instanced=False),
+    MAIN_ICD9: Field("Diagnoses - main ICD9", "codes", instanced=False),
+    MAIN_ICD9_DATES: Field("Date of first in-patient diagnosis - main ICD9", "date", instanced=False),
     **{analyte.field: Field(analyte.title) for analyte in ANALYTES.values()},
     **{n: Field(f"Date {code} first reported", "date", instanced=False) for code, n in FIRST_OCCURRENCES.items()},
+}
+
+TITLES = {
+    **{number: each.title.rstrip(".") for number, each in FIELDS.items()},
+    **{number: each.title for number, each in OUTCOMES.items()},
+    CANCER_DATE: "Date of cancer diagnosis",
+    CANCER_ICD10: "Type of cancer: ICD10",
+    CANCER_ICD9: "Type of cancer: ICD9",
+    20001: "Cancer code, self-reported",
+    20002: "Non-cancer illness code, self-reported",
+    20006: "Interpolated Year when cancer first diagnosed",
+    20008: "Interpolated Year when non-cancer illness first diagnosed",
+    2443: "Diabetes diagnosed by doctor",
+    6148: "Eye problems/disorders",
+    6150: "Vascular/heart problems diagnosed by doctor",
+    6152: "Blood clot, DVT, bronchitis, emphysema, asthma, rhinitis, eczema, allergy diagnosed by doctor",
+    41201: "External causes - ICD10",
+    41204: "Diagnoses - secondary ICD10",
+    41205: "Diagnoses - secondary ICD9",
 }
 
 COVARIATE_FIELDS = {"age": BIRTH_YEAR, "sex": SEX, "bmi_category": BMI, "smoking": SMOKING, "alcohol": ALCOHOL} | {
@@ -123,4 +182,4 @@ LIFESTYLE = ("bmi_category", "smoking", "alcohol")
 
 
 def named(number: int) -> str:
-    return f"field {number} ({FIELDS[number].title.rstrip('.')})" if number in FIELDS else f"field {number}"
+    return f"field {number} ({TITLES[number]})" if number in TITLES else f"field {number}"

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from causalmeta.cohorts.ukb.fields import FIELDS
+from causalmeta.cohorts.ukb.fields import TITLES
 from causalmeta.data.names import fold
 
 IDENTIFIERS = ("eid", "f.eid", "participant.eid", "participant id")
@@ -15,7 +15,7 @@ NUMBERED = (
 )
 TITLED = re.compile(r"(.+?)(?: \| instance (\d+))?(?: \| array (\d+))?")
 FIRST_REPORTED = re.compile(r"date ([a-z]\d\d) first reported.*")
-BY_TITLE = {fold(field.title).rstrip("."): number for number, field in FIELDS.items()}
+BY_TITLE = {fold(title): number for number, title in TITLES.items()}
 
 
 class Place(NamedTuple):

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from causalmeta.cohorts.ukb import fields
-from causalmeta.cohorts.ukb.design import BiobankDesign, ExportDesign, RecordSource
+from causalmeta.cohorts.ukb.design import ExportDesign, RecordSource
 from causalmeta.cohorts.ukb.files import File
 from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.people import AGE_FIELDS
@@ -12,15 +12,6 @@ from causalmeta.cohorts.ukb.summaries import first_occurrence_columns
 from causalmeta.cohorts.ukb.withdrawals import WITHDRAWAL_NAME
 from causalmeta.data.errors import Problems, listing
 
-TABLES_TO_EXPORT = {
-    "hesin": "eid ins_index epistart admidate epiend disdate",
-    "hesin_diag": "eid ins_index diag_icd9 diag_icd10",
-    "death": "eid date_of_death",
-    "death_cause": "eid cause_icd10",
-    "gp_clinical": "eid data_provider event_dt read_2 read_3",
-    "gp_scripts": "eid data_provider issue_date read_2 bnf_code",
-    "gp_registrations": "eid reg_date deduct_date",
-}
 WORKBOOK = "the code-mapping workbook (UK Biobank's Resource 592, all_lkps_maps_v4.xlsx)"
 
 
@@ -34,16 +25,10 @@ class Plan:
     first_occurrences: list[tuple[File, str, str]]
     gp_only: bool
     """Whether follow-up rests on GP records."""
+    cancer_only: bool
+    """Whether it rests on the cancer register."""
     notes: list[str]
     """What is missing, though the study can do without."""
-
-
-def fields_to_export(design: BiobankDesign) -> dict[str, list[str]]:
-    """By table, as the Table Exporter and dx name them. A field that is not listed here is taken to have instances."""
-    needed = [fields.BIRTH_YEAR, fields.BIRTH_MONTH, fields.ASSESSED, fields.CENTRE, fields.LOST]
-    numbers = dict.fromkeys(needed + [covariate.field for covariate in design.wanted_covariates])
-    names = [f"p{n}_i0" if n not in fields.FIELDS or fields.FIELDS[n].instanced else f"p{n}" for n in numbers]
-    return {"participant": ["eid", *names]} | {table: columns.split() for table, columns in TABLES_TO_EXPORT.items()}
 
 
 def plan(export: Export, design: ExportDesign, problems: Problems) -> Plan:
@@ -59,6 +44,9 @@ def plan(export: Export, design: ExportDesign, problems: Problems) -> Plan:
         "hospital": export.tables["hesin"] or export.tables["hesin_diag"],
         "summary": any({codes, dates} & set(export.columns) for codes, dates in fields.SUMMARIES.items()),
         "first_occurrences": first_occurrences,
+        "cancer": {fields.CANCER_DATE, fields.CANCER_ICD10, fields.CANCER_ICD9} & set(export.columns),
+        "self_reports": set(fields.SELF_REPORTS) & set(export.columns),
+        "outcomes": set(fields.OUTCOMES) & set(export.columns),
         "deaths": export.dates_deaths or export.tables["death_cause"],
         "gp": export.tables["gp_clinical"],
         "prescriptions": export.tables["gp_scripts"],
@@ -72,9 +60,18 @@ def plan(export: Export, design: ExportDesign, problems: Problems) -> Plan:
     notes += spare
 
     reported = {code for _, _, code in first_occurrences if "first_occurrences" in sources}
+    if "first_occurrences" in sources or (design.records is None and not first_occurrences):
+        problems.add(*_unnamed_first_occurrences(export, design, reported))
+    if "outcomes" in sources:
+        reported |= {outcome.code for n, outcome in fields.OUTCOMES.items() if n in export.columns and outcome.code}
     unreported = [disease.name for disease, _ in design.diseases if not set(disease.codes) <= reported]
     # ICD-9 was out of use long before any index date, so it follows nobody.
-    followed = "hospital" in sources or bool(set(summaries) - {fields.ICD9}) or not unreported
+    followed = "hospital" in sources or bool(set(summaries) - set(fields.IN_ICD9)) or not unreported
+    registered = all(code in reported or "C" <= code < "D49" for d, _ in design.diseases for code in d.codes)
+    cancer_only = not followed and "cancer" in sources and registered
+    followed |= cancer_only
+    if "hospital" not in sources and (design.records is None or "summary" in sources):
+        problems.add(*_undated_summaries(export, summaries))
     has_causes = export.tables["death_cause"] or {fields.UNDERLYING_CAUSE, fields.OTHER_CAUSES} & set(export.columns)
     if not followed and "gp" not in sources:
         if reported:
@@ -89,7 +86,7 @@ def plan(export: Export, design: ExportDesign, problems: Problems) -> Plan:
     if design.require_gp and not sources & {"gp", "prescriptions"}:
         problems.add(f"{export.folder} has no GP records, which require_gp asks for. Export gp_clinical.")
     notes += _missing_records(export, design, sources, bool(has_causes))
-    return Plan(sources, summaries, first_occurrences, not followed and "gp" in sources, notes)
+    return Plan(sources, summaries, first_occurrences, not followed and "gp" in sources, cancer_only, notes)
 
 
 def _check_fields(export: Export, design: ExportDesign, problems: Problems) -> list[str]:
@@ -127,6 +124,30 @@ def _pair_summaries(export: Export, sources: set[RecordSource], problems: Proble
     return paired, notes
 
 
+def _undated_summaries(export: Export, summaries: list[int]) -> Iterator[str]:
+    for number, dated in fields.UNDATED_SUMMARIES.items():
+        if number in export.columns and dated not in summaries:
+            yield (
+                f"{export.folder}: {fields.named(number)} holds diagnoses without dates. Export fields {dated} and "
+                f"{fields.SUMMARIES[dated]}, or hesin and hesin_diag, which date them."
+            )
+
+
+def _unnamed_first_occurrences(export: Export, design: ExportDesign, reported: set[str]) -> Iterator[str]:
+    """The fields are numbered in the order of their codes, which shows whether an unknown one may be a disease's."""
+    known = fields.FIRST_OCCURRENCES | design.first_occurrences
+    unknown = [n for n in export.columns if n in fields.FIRST_OCCURRENCE_FIELDS and n not in known.values()]
+    categories = {category for disease, _ in design.diseases for category in disease.categories}
+    for category in sorted(categories - reported - set(known)):
+        low = max((number for code, number in known.items() if code < category), default=0)
+        high = min((number for code, number in known.items() if code > category), default=10**6)
+        if (category < "C" or "D50" <= category < "R") and (near := [n for n in unknown if low < n < high]):
+            yield (
+                f"{export.folder}: no first-occurrence field covers {category}, unless it is among {listing(near)}. "
+                f"Give its number, as in first_occurrences: {{{category}: {near[0]}}}, or set records without them."
+            )
+
+
 def _broken_sources(export: Export, sources: set[RecordSource]) -> Iterator[str]:
     if "hospital" in sources:
         for table in (table for table in ("hesin", "hesin_diag") if not export.tables[table]):
@@ -153,6 +174,12 @@ def _missing_records(export: Export, design: ExportDesign, sources: set[RecordSo
     for sheet in (sheet for source, own in uses.items() if source in sources for sheet in own):
         if sheet not in export.sheets:
             yield f"Without sheet {sheet} of {WORKBOOK}, some GP records stay unmapped."
+    if "self_reports" not in sources:
+        yield "No self-reported illness is read, so people who had a disease before records began count as free of it."
+    if "cancer" not in sources and any(code[0] == "C" for disease, _ in design.diseases for code in disease.codes):
+        yield "The cancer register is not read, so cancers that led to no admission are missed."
+    if later := [n for n in fields.LATER_QUESTIONNAIRES if n in export.columns]:
+        yield f"Diagnoses in the online questionnaires (fields {listing(later)}) are not read."
     known = {*fields.FIRST_OCCURRENCES.values(), *design.first_occurrences.values()}
     if others := [n for n in export.columns if n in fields.FIRST_OCCURRENCE_FIELDS and n not in known]:
         yield f"First-occurrence fields {listing(others)} are not read. Give their codes under first_occurrences."

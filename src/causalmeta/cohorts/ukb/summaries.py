@@ -1,6 +1,6 @@
 """Diagnoses that stand in the participant files: hospital summaries and first occurrences."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import polars as pl
 
@@ -15,7 +15,12 @@ from causalmeta.cohorts.ukb.headers import first_reported
 from causalmeta.cohorts.ukb.ledger import Ledger
 from causalmeta.data.errors import InputError
 
-SUMMARY_SOURCES = {fields.ICD10: "summary ICD-10", fields.ICD9: "summary ICD-9", fields.MAIN_ICD10: "main ICD-10"}
+SUMMARY_SOURCES = {
+    fields.ICD10: "summary ICD-10",
+    fields.ICD9: "summary ICD-9",
+    fields.MAIN_ICD10: "main ICD-10",
+    fields.MAIN_ICD9: "main ICD-9",
+}
 CELL = pl.col("cell")
 
 
@@ -35,6 +40,18 @@ def field_cells(export: Export, number: int) -> Iterator[tuple[File, list[int | 
     for file in export.participants:
         if columns := {header: place.array for f, header, place in export.columns.get(number, ()) if f is file}:
             yield file, list(columns.values()), filled_cells(file, list(columns))
+
+
+def cells_of(export: Export, numbers: Collection[int]) -> pl.DataFrame:
+    """(`eid`, `row`, `cell`, `field`, `instance`, `array`) of some fields' filled cells, in one pass over each file."""
+    parts = []
+    for file in export.participants:
+        own = {header: place for n in numbers for f, header, place in export.columns.get(n, ()) if f is file}
+        rows = [(column, place.field, place.instance, place.array or 0) for column, place in enumerate(own.values())]
+        places = pl.DataFrame(rows, dict.fromkeys(("column", "field", "instance", "array"), pl.Int32), orient="row")
+        if own:
+            parts += [batch.join(places, on="column").drop("column") for batch in filled_cells(file, list(own))]
+    return pl.concat(parts)
 
 
 def listed_items(cells: pl.Expr) -> pl.Expr:
@@ -70,7 +87,7 @@ def read_summary(export: Export, number: int, maps: CodeMaps, ledger: Ledger) ->
                 f"{file.path}, row {row!s}: {fields.named(number)} and its dates, field {fields.SUMMARIES[number]}, "
                 "differ in number. Export every array column of both."
             )
-        coded: dict[Translator, pl.Series] = {maps.icd9 if number == fields.ICD9 else icd10: pairs["cell"]}
+        coded: dict[Translator, pl.Series] = {maps.icd9 if number in fields.IN_ICD9 else icd10: pairs["cell"]}
         ledger.add(
             SUMMARY_SOURCES[number], ledger.persons(pairs["eid"]), pairs["day"].fill_null(UNDATED).to_numpy(), coded
         )
