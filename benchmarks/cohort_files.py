@@ -1,4 +1,4 @@
-"""Time and memory to write, read and check a cohort of the paper's size, and false alarms of the leakage rule.
+"""Time and memory to write, read and check a cohort of the paper's size.
 
 python benchmarks/cohort_files.py
 """
@@ -11,7 +11,7 @@ import time
 
 import numpy as np
 
-from causalmeta.data import checks
+from causalmeta.data.audit import checked_cohort
 from causalmeta.data.cohort import Cohort, History, Task
 from causalmeta.data.cohort_files import read_cohort, write_cohort
 
@@ -44,18 +44,10 @@ def measure(step, folder):
     if step == "write":
         write_cohort(random_cohort(), folder)
     else:
-        cohort = read_cohort(folder) if step == "read" else checks.checked_cohort(folder)
+        cohort = read_cohort(folder) if step == "read" else checked_cohort(folder)
         assert cohort.history.count.sum() == PEOPLE * EVENTS_EACH
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
     print(f"{step}: {time.process_time():.1f} CPU s, {peak:.0f} MB")
-
-
-def false_alarms(worlds=201):
-    from causalmeta.cohorts.synthetic import Settings, draw_world
-
-    cohorts = (draw_world(Settings(), seed).cohort for seed in range(worlds))
-    alarms = sum(bool(checks.leakage_problems(cohort, cohort.task_names)) for cohort in cohorts)
-    print(f"leakage alarms: {alarms} of {worlds} worlds of the paper's generator")
 
 
 if __name__ == "__main__":
@@ -66,4 +58,3 @@ if __name__ == "__main__":
         with tempfile.TemporaryDirectory() as scratch:
             for step in ("write", "read", "check"):
                 subprocess.run([sys.executable, __file__, step, scratch], check=True)
-        false_alarms()

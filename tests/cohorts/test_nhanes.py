@@ -8,9 +8,9 @@ from numpy.testing import assert_array_equal
 from causalmeta.cohorts import nhanes
 from causalmeta.cohorts.nhanes_download import download
 from causalmeta.cohorts.nhanes_files import read_xpt
-from causalmeta.data.checks import leakage_problems
 from causalmeta.data.cohort_files import read_cohort
 from causalmeta.data.errors import InputError
+from causalmeta.data.leakage import leakage_problems
 from causalmeta.data.settings import parse_settings
 
 NAN = np.nan

@@ -6,9 +6,11 @@ import pytest
 
 from causalmeta.cohorts.synthetic import Settings, draw_world
 from causalmeta.data.audit import checked_cohort
-from causalmeta.data.checks import leakage_problems, source_problems
+from causalmeta.data.checks import source_problems
 from causalmeta.data.cohort import Cohort, History, Task
 from causalmeta.data.errors import InputError
+from causalmeta.data.leakage import leakage_problems
+from causalmeta.data.outcomes import FollowUp
 
 ILL = np.arange(1000) % 5 == 0
 NOISE, CHANCE = np.random.default_rng(0).normal(size=1000), np.random.default_rng(1).random(1000)
@@ -41,9 +43,66 @@ def test_leakage_by_a_predictor(values, leaky):
     assert [problem[:22] for problem in leaks(values)] == ["Leakage: predictor 'x'"] * leaky
 
 
-def test_leakage_needs_fifty_of_each_class():
-    assert leaks(ILL * 1.0, slice(250))
-    assert not leaks(ILL * 1.0, slice(245))
+@pytest.mark.parametrize(("cases", "controls"), [(49, 196), (20, 20), (10, 10), (5, 50), (3, 300)])
+@pytest.mark.parametrize(
+    "values", [ILL * 1.0, np.where(ILL, "", "well"), np.where(ILL, 60 + NOISE, np.nan), np.where(ILL, NOISE, 0)]
+)
+def test_a_copy_of_the_label_is_found_among_few(values, cases, controls):
+    assert leaks(values, np.r_[np.flatnonzero(ILL)[:cases], np.flatnonzero(~ILL)[:controls]])
+
+
+@pytest.mark.parametrize("people", [25, 100, 245])
+def test_a_blurred_copy_is_found_among_few(people):
+    assert leaks(ILL + 0.02 * NOISE, slice(people))
+
+
+@pytest.mark.parametrize("people", [5, 10, 20, 50, 200])
+def test_strong_honest_predictors_pass_among_few(people):
+    rng = np.random.default_rng(people)
+    honest = {"marker": 2.3 * ILL + NOISE, "fact": 1.0 * (np.where(ILL, 0.8, 0.25) > CHANCE)}
+    draws = (replace(COHORT, predictors=honest).take(rng.choice(1000, people, replace=False)) for _ in range(100))
+    assert not any(leakage_problems(cohort, ["gout"]) for cohort in draws)
+
+
+def test_the_lost_are_not_taken_for_controls():
+    lost = ~ILL & (CHANCE < 0.3)
+    follow_up = FollowUp(5.0, np.where(lost | ILL, 1, 5).astype(np.float32)[:, None], np.zeros((1000, 1), bool))
+    cohort = replace(COHORT, predictors={"left_early": 1.0 * (ILL | lost)})
+    assert not leakage_problems(cohort, ["gout"])
+    assert leakage_problems(replace(cohort, follow_up=follow_up), ["gout"])
+
+
+@pytest.mark.parametrize(
+    ("code", "holders", "leaky"),
+    [
+        ("M10", ILL & (CHANCE < 0.02), True),
+        ("M10.9", ILL & (CHANCE < 0.5), True),
+        ("GOUT", ILL & (CHANCE < 0.5), False),
+        ("M11", ILL & (CHANCE < 0.5), False),
+        ("M10", np.where(ILL, 0.5, 0.3) > CHANCE, False),  # a study of recurrence
+    ],
+)
+def test_a_task_s_own_code_in_its_cases_histories(code, holders, leaky):
+    person = np.flatnonzero(holders)
+    history = History(person, 0 * person, 0 * person, 0 * person + 1, (code,))
+    cohort = replace(COHORT, history=history, tasks=(Task("gout", "target", codes=("M10",)),))
+    assert ["its own code" in problem for problem in leakage_problems(cohort, ["gout"])] == [True] * leaky
+
+
+@pytest.mark.parametrize(
+    ("source", "labelled", "leaky"),
+    [(ILL, 1000, True), (NEARLY, 1000, True), (ILL, 40, True), (ILL | (CHANCE < 0.1), 1000, False), (ILL, 5, False)],
+)
+def test_a_source_that_is_the_target(source, labelled, leaky):
+    labels = np.c_[source, np.where(np.arange(1000) < labelled, ILL, np.nan)].astype(np.float32)
+    cohort = replace(COHORT, tasks=(Task("podagra", "source"), Task("gout", "target")), labels=labels)
+    assert ["same disease" in problem for problem in leakage_problems(cohort, cohort.task_names)] == [True] * leaky
+
+
+def test_a_source_with_the_target_s_codes():
+    labels = np.where(np.c_[CHANCE < 0.5, CHANCE >= 0.5], ILL[:, None], np.nan).astype(np.float32)
+    cohort = replace(COHORT, tasks=(Task("M10", "source"), Task("gout", "target", codes=("M10",))), labels=labels)
+    assert "same disease" in leakage_problems(cohort, ["gout"])[0]
 
 
 def test_leakage_by_an_event_code():

@@ -9,7 +9,7 @@ from worlds import SOURCES, clinic
 from causalmeta.data.cohort import History
 from causalmeta.data.errors import InputError
 from causalmeta.learners.base import LearnerSettings
-from causalmeta.learners.features import Category, Measurement, Preprocessor
+from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.model import fit_model
 from causalmeta.learners.risks import summarise
 
@@ -18,18 +18,6 @@ COHORT, Z = clinic()
 
 def fit(cohort=COHORT, z=Z):
     return fit_model(cohort, z, "causal_laplace", {"learned_features": 0}, 0)
-
-
-def test_new_people_are_scaled_and_imputed_by_the_training_people():
-    column = Measurement.fit("x", np.array([1.0, 2.0, 6.0, np.nan]))
-    (scaled,) = column.apply(np.array([np.nan, 2.75]))
-    np.testing.assert_allclose(scaled, [(2 - 2.75) / np.std([1, 2, 6, 2]), 0])
-
-
-def test_rare_levels_are_not_stored_and_unseen_ones_count_as_average():
-    column = Category.fit("x", np.array(["a"] * 15 + ["b"] * 5 + ["one person's own"], object))
-    assert column.features == ["x=b"]
-    np.testing.assert_allclose(*column.apply(np.array(["a", "b", "new"], object)), [-0.5, 1.5, 0])
 
 
 def test_the_vocabulary_is_the_most_common_codes_and_old_events_join_the_first_year():
@@ -52,14 +40,6 @@ def test_uncertainty_splits_as_its_definition_says():
 def test_a_rare_disease_keeps_its_lower_bounds():
     logits = np.linspace(-8, -7, 101)[None]
     assert summarise(logits, base_rate=0.002)["risk_low"] == pytest.approx(np.exp(-7.95), rel=0.01)
-
-
-def test_another_coding_is_reported_and_other_units_are_refused(caplog):
-    model = fit()
-    model.encode(replace(COHORT, predictors=COHORT.predictors | {"sex": np.full(400, "m", object)}))
-    assert "Most values of 'sex'" in caplog.text
-    with pytest.raises(InputError, match=r"'age'.*same units"):
-        model.encode(replace(COHORT, predictors=COHORT.predictors | {"age": COHORT.predictors["age"] * 365}))
 
 
 @pytest.mark.parametrize("size", [1e2, 1e6, np.nan])
@@ -87,7 +67,7 @@ def test_a_target_file_in_other_units_places_the_target_alike():
         (lambda: fit(z=Z.select(SOURCES)).adapt(COHORT, "T", None, 0), "'T' has no embedding"),
         (lambda: fit().adapt(COHORT.with_roles(["B"], ["A"]), "a", None, 0), "count twice"),
         (lambda: fit().locate(replace(Z, values=-Z.values), "T"), "same embedding method"),
-        (lambda: fit().encode(replace(COHORT, predictors={"age": COHORT.predictors["age"]})), "lacks predictor sex"),
+        (lambda: fit().encode(replace(COHORT, predictors={"age": COHORT.predictors["age"]})), "lacks .* sex"),
         (lambda: fit().encode(replace(COHORT, history=replace(COHORT.history, year=COHORT.history.year + 1))), "2011"),
     ],
 )

@@ -1,5 +1,6 @@
 """`cohort` and `check`."""
 
+import logging
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,14 @@ import polars as pl
 
 from causalmeta.cohorts.base import Built, load_source
 from causalmeta.data.audit import checked_cohort
+from causalmeta.data.checks import wild_value_notes
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.cohort_files import files_like, read_cohort
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
 from causalmeta.data.settings import parse_settings
+
+log = logging.getLogger(__name__)
 
 CohortLike = Cohort | PathLike
 
@@ -51,7 +55,10 @@ def check(source: CohortLike, **settings: Any) -> pl.DataFrame:
         return preflight(parse_settings(Settings, settings | {"folder": source}, "Settings of the ukbb cohort"))
     if settings:
         raise InputError(f"{', '.join(settings)}: settings apply to a UK Biobank export, and this is a cohort.")
-    return task_counts(checked_cohort(source))
+    checked = checked_cohort(source)
+    for note in wild_value_notes(checked):
+        log.warning(note)
+    return task_counts(checked)
 
 
 def is_export(source: CohortLike) -> bool:

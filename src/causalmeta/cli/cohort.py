@@ -198,6 +198,7 @@ def check(
     """List every problem of a cohort or a UK Biobank export, or summarise it."""
     from causalmeta.api import cohorts
     from causalmeta.data.audit import checked_cohort
+    from causalmeta.data.checks import wild_value_notes
 
     settings = settings_of(overrides, sources=sources, targets=targets, covariates=split_names(covariates))
     if settings or cohorts.is_export(folder):
@@ -205,5 +206,5 @@ def check(
         print(f"The headers and first rows of {folder} show nothing that would stop an extraction.")
         return
     cohort = checked_cohort(folder)
-    print(f"No problems found in {cohort}.\n")
+    print(*wild_value_notes(cohort) or [f"No problems found in {cohort}."], sep="\n", end="\n\n")
     print_table(cohorts.task_counts(cohort))

@@ -1,10 +1,11 @@
 """Every problem of a cohort at once, from its files to its labels."""
 
-from causalmeta.data.checks import leakage_problems, one_class_problems, source_problems
+from causalmeta.data.checks import one_class_problems, source_problems
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.cohort_files import salvage_cohort
 from causalmeta.data.errors import Problems
 from causalmeta.data.files import PathLike
+from causalmeta.data.leakage import leakage_problems
 
 
 def checked_cohort(source: Cohort | PathLike) -> Cohort:

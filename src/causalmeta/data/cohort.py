@@ -43,6 +43,8 @@ class History:
     codes: tuple[str, ...] = ()
     last_year: int = 0
     """The last year before the index date. It stays the same in any subset of the people."""
+    last_year_inferred: bool = field(default=False, compare=False)
+    """Whether `last_year` is merely the latest that any event has."""
 
     def __len__(self) -> int:
         return len(self.person)

@@ -116,7 +116,7 @@ def _described(cohort: Cohort, path: Path) -> Cohort:
     return replace(
         cohort,
         tasks=tuple(replace(details.get(task.name, task), role=task.role) for task in cohort.tasks),
-        history=replace(cohort.history, last_year=about["last_year"]),
+        history=replace(cohort.history, last_year=about["last_year"], last_year_inferred=False),
         title=about["title"],
         simulated=about["simulated"],
         vocabulary=about.get("vocabulary", ""),

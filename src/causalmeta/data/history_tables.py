@@ -162,7 +162,7 @@ def _tally(batches: list[np.ndarray], codes: list[str], last_year: int) -> Histo
     count = np.diff(np.flatnonzero(first).astype(np.int32), append=np.int32(len(first)))
     year = (rest >> CODE_BITS).astype(np.int16) - MAX_YEAR
     rest %= 2**CODE_BITS
-    return History(person, year, rest.view(np.int32), count, tuple(sorted(codes)), last_year)
+    return History(person, year, rest.view(np.int32), count, tuple(sorted(codes)), last_year, last_year_inferred=True)
 
 
 def history_frame(cohort: Cohort, entries: slice = slice(None)) -> pl.LazyFrame:

@@ -1,132 +1,67 @@
 """From a cohort to numbers: imputation, scaling and vocabulary, fitted on training people."""
 
-import logging
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
 from scipy import sparse
 
-from causalmeta.data.cohort import Cohort, History, is_categorical
-from causalmeta.data.errors import InputError, listing
+from causalmeta.data.cohort import Cohort, is_categorical
+from causalmeta.data.disclosure import MIN_CELL
+from causalmeta.data.errors import InputError, Problems, listing
 from causalmeta.data.names import fold
+from causalmeta.data.wild_values import ENOUGH_VALUES
 from causalmeta.learners.base import Inputs, LearnerSettings
+from causalmeta.learners.history_features import IMPOSSIBLE, code_places, refuse_other_codes, years_back
+from causalmeta.learners.predictor_features import Category, Measurement, rough_share
 
-log = logging.getLogger(__name__)
-
-MIN_PEOPLE = 5
-"""A category, a code or blankness becomes a feature only if this many share it, so that a model singles no one out."""
-CLIP_SD = 8.0
-INDICATOR_SCALE = 0.5
-"""The spread of a balanced 0/1 feature. Dividing a rare one by its own would inflate it."""
 MAX_FEATURES = 2_000
-TELLING_VALUES = 20
-
-
-def _most(odd: np.ndarray) -> bool:
-    """Whether odd values are the rule, which points to another coding and not to unusual people."""
-    return len(odd) >= TELLING_VALUES and odd.mean() > 0.8
-
-
-@dataclass(frozen=True)
-class Measurement:
-    name: str
-    median: float
-    mean: float
-    scale: float
-    blank_share: float | None
-    """The mean of the feature that marks blanks, if there is one."""
-
-    @classmethod
-    def fit(cls, name: str, values: np.ndarray) -> Self:
-        blank = np.isnan(values)
-        median = 0.0 if blank.all() else float(np.median(values[~blank]))
-        filled = np.where(blank, median, values)
-        distinct = len(np.unique(filled))
-        scale = float(filled.std() if distinct > 2 else np.ptp(filled) * INDICATOR_SCALE)
-        marked = min(blank.sum(), (~blank).sum()) >= MIN_PEOPLE
-        return cls(name, median, float(filled.mean()), scale, float(blank.mean()) if marked else None)
-
-    @property
-    def features(self) -> list[str]:
-        return [self.name] * (self.scale > 0) + [f"{self.name} is blank"] * (self.blank_share is not None)
-
-    def apply(self, values: np.ndarray) -> Iterator[np.ndarray]:
-        if is_categorical(values):
-            try:
-                values = np.where(values == "", "nan", values).astype(float)
-            except ValueError:
-                raise InputError(f"Predictor '{self.name}' holds text, but the model was fitted on numbers.") from None
-        blank = np.isnan(values)
-        if self.scale > 0:
-            scaled = (np.where(blank, self.median, values) - self.mean) / self.scale
-            if _most(np.abs(scaled[~blank]) > CLIP_SD):
-                raise InputError(
-                    f"Most values of predictor '{self.name}' lie far outside those that the model was fitted on, "
-                    f"whose mean was {self.mean:.3g}. Give it in the same units."
-                )
-            yield np.clip(scaled, -CLIP_SD, CLIP_SD)
-        if self.blank_share is not None:
-            yield (blank - self.blank_share) / INDICATOR_SCALE
-
-
-@dataclass(frozen=True)
-class Category:
-    name: str
-    shares: dict[str, float]
-    """Each level's share of the training people; "" is blank."""
-
-    @classmethod
-    def fit(cls, name: str, values: np.ndarray) -> Self:
-        levels, counts = np.unique(values.astype(str), return_counts=True)
-        kept = counts >= MIN_PEOPLE
-        return cls(name, dict(zip(levels[kept].tolist(), (counts[kept] / counts[kept].sum()).tolist(), strict=True)))
-
-    @property
-    def levels(self) -> list[str]:
-        """Of two levels, the second says it all."""
-        return list(self.shares)[len(self.shares) <= 2 :]
-
-    @property
-    def features(self) -> list[str]:
-        return [f"{self.name}={level}" if level else f"{self.name} is blank" for level in self.levels]
-
-    def apply(self, values: np.ndarray) -> Iterator[np.ndarray]:
-        """Someone of an unseen level counts as the average person."""
-        if not is_categorical(values):
-            # A few new people may hold only the levels that read as numbers, or as yes and no.
-            words = {"1": ("yes", "true"), "0": ("no", "false"), "nan": ("",)}
-            spelt = {number: word for number, options in words.items() for word in options if word in self.shares}
-            values = np.array([spelt.get(text, text) for text in np.char.mod("%.15g", values)])
-        values = values.astype(str)
-        seen = np.isin(values, list(self.shares))
-        if self.levels and _most(~seen[values != ""]):
-            known = listing(filter(None, self.shares))
-            log.warning("Most values of '%s' are none of the model's (%s), and count as average.", self.name, known)
-        for level in self.levels:
-            yield seen * ((values == level) - self.shares[level]) / INDICATOR_SCALE
+CHANCE_BLANK = 0.05
+"""The least chance of a blank that new people are allowed, where the training people had fewer."""
 
 
 @dataclass(frozen=True)
 class Preprocessor:
+    """It holds nothing that fewer than `MIN_CELL` people share, and no order of rows or columns changes it."""
+
     columns: tuple[Measurement | Category, ...]
     codes: tuple[str, ...]
     last_year: int
     years: int
+    vocabulary: str = ""
+    other_share: float = 0.5
+    """Of the training events, with none of `codes`."""
+    recent_share: float = 0.0
+    """Of the training people, with an event in `last_year`."""
+    inapplicable: tuple[str, ...] = ()
+    """Predictors that a whole group lacks, as men do an age at menopause. Any other must not be blank throughout."""
 
     @classmethod
     def fit(cls, cohort: Cohort, settings: LearnerSettings) -> Self:
+        units = _units(cohort)
         columns = tuple(
-            Category.fit(name, values) if is_categorical(values) else Measurement.fit(name, values)
-            for name, values in cohort.predictors.items()
+            Category.fit(name, values) if is_categorical(values) else Measurement.fit(name, values, units[fold(name)])
+            for name, values in sorted(cohort.predictors.items(), key=lambda item: fold(item[0]))
         )
         history = cohort.history
         people = np.bincount(history.totals(len(cohort)).indices, minlength=len(history.codes))
         by_frequency = sorted(zip(-people, history.codes, strict=True))[: settings.history_codes]
-        codes = tuple(sorted(code for count, code in by_frequency if -count >= MIN_PEOPLE))
+        codes = tuple(sorted(code for count, code in by_frequency if -count >= MIN_CELL))
         years = min(settings.history_years, history.last_year - int(history.year.min()) + 1) if codes else 1
-        fitted = cls(columns, codes, history.last_year, years)
+        others = int((code_places(history.codes, codes, cohort.vocabulary) < 0)[history.code].sum())
+        recent = np.count_nonzero(np.bincount(history.person[history.year == history.last_year]))
+        fitted = cls(
+            columns,
+            codes,
+            int(history.last_year),
+            int(years),
+            cohort.vocabulary,
+            other_share=rough_share(others, len(history)),
+            recent_share=rough_share(recent, len(cohort)) / 2,
+            inapplicable=_inapplicable(cohort),
+        )
         if not fitted.features:
             raise InputError("No predictor or event code varies among the training people. Add one that does.")
         if len(fitted.features) > MAX_FEATURES:
@@ -143,36 +78,77 @@ class Preprocessor:
     def named_by(self, axes: Sequence[str], cohort: Cohort) -> np.ndarray:
         """(axes, features): which features each embedding axis is named after."""
         codes = {fold(task.name): task.codes for task in cohort.tasks}
-        features = np.array([fold(feature) for feature in self.features])
-        named = np.zeros((len(axes), len(features)), bool)
+        places = {fold(feature): place for place, feature in enumerate(self.features)}
+        named = np.zeros((len(axes), len(self.features)), bool)
         for row, axis in enumerate(axes):
-            histories = [f"history of {code}" for code in codes.get(fold(axis)) or [axis]]
-            named[row] = np.isin(features, [fold(name) for name in (axis, *histories)])
+            names = [axis, *(f"history of {code}" for code in codes.get(fold(axis)) or [axis])]
+            named[row, [places[name] for name in map(fold, names) if name in places]] = True
         return named
 
     def apply(self, cohort: Cohort) -> Inputs:
-        given = {fold(name): values for name, values in cohort.predictors.items()}
+        """The error names every predictor that is not given as it was in training."""
+        given, units = {fold(name): values for name, values in cohort.predictors.items()}, _units(cohort)
         if missing := [column.name for column in self.columns if fold(column.name) not in given]:
             raise InputError(f"The cohort lacks predictor {listing(missing)}, which the model was fitted on. Add it.")
+        problems, place = Problems(), 0
         tabular = np.empty((len(cohort), len(self.features) - len(self.codes)), np.float32)
-        features = (feature for column in self.columns for feature in column.apply(given[fold(column.name)]))
-        for place, feature in enumerate(features):
-            tabular[:, place] = feature
-        return Inputs(tabular, self._sequence(cohort.history, len(cohort)), self.years)
+        for column in self.columns:
+            values = given[fold(column.name)]
+            with problems.gather():
+                self._refuse_all_blank(column, values)
+                for feature in column.apply(values, units[fold(column.name)]):
+                    tabular[:, place] = feature
+                    place += 1
+        with problems.gather():
+            sequence = self._sequence(cohort)
+        problems.raise_any()
+        return Inputs(tabular, sequence, self.years)
 
-    def _sequence(self, history: History, people: int) -> sparse.csr_array:
-        if self.codes and len(history) and history.year.max() > self.last_year:
+    def _refuse_all_blank(self, column: Measurement | Category, values: np.ndarray) -> None:
+        chance = max(column.expected_blanks, CHANCE_BLANK) ** len(values)
+        if column.features and column.name not in self.inapplicable and chance < IMPOSSIBLE and _blank(values).all():
             raise InputError(
-                f"longitudinal_data has events in year {history.year.max()}, but the model's history ends with "
-                f"{self.last_year}. Remove events from the index date on; for a later index date, shift the years back."
+                f"Predictor '{column.name}' is blank for everyone, which it was not where the model was fitted. "
+                "Fill it in, or fit a model without it."
             )
-        places = {code: place for place, code in enumerate(self.codes)}
-        code = np.array([places.get(code, -1) for code in history.codes], np.int32)[history.code]
+
+    def _sequence(self, cohort: Cohort) -> sparse.csr_array:
+        history, shape = cohort.history, (len(cohort), self.years * len(self.codes))
+        if not history.codes and self.codes and (1 - self.recent_share) ** len(cohort) < IMPOSSIBLE:
+            raise InputError("The model uses earlier events, and none of these people has any. Give their history.")
+        if not self.codes or not len(history):
+            return sparse.csr_array(shape, dtype=np.float32)
+        if self.vocabulary and cohort.vocabulary not in ("", self.vocabulary):
+            raise InputError(
+                f"The events are coded in {cohort.vocabulary}, the model's in {self.vocabulary}. Map them."
+            )
+        places = code_places(history.codes, self.codes, self.vocabulary)
+        refuse_other_codes(history, places, self.codes, self.other_share)
+        year = np.maximum(self.years - 1 - years_back(history, len(cohort), self.last_year, self.recent_share), 0)
+        code = places[history.code]
         known = code >= 0
-        if self.codes and _most(~known):
-            log.warning("Most events have none of the model's codes (%s), and are ignored.", listing(self.codes, 3))
-        year = np.maximum(history.year[known].astype(np.int32) - (self.last_year - self.years + 1), 0)
-        entries = (history.person[known], year * len(self.codes) + code[known])
-        return sparse.csr_array(
-            (history.count[known].astype(np.float32), entries), shape=(people, self.years * len(self.codes))
-        )
+        entries = (history.person[known], (year * len(self.codes) + code)[known])
+        return sparse.csr_array((history.count[known].astype(np.float32), entries), shape=shape)
+
+
+def _units(cohort: Cohort) -> dict[str, str]:
+    return defaultdict(str, {fold(name): unit for name, unit in cohort.units.items()})
+
+
+def _blank(values: np.ndarray) -> np.ndarray:
+    return values == "" if is_categorical(values) else np.isnan(values)
+
+
+def _inapplicable(cohort: Cohort) -> tuple[str, ...]:
+    blanks = {name: blank for name, values in cohort.predictors.items() if (blank := _blank(values)).any()}
+    found = set()
+    for values in cohort.predictors.values() if blanks else ():
+        known = ~_blank(values)
+        if not is_categorical(values) and len(np.unique(values[known][:1_000])) > 2:
+            continue
+        _, group, sizes = np.unique(values[known].astype(str), return_inverse=True, return_counts=True)
+        for name, blank in blanks.items():
+            whole = np.bincount(group, blank[known], len(sizes)) == sizes
+            if (whole & (sizes >= ENOUGH_VALUES) & (blank.mean() ** sizes < IMPOSSIBLE)).any():
+                found.add(name)
+    return tuple(sorted(found))

@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from causalmeta.data.checks import leakage_problems, source_problems
+from causalmeta.data.checks import source_problems
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.eligibility import Restriction
 from causalmeta.data.embeddings import Embeddings, Likeness, Placement, Scale, split_axis
 from causalmeta.data.errors import DivergedError, InputError, listing
+from causalmeta.data.leakage import leakage_problems
 from causalmeta.data.outcomes import SAME_TIME, Outcomes
 from causalmeta.data.randomness import stream
 from causalmeta.data.settings import load_plugin, parse_settings

@@ -1,0 +1,209 @@
+"""The preprocessor: wild cells, new people in other units and spellings, and what a manifest gives away."""
+
+import json
+from dataclasses import asdict, replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import causalmeta as cm
+from causalmeta.data.checks import source_problems, wild_value_notes
+from causalmeta.data.cohort import Cohort, History, Task
+from causalmeta.data.errors import InputError
+from causalmeta.learners.base import LearnerSettings
+from causalmeta.learners.features import Preprocessor
+from causalmeta.learners.predictor_features import Category, Measurement
+
+PEOPLE = 2_000
+RNG = np.random.default_rng(0)
+SEX = RNG.choice(["female", "male"], PEOPLE).astype(object)
+PREDICTORS = {
+    "age": RNG.integers(40, 70, PEOPLE).astype(float),
+    "bmi": RNG.lognormal(3.3, 0.17, PEOPLE).round(1),
+    "cholesterol": RNG.normal(5.5, 1.1, PEOPLE).round(2),
+    "sbp": RNG.normal(135, 19, PEOPLE).round(),
+    "weight": RNG.lognormal(4.3, 0.2, PEOPLE),
+    "crp": RNG.lognormal(0.3, 1.2, PEOPLE),
+    "body_fat": RNG.uniform(0, 45, PEOPLE),
+    "statin": RNG.integers(0, 2, PEOPLE).astype(float),
+    "children": RNG.poisson(0.7, PEOPLE).astype(float),
+    "menarche": np.where(SEX == "female", RNG.normal(13, 1.5, PEOPLE), np.nan),
+    "sex": SEX,
+    "smoking": RNG.choice(["current", "former", "never"], PEOPLE).astype(object),
+}
+PERSON, CODE = np.nonzero(RNG.random((PEOPLE, 3)) < 0.3)
+HISTORY = History(PERSON, RNG.integers(2001, 2011, len(CODE)), CODE, np.ones_like(CODE), ("E11", "I10", "I21.0"), 2010)
+LABELS = (RNG.random((PEOPLE, 1)) < 0.2).astype(np.float32)
+COHORT = Cohort(np.arange(PEOPLE).astype(str), PREDICTORS, (Task("gout", "source"),), LABELS, HISTORY)
+FITTED = Preprocessor.fit(COHORT, LearnerSettings())
+ONE = np.flatnonzero((COHORT.event_counts(["E11"]).toarray()[:, 0] > 0) & (PREDICTORS["statin"] == 1))[:1]
+ALL = slice(None)
+
+
+def changed(**predictors):
+    return replace(COHORT, predictors=PREDICTORS | predictors)
+
+
+def with_history(**changes):
+    return replace(COHORT, history=replace(HISTORY, **{"last_year_inferred": True} | changes))
+
+
+def numbers(cohort, people=ALL):
+    inputs = FITTED.apply(cohort.take(people))
+    return np.hstack([inputs.tabular, inputs.history.toarray()])
+
+
+def test_new_people_are_scaled_and_imputed_by_the_training_people():
+    (scaled,) = Measurement.fit("x", np.array([1, 2, 3, 4, 5, 6, 14, np.nan])).apply(np.array([np.nan, 4.875]))
+    np.testing.assert_allclose(scaled, [(4 - 4.875) / np.std([1, 2, 3, 4, 5, 6, 14, 4]), 0])
+
+
+def test_the_few_of_a_rare_level_count_as_average():
+    column = Category.fit("x", np.array(["a"] * 15 + ["b"] * 5 + ["one person's own"], object))
+    assert column.features == ["x=b"]
+    np.testing.assert_allclose(*column.apply(np.array(["a", "b", "new"], object)), [-0.5, 1.5, 0])
+
+
+@settings(max_examples=5, derandomize=True, deadline=None)
+@given(st.permutations(list(PREDICTORS)), st.integers(0, 99))
+def test_the_order_of_rows_and_columns_changes_nothing(names, seed):
+    shuffled = replace(COHORT, predictors={name: PREDICTORS[name] for name in names})
+    rows = np.random.default_rng(seed).permutation(PEOPLE)
+    assert Preprocessor.fit(shuffled.take(rows), LearnerSettings()) == FITTED
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("bmi", [27_400]),
+        ("bmi", [274, 3_100, 1e30]),
+        ("bmi", [-1]),
+        ("bmi", [0] * 100),
+        ("bmi", [99.9] * 40),
+        ("bmi", [999] * 1_200),
+        ("age", [99] * 30 + [-9] * 50),
+        ("sbp", [1.35]),
+        ("statin", [9] * 50 + [7] * 3),
+        ("children", [-9] * 100),
+        ("crp", [9_999] * 10),
+        ("cholesterol", RNG.normal(210, 30, 60)),
+    ],
+)
+def test_what_cannot_be_a_measurement_is_named_and_counts_as_blank(name, cells):
+    wild, blank = (np.r_[first, PREDICTORS[name][len(cells) :]] for first in (cells, [np.nan] * len(cells)))
+    ours, clean = (list(Measurement.fit(name, values).apply(values)) for values in (wild, blank))
+    np.testing.assert_allclose(ours, clean)
+    (note,) = wild_value_notes(changed(**{name: wild}))
+    assert f"'{name}'" in note and "row" in note
+
+
+@pytest.mark.parametrize("people", [30, 300, 3_000])
+def test_long_tails_counts_and_doses_are_measurements(people):
+    rng = np.random.default_rng(people)
+    for _ in range(20):
+        honest = {
+            "normal": rng.normal(5, 1.5, people),
+            "costs": rng.lognormal(5, 2, people) * (rng.random(people) < 0.6),
+            "visits": rng.negative_binomial(1, 0.3, people) * 1.0,
+            "dose": rng.choice([0.0, 10, 20, 40, 80], people),
+            "score": rng.integers(-3, 10, people) * 1.0,
+            "age": np.minimum(rng.integers(60, 105, people), 99) * 1.0,
+        }
+        assert not wild_value_notes(replace(COHORT, predictors=honest))
+
+
+def test_a_column_in_two_units_is_refused():
+    mixed = PREDICTORS["cholesterol"] * np.where(np.arange(PEOPLE) % 3, 1, 38.7)
+    assert "'cholesterol' seems to be in two units" in source_problems(changed(cholesterol=mixed))[0]
+
+
+def test_check_names_the_row_of_a_wild_cell(caplog):
+    cm.check(changed(bmi=np.where(np.arange(PEOPLE) == 7, 27_400, PREDICTORS["bmi"])))
+    assert "27400 in row 9" in caplog.text
+
+
+@pytest.mark.parametrize("people", [ONE, slice(15), ALL])
+@pytest.mark.parametrize(
+    ("cohort", "cause"),
+    [
+        (changed(cholesterol=PREDICTORS["cholesterol"] * 38.7), "'cholesterol'.*same units"),
+        (changed(age=PREDICTORS["age"] * 12), "'age'.*same units"),
+        (changed(sbp=PREDICTORS["sbp"] / 7.5), "'sbp'.*same units"),
+        (changed(statin=PREDICTORS["statin"] + 1), "'statin'.*coding"),
+        (changed(smoking=np.full(PEOPLE, "not current", object)), "'not current'.*current, former, never"),
+        (changed(sex=np.where(SEX == "male", 1.0, 2.0)), "'sex'.*female, male"),
+        (with_history(codes=("250", "401", "410")), "another revision of ICD"),
+        (with_history(codes=("I21", "I10", "J45")), "'I21' is less detailed"),
+        (with_history(codes=("DIABETES", "HYPERTENSION", "MI")), "none of the model's"),
+        (with_history(year=HISTORY.year - 2011, last_year=-1), "2010 is the last year"),
+        (with_history(year=HISTORY.year - 2000, last_year=10), "2010 is the last year"),
+        (with_history(year=HISTORY.year + 10, last_year=2020), "history ends with 2010"),
+    ],
+)
+def test_other_units_and_codings_are_refused_for_one_patient_and_for_many(cohort, cause, people):
+    with pytest.raises(InputError, match=cause):
+        numbers(cohort, people)
+
+
+@pytest.mark.parametrize(
+    ("cohort", "cause"),
+    [
+        (changed(weight=PREDICTORS["weight"] * 2.2), "'weight'.*same units"),
+        (changed(body_fat=PREDICTORS["body_fat"] / 100), "'body_fat'.*same units"),
+        (changed(bmi=np.full(PEOPLE, np.nan)), "'bmi' is blank for everyone"),
+        (changed(smoking=np.full(PEOPLE, np.nan)), "'smoking' is blank for everyone"),
+        (changed(smoking=np.where(PREDICTORS["smoking"] == "former", "ex", PREDICTORS["smoking"])), "'ex'"),
+        (with_history(year=HISTORY.year - 1, last_year=2009), "2010 is the last year"),
+        (replace(COHORT, history=History()), "Give their history"),
+    ],
+)
+def test_what_only_many_people_can_show(cohort, cause):
+    with pytest.raises(InputError, match=cause):
+        numbers(cohort)
+
+
+@pytest.mark.parametrize("people", [ONE, ALL])
+@pytest.mark.parametrize(
+    "cohort",
+    [
+        changed(smoking=PREDICTORS["smoking"] + " smoker"),
+        with_history(codes=("E11.9", "ICD10:I10", "I210")),
+        with_history(codes=("E119", "I10X", "I21.09")),
+        with_history(year=HISTORY.year - 2010, last_year=0, last_year_inferred=False),
+    ],
+)
+def test_other_spellings_that_say_enough_give_the_same_numbers(cohort, people):
+    np.testing.assert_array_equal(numbers(cohort, people), numbers(COHORT, people))
+
+
+def test_stated_units_are_converted_or_refused():
+    fitted = Preprocessor.fit(replace(COHORT, units={"sbp": "mmHg", "cholesterol": "mmol/L"}), LearnerSettings())
+    in_kpa = replace(changed(sbp=PREDICTORS["sbp"] / 7.500617), units={"SBP": "kPa"})
+    np.testing.assert_allclose(fitted.apply(in_kpa).tabular, fitted.apply(COHORT).tabular, atol=1e-5)
+    with pytest.raises(InputError, match="in mg/dL, but the model was fitted on mmol/L"):
+        fitted.apply(replace(COHORT, units={"cholesterol": "mg/dL"}))
+
+
+def test_unusual_people_and_groups_are_scored():
+    fitted = Preprocessor.fit(COHORT.take(slice(1_500)), LearnerSettings())
+    for row in range(1_500, 1_800):
+        fitted.apply(COHORT.take(np.array([row])))
+    for group in (SEX == "male", PREDICTORS["age"] > 66, PREDICTORS["crp"] > 8):
+        fitted.apply(COHORT.take(group))
+
+
+def test_a_manifest_holds_nobody_s_own_value():
+    row = np.arange(PEOPLE)
+    planted = changed(
+        troponin=np.where(row == 0, 987.65, np.nan),
+        dose=np.where(row == 1, 432.17, 0),
+        few=np.where(row < 7, 731.19 + row**2, np.nan),
+        crp=np.where(row == 2, 654.32, PREDICTORS["crp"]),
+        smoking=np.where(row == 3, "opium", PREDICTORS["smoking"]),
+    )
+    fitted = Preprocessor.fit(planted, LearnerSettings())
+    manifest = json.dumps(asdict(fitted))
+    assert not [secret for secret in ("987.6", "432.1", "740.19", "654.3", "opium") if secret in manifest]
+    assert [column.mean for column in fitted.columns if column.name in ("troponin", "dose")] == [0, 0]
