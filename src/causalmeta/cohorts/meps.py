@@ -16,7 +16,7 @@ from causalmeta.data.cohort import Cohort, History, Role, Task
 from causalmeta.data.cohort_tables import read_predictor
 from causalmeta.data.errors import InputError, listing
 from causalmeta.data.names import fold, repeated
-from causalmeta.data.one_sex import restricted
+from causalmeta.data.restrictions import restricted
 from causalmeta.data.settings import COMMA_SEPARATED, BaseSettings
 from causalmeta.data.tables import read_table
 

@@ -2,7 +2,9 @@
 
 import json
 import re
-from dataclasses import asdict, replace
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NotRequired
 
@@ -12,15 +14,19 @@ from typing_extensions import TypedDict
 
 from causalmeta.data.cohort import Cohort, Task, is_categorical
 from causalmeta.data.cohort_tables import assemble, without_people
+from causalmeta.data.column_metadata import ROLES, Entry, metadata_frame, read_metadata
+from causalmeta.data.descriptions import CODE_COLUMNS, read_descriptions, with_descriptions
 from causalmeta.data.errors import InputError, Problems, listing
 from causalmeta.data.files import PathLike, atomic_folder
 from causalmeta.data.history_tables import write_history
 from causalmeta.data.names import repeated
-from causalmeta.data.tables import TableLike
+from causalmeta.data.restrictions import restricted
+from causalmeta.data.tables import TableLike, read_table
 from causalmeta.data.text_files import read_text
+from causalmeta.data.time_columns import check_horizon, follow_up_columns
 from causalmeta.data.workbooks import WORKBOOKS
 
-FORMAT = 1
+FORMAT = 2
 ABOUT = "about.json"
 SUFFIXES = (".csv", ".tsv", ".txt", ".parquet", ".csv.gz", ".tsv.gz", *WORKBOOKS)
 
@@ -45,14 +51,18 @@ def read_cohort(folder: PathLike) -> Cohort:
 
 def read_tasks(folder: PathLike) -> Cohort:
     """The cohort without its people, at no cost: for work that needs only the tasks and their roles."""
-    cohort = without_people(_find(Path(folder), "col_metadata", required=True))
+    problems = Problems()
+    cohort = without_people(read_metadata(_find(Path(folder), "col_metadata", required=True), problems))
+    problems.raise_any()
     return _described(cohort, Path(folder, ABOUT)) if Path(folder, ABOUT).exists() else cohort
 
 
-def cohort_from_tables(tabular: TableLike, metadata: TableLike, longitudinal: TableLike | None = None) -> Cohort:
+def cohort_from_tables(
+    tabular: TableLike, metadata: TableLike, longitudinal: TableLike | None = None, codes: TableLike | None = None
+) -> Cohort:
     """A cohort from paths or frames. The error lists every problem that the tables have."""
     problems = Problems()
-    cohort = assemble(tabular, metadata, longitudinal, problems)
+    cohort = _from_tables(tabular, metadata, longitudinal, [] if codes is None else [codes], None, problems)
     problems.raise_any()
     return cohort
 
@@ -66,12 +76,51 @@ def salvage_cohort(folder: PathLike, problems: Problems) -> Cohort:
     for name in paths:
         with problems.gather():
             paths[name] = _find(folder, name, required=name != "longitudinal_data")
-    if paths["tabular_data"] is None or paths["col_metadata"] is None:
+    tabular, metadata, longitudinal = paths.values()
+    if tabular is None or metadata is None:
         problems.raise_any()
-    cohort = assemble(paths["tabular_data"], paths["col_metadata"], paths["longitudinal_data"], problems)
+    about = folder / ABOUT if (folder / ABOUT).exists() else None
+    return _from_tables(tabular, metadata, longitudinal, _code_tables(folder), about, problems)
+
+
+def _from_tables(
+    tabular: TableLike,
+    metadata: TableLike,
+    longitudinal: TableLike,
+    codes: list[TableLike],
+    about: Path | None,
+    problems: Problems,
+) -> Cohort:
+    columns = None
     with problems.gather():
-        cohort = _described(cohort, folder / ABOUT) if (folder / ABOUT).exists() else cohort
+        columns = read_metadata(metadata, problems)
+    cohort = assemble(tabular, columns, longitudinal, problems)
+    for table in codes:
+        with problems.gather():
+            cohort = with_descriptions(cohort, read_descriptions(read_table(table, CODE_COLUMNS)))
+    with problems.gather():
+        if about:
+            cohort = _described(cohort, about)
+        else:
+            check_horizon(cohort)
+    if columns and not problems.found:
+        with problems.gather():
+            # Whatever built the cohort has already applied the defaults.
+            rules = {entry.name: entry.only for entry in columns.of(*ROLES) if entry.only}
+            cohort = restricted(cohort, rules, defaults=about is None)
     return cohort
+
+
+def _code_tables(folder: Path) -> list[Path]:
+    """Other files may end in `codes` too, as a disease's list does, and are told apart by their columns."""
+    found = []
+    for path in _ending_in(folder, "codes"):
+        if _joined(path.name).startswith("codes."):
+            found.append(path)
+            continue
+        with suppress(InputError):
+            found += [path] * all(map(read_table(path, CODE_COLUMNS).find, CODE_COLUMNS))
+    return found
 
 
 def visible_files(folder: Path) -> list[Path]:
@@ -88,9 +137,13 @@ def _joined(name: str) -> str:
     return re.sub(r"[\s_-]", "", name.lower())
 
 
+def _ending_in(folder: Path, ending: str) -> list[Path]:
+    endings = tuple(_joined(ending) + suffix for suffix in SUFFIXES)
+    return [path for path in visible_files(folder) if _joined(path.name).endswith(endings)]
+
+
 def _find(folder: Path, ending: str, required: bool) -> Path | None:
-    near = files_like(folder, ending)
-    found = [path for path in near if _joined(path.name).endswith(tuple(_joined(ending) + s for s in SUFFIXES))]
+    near, found = files_like(folder, ending), _ending_in(folder, ending)
     if len(found) > 1:
         raise InputError(f"{folder} has several {ending} files: {listing(path.name for path in found)}. Keep one.")
     if near and not found:
@@ -113,9 +166,13 @@ def _described(cohort: Cohort, path: Path) -> Cohort:
             f"history with {about['last_year']}. Remove events from the index date on, or correct last_year."
         )
     details = {task.name: task for task in about["tasks"]}
+    tasks = []
+    for task in cohort.tasks:
+        stored = details.get(task.name, task)
+        tasks.append(replace(stored, role=task.role, description=task.description or stored.description))
     return replace(
         cohort,
-        tasks=tuple(replace(details.get(task.name, task), role=task.role) for task in cohort.tasks),
+        tasks=tuple(tasks),
         history=replace(cohort.history, last_year=about["last_year"], last_year_inferred=False),
         title=about["title"],
         simulated=about["simulated"],
@@ -124,36 +181,42 @@ def _described(cohort: Cohort, path: Path) -> Cohort:
 
 
 def write_cohort(cohort: Cohort, folder: PathLike) -> None:
-    columns = [(pl.Series(cohort.id_column, cohort.ids, pl.String), "patient_id")]
-    for name, values in cohort.predictors.items():
-        if is_categorical(values):
-            # Typed as categories, so that levels such as 1 and 2 are not read back as numbers.
-            text = pl.Series(name, values, pl.String).replace("", None)
-            columns.append((text.cast(pl.Enum(text.drop_nulls().unique().sort())), "predictor"))
-        else:
-            columns.append((pl.Series(name, values, pl.Float64).fill_nan(None), "predictor"))
-    for task, labels in zip(cohort.tasks, cohort.labels.T, strict=True):
-        kind = "task_label" if task.role == "source" else "target_task"
-        columns.append((pl.Series(task.name, labels).fill_nan(None).cast(pl.Int8), kind))
-    if cohort.environment is not None:
-        columns.append((pl.Series("environment", cohort.environment, pl.String), "environment"))
+    columns = [*_columns(cohort), *follow_up_columns(cohort)]
     if twice := repeated(series.name for series, _ in columns):
         raise InputError(f"'{twice[0]}' names two columns of the cohort. Rename the task or the predictor.")
-    metadata = pl.DataFrame(
-        [(series.name, kind, None) for series, kind in columns],
-        schema=dict.fromkeys(("column_name", "column_type", "task_cohort"), pl.String),
-        orient="row",
-    )
+    described = [entry for entry in cohort.descriptions.items() if entry[0] not in cohort.predictors]
+    codes = pl.DataFrame(described, dict.fromkeys(CODE_COLUMNS, pl.String), orient="row")
     about = {
         "format": FORMAT,
         "title": cohort.title,
         "simulated": cohort.simulated,
         "vocabulary": cohort.vocabulary,
         "last_year": int(cohort.history.last_year),
-        "tasks": [asdict(task) for task in cohort.tasks],
+        "tasks": [{"name": t.name, "role": t.role, "group": t.group, "codes": t.codes} for t in cohort.tasks],
     }
     with atomic_folder(folder, marker=ABOUT) as staged:
         pl.DataFrame([series for series, _ in columns]).write_parquet(staged / "tabular_data.parquet")
-        metadata.write_parquet(staged / "col_metadata.parquet")
+        metadata_frame([entry for _, entry in columns]).write_parquet(staged / "col_metadata.parquet")
+        codes.write_parquet(staged / "codes.parquet")
         write_history(cohort, staged / "longitudinal_data.parquet")
         (staged / ABOUT).write_text(json.dumps(about, indent=1), encoding="utf-8")
+
+
+def _columns(cohort: Cohort) -> Iterator[tuple[pl.Series, Entry]]:
+    yield pl.Series(cohort.id_column, cohort.ids, pl.String), Entry(cohort.id_column, "patient_id")
+    for name, values in cohort.predictors.items():
+        entry = Entry(name, "predictor", "", cohort.descriptions.get(name, ""), cohort.units.get(name, ""))
+        if is_categorical(values):
+            # Typed as categories, so that levels such as 1 and 2 are not read back as numbers.
+            text = pl.Series(name, values, pl.String).replace("", None)
+            yield text.cast(pl.Enum(text.drop_nulls().unique().sort())), entry
+        else:
+            yield pl.Series(name, values, pl.Float64).fill_nan(None), entry
+    for task, labels in zip(cohort.tasks, cohort.labels.T, strict=True):
+        kind = "task_label" if task.role == "source" else "target_task"
+        entry = Entry(task.name, kind, description=task.description, only=str(task.only or ""))
+        yield pl.Series(task.name, labels).fill_nan(None).cast(pl.Int8), entry
+    if cohort.environment is not None:
+        yield pl.Series("environment", cohort.environment, pl.String), Entry("environment", "environment")
+    if cohort.sampling_weights is not None:
+        yield pl.Series("sampling_weight", cohort.sampling_weights), Entry("sampling_weight", "sampling_weight")

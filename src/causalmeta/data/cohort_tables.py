@@ -6,14 +6,15 @@ import numpy as np
 import polars as pl
 
 from causalmeta.data.cells import FLAGS, KEEP_AS_TEXT, ROUNDED, identifiers_of
-from causalmeta.data.cohort import Cohort, History, Task
+from causalmeta.data.cohort import Cohort, Task
+from causalmeta.data.column_metadata import Metadata
 from causalmeta.data.columns import Table
-from causalmeta.data.errors import InputError, Problems, listing
+from causalmeta.data.errors import InputError, Problems
 from causalmeta.data.history_tables import read_history
-from causalmeta.data.names import fold, repeated
 from causalmeta.data.tables import TableLike, read_table
+from causalmeta.data.time_columns import read_follow_up
 
-COLUMN_TYPES = ("patient_id", "predictor", "task_label", "target_task", "cohort", "environment")
+NOBODY = Cohort(np.zeros(0, object), {}, (), np.zeros((0, 0), np.float32))
 MAX_CATEGORIES = 200
 NUMBER = r"[+\-−]?[\d.,]*\d[\d.,\s']*(e[+-]?\d+)?"
 MEASURED_IF_MORE_THAN = {
@@ -25,82 +26,78 @@ MEASURED_IF_MORE_THAN = {
 """How many distinct percentages, decimals, numbers, or numbers with units show that a column is a measurement."""
 DATE = r"^\d{1,4}[-/.](\d{1,2}|[a-z]{3})[-/.]\d{2,4}([ t]\d.*)?$"
 
-Columns = dict[str, list[tuple[str, str]]]
-"""For each column type, its columns with their `task_cohort`."""
 
-
-def assemble(tabular: TableLike, metadata: TableLike, longitudinal: TableLike, problems: Problems) -> Cohort:
-    cohort = Cohort(np.zeros(0, object), {}, (), np.zeros((0, 0), np.float32))
+def assemble(tabular: TableLike, metadata: Metadata | None, longitudinal: TableLike, problems: Problems) -> Cohort:
+    cohort = NOBODY
     with problems.gather():
-        cohort = _read_people(tabular, _read_metadata(metadata, problems), problems)
+        cohort = _read_people(tabular, metadata, problems) if metadata else cohort
     if longitudinal is not None:
         with problems.gather():
             cohort = replace(cohort, history=read_history(longitudinal, cohort.ids, problems))
     return cohort
 
 
-def without_people(metadata: TableLike) -> Cohort:
-    problems = Problems()
-    tasks = _tasks(_read_metadata(metadata, problems))
-    problems.raise_any()
-    return Cohort(np.zeros(0, object), {}, tuple(tasks), np.zeros((0, len(tasks)), np.float32))
+def without_people(metadata: Metadata) -> Cohort:
+    return replace(NOBODY, tasks=tuple(metadata.tasks), labels=np.zeros((0, len(metadata.tasks)), np.float32))
 
 
-def _tasks(columns: Columns) -> list[Task]:
-    sources = [Task(name, "source") for name, _ in columns["task_label"]]
-    return sources + [Task(name, "target") for name, _ in columns["target_task"]]
-
-
-def _read_metadata(source: TableLike, problems: Problems) -> Columns:
-    table = read_table(source, ["column_name", "column_type", "task_cohort"], short_rows=True)
-    names, kinds = table.text("column_name"), table.values("column_type").fill_null("").str.replace_all(" ", "_")
-    owners = table.text("task_cohort").fill_null("") if table.find("task_cohort") else pl.Series([""] * len(table))
-    with problems.gather():
-        table.refuse(names.is_null(), "column_name", "blank. Name a column of tabular_data.")
-    with problems.gather():
-        table.refuse(~kinds.is_in(COLUMN_TYPES), "column_type", f"unknown type. Use {listing(COLUMN_TYPES)}.", kinds)
-    entries = [entry for entry in zip(names, kinds, owners, strict=True) if entry[0]]
-    for name in repeated(name for name, _, _ in entries):
-        problems.add(f"{table.name}: column '{name}' is listed twice. Keep one row.")
-    columns = {kind: [(name, owner) for name, its_kind, owner in entries if its_kind == kind] for kind in COLUMN_TYPES}
-    if len(columns["patient_id"]) != 1:
-        problems.add(f"{table.name}: exactly one column must have the type patient_id.")
-    if len(columns["environment"]) > 1:
-        problems.add(f"{table.name}: at most one column may have the type environment.")
-    tasks = {fold(name) for name, _ in columns["task_label"] + columns["target_task"]}
-    for name, owner in columns["cohort"]:
-        if fold(owner) not in tasks:
-            problems.add(f"{table.name}: the task_cohort of '{name}' is '{owner}', which is no task. Name its task.")
-    return columns
-
-
-def _read_people(source: TableLike, columns: Columns, problems: Problems) -> Cohort:
-    table = read_table(source, [name for entries in columns.values() for name, _ in entries])
+def _read_people(source: TableLike, metadata: Metadata, problems: Problems) -> Cohort:
+    table = read_table(source, [entry.name for entry in metadata.entries])
     if not len(table):
         raise InputError(f"{table.name} has no rows. Give one row per person.")
-    ids, id_column, environment = np.full(len(table), None), "", None
-    predictors: dict[str, np.ndarray] = {}
-    labels: dict[Task, np.ndarray] = {}
-    for id_column, _ in columns["patient_id"][:1]:
+    ids, id_column, environment, weights, follow_up = np.full(len(table), None), "", None, None, None
+    for id_column in [entry.name for entry in metadata.of("patient_id")[:1]]:
         with problems.gather():
             ids = identifiers_of(table.column(id_column)).to_numpy()
             _check_ids(table, id_column, problems)
-    for name, _ in columns["predictor"]:
+    predictors: dict[str, np.ndarray] = {}
+    for entry in metadata.of("predictor"):
         with problems.gather():
-            predictors[name] = read_predictor(table, name)
-    for task in _tasks(columns):
+            predictors[entry.name] = read_predictor(table, entry.name)
+    tasks, labels = _read_labels(table, metadata, problems)
+    with problems.gather():
+        follow_up = read_follow_up(table, metadata, tasks, labels, problems)
+    for entry in metadata.of("environment"):
+        with problems.gather():
+            environment = table.values(entry.name).fill_null("").to_numpy()
+    for entry in metadata.of("sampling_weight"):
+        with problems.gather():
+            weights = read_sampling_weights(table, entry.name)
+    return Cohort(
+        ids,
+        predictors,
+        tasks,
+        labels,
+        environment=environment,
+        id_column=id_column,
+        follow_up=follow_up,
+        sampling_weights=weights,
+        descriptions={entry.name: entry.description for entry in metadata.of("predictor") if entry.description},
+        units={entry.name: entry.unit for entry in metadata.of("predictor") if entry.unit},
+    )
+
+
+def _read_labels(table: Table, metadata: Metadata, problems: Problems) -> tuple[tuple[Task, ...], np.ndarray]:
+    """Of the tasks whose columns can be read."""
+    tasks: list[Task] = []
+    labels = np.empty((len(metadata.tasks), len(table)), np.float32)
+    for task in metadata.tasks:
         parts = []
-        names = [task.name, *(name for name, owner in columns["cohort"] if fold(owner) == fold(task.name))]
+        names = [task.name, *(entry.name for entry in metadata.of("cohort", task=task.name))]
         for name in names:
             with problems.gather():
                 parts.append(table.flags(name))
         if len(parts) == len(names):
-            labels[task] = np.where(np.all(np.equal(parts[1:], 1), axis=0), parts[0], np.nan)
-    for name, _ in columns["environment"]:
-        with problems.gather():
-            environment = table.values(name).fill_null("").to_numpy()
-    label_matrix = np.array(list(labels.values()), np.float32).reshape(len(labels), len(ids)).T
-    return Cohort(ids, predictors, tuple(labels), label_matrix, History(), environment, id_column)
+            labels[len(tasks)] = np.where(np.all(np.equal(parts[1:], 1), axis=0), parts[0], np.nan)
+            tasks.append(task)
+    return tuple(tasks), labels[: len(tasks)].T
+
+
+def read_sampling_weights(table: Table, column: str) -> np.ndarray:
+    """A blank stands for 1."""
+    weights = table.numbers(column)
+    table.refuse(weights <= 0, column, "not positive. Give the number of people whom this one stands for.")
+    return np.nan_to_num(weights, nan=1.0)
 
 
 def read_ids(table: Table, column: str) -> np.ndarray:

@@ -1,9 +1,7 @@
 """The ICD codes that belong to one sex, and the restriction that follows for a task."""
 
-import logging
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,8 +9,6 @@ from causalmeta.data.cohort import Cohort, Task
 from causalmeta.data.eligibility import Restriction, levels_of
 from causalmeta.data.errors import InputError, listing
 from causalmeta.data.names import column_key
-
-log = logging.getLogger(__name__)
 
 CODES = {
     "icd10": {
@@ -30,6 +26,7 @@ SHAPES = {"icd10": r"[A-Z]\d[\dA-Z]\w{0,4}", "icd9": r"[\dV]\d{2,4}"}
 WORDS = {"female": ("female", "f", "woman", "women", "w"), "male": ("male", "m", "man", "men")}
 COLUMNS = ("sex", "gender", "sex_at_birth", "genetic_sex")
 CLEAR_MAJORITY = 0.9
+STRAY_CASES = 5
 
 
 def sex_of(codes: Sequence[str], vocabulary: str = "") -> str | None:
@@ -45,28 +42,27 @@ def sex_of(codes: Sequence[str], vocabulary: str = "") -> str | None:
     return None
 
 
-def restricted(cohort: Cohort, exempt: Sequence[str] = ()) -> Cohort:
-    """Tasks of one sex get their restriction, unless they have one or are `exempt`. Whoever is barred has no label."""
-    sexes = {task: _sex_of_task(task, cohort) for task in cohort.tasks if not task.only and task.name not in exempt}
-    defaults = {sex: _restriction_to(sex, cohort) for sex in set(sexes.values()) if sex}
-    tasks = tuple(replace(task, only=task.only or defaults.get(sexes.get(task) or "")) for task in cohort.tasks)
-    if not any(task.only for task in tasks):
-        return cohort
-    labels = cohort.labels.copy()
-    admitted = {only: only.admits(cohort.predictors) for only in {task.only for task in tasks} if only}
-    for column, task in zip(labels.T, tasks, strict=True):
-        if task.only:
-            if task.role == "target" and (column[~admitted[task.only]] == 1).any():
-                log.warning("%s counts only people with %s; its other cases are left out.", task.name, task.only)
-            column[~admitted[task.only]] = np.nan
-    return replace(cohort, tasks=tasks, labels=labels)
+def default_restrictions(cohort: Cohort, tasks: Sequence[Task]) -> dict[str, Restriction]:
+    """For those of `tasks` that belong to one sex, if the cohort records sex."""
+    sexes = {task.name: sex for task in tasks if (sex := _sex_of_task(task, cohort))}
+    examples = {sex: name for name, sex in sexes.items()}
+    to_sex = {sex: restriction_to(sex, cohort, name) for sex, name in examples.items()}
+    found = {name: only for name, sex in sexes.items() if (only := to_sex[sex])}
+    return {name: only for name, only in found.items() if cohort.vocabulary or _agrees(cohort, name, only)}
+
+
+def _agrees(cohort: Cohort, task: str, only: Restriction) -> bool:
+    """A name that only looks like an ICD code gives itself away by its cases of the other sex."""
+    cases = cohort.labels_of(task) == 1
+    others = np.count_nonzero(cases & ~only.admits(cohort.predictors))
+    return others < max(STRAY_CASES, cases.sum() / 4)
 
 
 def _sex_of_task(task: Task, cohort: Cohort) -> str | None:
     return sex_of(task.codes or [task.name], cohort.vocabulary)
 
 
-def _restriction_to(sex: str, cohort: Cohort) -> Restriction | None:
+def restriction_to(sex: str, cohort: Cohort, task: str) -> Restriction | None:
     """None in a cohort that does not record sex."""
     for name, values in cohort.predictors.items():
         key = column_key(name).removeprefix("is_").removeprefix("sex_")
@@ -77,24 +73,23 @@ def _restriction_to(sex: str, cohort: Cohort) -> Restriction | None:
             present = set(np.unique(levels)) - {"", "nan"}
             if not present or present & {*WORDS["female"], *WORDS["male"]}:
                 return Restriction(name, tuple(word for word in WORDS[sex] if word in present) or (sex,))
-            return Restriction(name, (_level_by_diagnoses(sex, name, levels, sorted(present), cohort),))
+            return Restriction(name, (_level_by_diagnoses(sex, name, sorted(present), cohort, task),))
     return None
 
 
-def _level_by_diagnoses(sex: str, name: str, levels: np.ndarray, present: list[str], cohort: Cohort) -> str:
+def _level_by_diagnoses(sex: str, name: str, present: list[str], cohort: Cohort, task: str) -> str:
     """Where sex is a number, the diagnoses that only one sex gets show which is which."""
     of_codes = np.array([sex_of([code], cohort.vocabulary) for code in cohort.history.codes], object)
-    of_tasks = np.array([_sex_of_task(task, cohort) for task in cohort.tasks], object)
-    votes = np.zeros(2)
+    of_tasks = np.array([_sex_of_task(each, cohort) for each in cohort.tasks], object)
+    levels, votes = levels_of(cohort.predictors[name]), np.zeros(2)
     for each in WORDS if len(present) == 2 else ():
         diagnosed = (cohort.labels[:, of_tasks == each] == 1).any(axis=1)
         diagnosed[cohort.history.person[(of_codes == each)[cohort.history.code]]] = True
         counts = np.array([np.sum(diagnosed & (levels == level)) for level in present])
         votes += counts if each == sex else counts[::-1]
     if votes.max() <= CLEAR_MAJORITY * votes.sum():
-        task = cohort.tasks[list(of_tasks).index(sex)].name
         raise InputError(
             f"Only one sex can get {task}, and nothing shows which value of '{name}' ({listing(present)}) is {sex}. "
-            "Write female and male there, or say who counts for it with `only`."
+            "Write female and male there, or say who counts with `only`, as in " + f"{name}=1."
         )
     return present[int(votes.argmax())]
