@@ -39,13 +39,26 @@ def test_labels_follow_from_the_simulated_lives():
     eligible = np.flatnonzero(lives.population.eligible)
     assert list(cohort.ids) == [str(9_000_001 + person) for person in eligible]
     for code, onsets in lives.onsets.items():
-        expected = [
-            np.nan if onset < index else 1 if onset < end else np.nan if lost < min(end - 1, death) else 0
-            for onset, lost, death in zip(
-                onsets[eligible], lives.population.lost[eligible], lives.death[eligible], strict=True
-            )
-        ]
-        np.testing.assert_array_equal(cohort.labels_of(code), expected)
+        onset, lost, death = onsets[eligible], lives.population.lost[eligible], lives.death[eligible]
+        np.testing.assert_array_equal(cohort.labels_of(code), np.where(onset < index, np.nan, onset < end))
+        days = np.min([onset, lost, death, np.full(len(onset), end - 1)], axis=0) - index + 1
+        years = cohort.outcomes_of(code).follow_up.years
+        np.testing.assert_allclose(years, np.where(onset < index, np.nan, days / 365.25), atol=0.002)
+
+
+def test_loss_that_depends_on_age_changes_nobodys_diseases():
+    whole, thinned = (cm.cohort("biobank", people=6_000, yearly_loss=loss).outcomes_of("I10") for loss in (0, 0.1))
+    stayed, age = whole.counted & ~thinned.lost, cm.cohort("biobank", people=6_000).predictors["age"]
+    np.testing.assert_array_equal(thinned.labels[stayed], whole.labels[stayed])
+    near_60 = whole.counted & (abs(age - 60) < 3)
+    assert thinned.lost[near_60].sum() / thinned.follow_up.years[near_60].sum() == pytest.approx(0.105, rel=0.12)
+    assert age[thinned.lost].mean() > age[stayed].mean() + 2
+
+
+def test_automatic_sources_have_a_true_embedding():
+    built = biobank.build(biobank.Settings(people=2_000, targets=["I21"], max_sources=12), 0)
+    assert len(built.cohort.sources) == 12
+    assert np.isfinite(built.truth.select(built.cohort.task_names).values).any(axis=1).all()
 
 
 def test_at_the_papers_size_it_matches_tables_3_and_4():

@@ -34,20 +34,25 @@ def test_death_competes_and_its_cause_is_a_diagnosis(export):
     assert labels(export.cohort(), "I21") == {1: 1, 2: 0, 4: 1, 5: 0}
 
 
-def test_people_lost_without_the_disease_do_not_count(export):
+def test_the_lost_count_for_as_long_as_they_were_seen(export):
     lost = ("2010-01-01", "2013-01-01", "2013-01-01", "2013-01-01", "2017-02-01", "2013-01-01")
     export.people(*({"p191": day} for day in lost)).hospital("3,I10,2012-01-01", "4,I10,2014-01-01")
     export.table("death.txt", "eid,date_of_death", "6,2012-06-01")
-    assert labels(export.cohort(), "I10") == {2: None, 3: 1, 4: None, 5: 0, 6: 0}
+    cohort = export.cohort()
+    assert labels(cohort, "I10") == {2: "lost", 3: 1, 4: "lost", 5: 0, 6: 0}
+    times = cohort.outcomes_of("I10").follow_up
+    assert times.years == pytest.approx([2, 1, 2, 6, 17 / 12], abs=0.005)
+    assert times.died.tolist() == [False] * 4 + [True]
 
 
-def test_where_coverage_ends_early_cases_and_controls_go_alike(export):
+def test_where_coverage_ends_early_so_does_follow_up(export):
     export.people({"p54_i0": "11003"}, {"p54_i0": "Cardiff"}, {}, {"p54_i0": "Glasgow"}).hospital("1,I10,2018-01-01")
-    assert labels(export.cohort(index_date="2016-08-01"), "I10") == {3: 0, 4: 0}
+    assert labels(export.cohort(index_date="2016-08-01"), "I10") == {1: 1, 2: "lost", 3: 0, 4: 0}
     assert list(export.cohort().environment) == ["cardiff", "cardiff", "leeds", "glasgow"]
     with pytest.raises(cm.InputError, match="complete until 2023-03-31"):
         export.cohort(horizon_years=13)
-    assert len(export.cohort(horizon_years=13, coverage={"england": "2024-01-01"})) == 1
+    later = export.cohort(horizon_years=13, coverage={"england": "2024-01-01"})
+    assert labels(later, "I10") == {1: 1, 2: "lost", 3: 0, 4: "lost"}
 
 
 def test_an_older_release_is_not_followed_beyond_its_last_records(export):
@@ -62,11 +67,11 @@ def test_gp_records_alone_are_followed_while_their_provider_lasts(export):
     export.people(*[{}] * 5).gp(
         "1,1,01/02/2013,G20..,,", "2,3,01/02/2013,,XE0Ub,", "4,4,01/02/2003,246..,,", "5,2,01/02/2003,246..,,"
     )
-    assert labels(export.cohort(), "I10") == {1: 1, 4: 0, 5: 0}
+    assert labels(export.cohort(), "I10") == {1: 1, 2: 1, 4: 0, 5: 0}
     assert labels(export.cohort(horizon_years=5), "I10") == {1: 1, 2: 1, 4: 0, 5: 0}
     spells = ("4,4,01/01/2000,01/01/2012", "4,4,20/01/2012,", "5,2,01/01/2000,01/01/2012", "5,2,01/01/2014,")
     export.table("registrations.txt", "eid,data_provider,reg_date,deduct_date", *spells)
-    assert labels(export.cohort(), "I10") == {1: 1, 4: 0, 5: None}
+    assert labels(export.cohort(), "I10") == {1: 1, 2: 1, 4: 0, 5: "lost"}
     export.hospital("3,K219,2005-01-01")
     assert labels(export.cohort(), "I10") == {1: 1, 2: 1, 3: 0, 4: 0, 5: 0}
     assert list(labels(export.cohort(require_gp=True), "I10")) == [1, 2, 4, 5]
@@ -146,3 +151,24 @@ def test_the_dead_are_out_whichever_records_are_chosen(export):
 def test_fields_of_the_follow_up_are_no_covariates(export, field):
     with pytest.raises(cm.InputError, match="run past the index date"):
         export.people({f"p{field}": "1"}).hospital("1,I10,2012-01-01").cohort(covariates=["age", field])
+
+
+def test_a_disease_of_one_sex_counts_that_sex_alone(export):
+    export.people(*({"p31": sex} for sex in "1100")).hospital("1,C61,2013-01-01", "3,C509,2013-01-01")
+    cohort = export.cohort(targets=["C61", "C50", "mixed=C61+C56"])
+    assert labels(cohort, "C61") == {1: 1, 2: 0, 3: None, 4: None}
+    assert [str(task.only) for task in cohort.tasks[2:]] == ["sex=male", "None", "None"]
+    chosen = export.cohort(targets=["C61", "C50"], only={"c50": "Female", "C61": "everyone"})
+    assert (labels(chosen, "C50"), labels(chosen, "C61")[3]) == ({1: None, 2: None, 3: 1, 4: 0}, 0)
+    with pytest.raises(cm.InputError, match="nobody's sex is 'femal'"):
+        export.cohort(only={"I21": "sex=femal"})
+
+
+def test_automatic_sources_leave_out_the_rare_and_whatever_gives_a_target_away(export):
+    ill = {"I251": range(1, 11), "I252": range(11, 31), "I20": range(1, 10), "E119": range(5, 25), "J45": range(30, 36)}
+    new = [f"{n},{code},2012-01-01" for code, people in (ill | {"K70": [1, 2]}).items() for n in people]
+    export.people(*[{}] * 40).hospital(*new, *(f"{n},M10,{year}-01-01" for n in range(1, 41) for year in (2005, 2012)))
+    cohort = export.cohort(sources=None, targets=["I25.1"], min_cases=6)
+    assert (cohort.sources, cohort.targets) == (["E11", "J45"], ["I25.1"])
+    assert cohort.checksum() == export.cohort(sources="E11,J45", targets=["I25.1"]).checksum()
+    assert export.cohort(sources="K70,auto", targets=["I25.1"], min_cases=6, max_sources=1).sources == ["K70", "E11"]

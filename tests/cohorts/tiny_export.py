@@ -81,9 +81,10 @@ class TinyExport:
 
 
 def labels(cohort, task):
-    """By person's number; None for those who do not count."""
-    pairs = zip(cohort.ids, cohort.labels_of(task), strict=True)
-    return {int(eid) - 9_000_000: None if np.isnan(label) else int(label) for eid, label in pairs}
+    """By person's number; None for those who do not count, and "lost" for those who left without the disease."""
+    outcomes = cohort.outcomes_of(task)
+    ends = zip(cohort.ids, outcomes.labels, outcomes.lost, strict=True)
+    return {int(eid) - 9_000_000: None if np.isnan(y) else "lost" if lost else int(y) for eid, y, lost in ends}
 
 
 def history(cohort):

@@ -13,13 +13,16 @@ from causalmeta.data.outputs import check_folder, check_table
 if TYPE_CHECKING:
     import polars as pl
 
+PRINTED_ROWS = 40
+
 app = Commands()
 kinds = Commands(help="Build a cohort.", no_args_is_help=True)
 app.add_typer(kinds, name="cohort")
 
 Diseases = Annotated[str | None, typer.Option(help="Diseases, separated by commas.")]
 CodedDiseases = Annotated[
-    str | None, typer.Option(help="Such as E11,ihd=I20+I25,copd=codes.txt. With neither option, the paper's diseases.")
+    str | None,
+    typer.Option(help="Such as E11,ihd=I20+I25,copd=codes.txt. Sources default to auto."),
 ]
 IndexDate = Annotated[str | None, typer.Option(help="Follow-up starts on this day.  [default: 2011-01-01]")]
 Horizon = Annotated[float | None, typer.Option(help="How long follow-up lasts.  [default: 6]")]
@@ -50,7 +53,9 @@ def build(
     if truth and built.truth:
         write_embeddings(built.truth, truth)
     for name, report in built.reports.items():
-        print_table(report)
+        print_table(report.tail(PRINTED_ROWS))
+        if len(report) > PRINTED_ROWS:
+            print(f"These are the last {PRINTED_ROWS} of {len(report)} rows. --reports FOLDER writes them all.\n")
         if reports:
             write_table(report, reports / f"{name}.csv")
     print(f"{output}: {built.cohort}")

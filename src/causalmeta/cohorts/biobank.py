@@ -4,6 +4,7 @@
 people of that world for a GWAS or an LD panel.
 """
 
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,11 +12,12 @@ from pydantic import Field
 
 from causalmeta.cohorts.base import Built
 from causalmeta.cohorts.simulator.care import Care, record_care
-from causalmeta.cohorts.simulator.population import INELIGIBLE_PER, draw_population
+from causalmeta.cohorts.simulator.population import INELIGIBLE_PER, draw_population, with_loss
 from causalmeta.cohorts.simulator.styles import STYLES
 from causalmeta.cohorts.simulator.world import YEARS, Lives, World, draw_world, live
 from causalmeta.cohorts.simulator.world import genetic_sample as genetic_sample
 from causalmeta.cohorts.study import epidemiology
+from causalmeta.cohorts.study.diseases import Disease
 from causalmeta.cohorts.study.records import SIMULATED_MARK, SIMULATED_TITLE, Records
 from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.design import BiobankDesign, Coverage
@@ -32,6 +34,10 @@ PREDICTOR_TITLES = fields.PREDICTOR_TITLES
 class Settings(BiobankDesign):
     people: int = Field(20_000, ge=50, le=2_500_000)
     """The size of the cohort at the default index date. Another 2% are simulated whom the study excludes."""
+    yearly_loss: float = Field(0, ge=0, lt=1)
+    """The share of people of 60 who leave in a year, beyond UK Biobank's few. It changes nobody's diseases."""
+    loss_per_decade: float = Field(2, gt=0)
+    """The hazard ratio of that loss for ten more years of age."""
 
 
 @dataclass(frozen=True)
@@ -52,21 +58,26 @@ def input_files(settings: Settings) -> list[Path]:
 def simulate(settings: Settings, seed: int, until_year: int = YEARS[-1]) -> Simulation:
     world = draw_world(settings, seed)
     population = draw_population(settings.people, seed, "cohort", settings.people // INELIGIBLE_PER)
-    lives = live(world, population, "cohort")
+    lives = live(world, with_loss(population, settings.yearly_loss, settings.loss_per_decade, seed), "cohort")
     return Simulation(
         world, lives, record_care(world, lives, [disease for disease, _ in settings.diseases], until_year)
     )
 
 
 def build(settings: Settings, seed: int) -> Built:
-    simulation = simulate(settings, seed, until_year=settings.index_date.year)
+    followed = math.ceil(settings.horizon_years) if settings.automatic else 0
+    simulation = simulate(settings, seed, until_year=settings.index_date.year + followed)
     population = simulation.lives.population
     if absent := [each.field for each in settings.wanted_covariates if str(each.field) not in population.baseline]:
         raise InputError(f"covariates: the simulated biobank has no field {absent[0]}. It has those of Table 3.")
     covered_until = hospital_coverage(population.baseline, Coverage())
     people = make_people(population.baseline, settings, simulation.lives.death, population.withdrawn, covered_until)
     records = Records(people, [events for _, events in simulation.care.events], SIMULATED_TITLE, simulated=True)
-    return replace(epidemiology.build_cohort(records, settings), truth=simulation.world.embeddings(settings))
+    built = epidemiology.build_cohort(records, settings)
+    named = {disease.name: disease for disease, _ in settings.diseases}
+    sources = tuple(named.get(name) or Disease(name=name, codes=(name,)) for name in built.cohort.sources)
+    chosen = settings.model_copy(update={"sources": sources}) if settings.automatic else settings
+    return replace(built, truth=simulation.world.embeddings(chosen))
 
 
 def export(settings: Settings, seed: int, folder: PathLike, style: str, gp_measurements: int = 20) -> None:

@@ -1,23 +1,27 @@
 """A COHORT folder of the user's own."""
 
 from pathlib import Path
+from typing import Annotated
 
 from causalmeta.cohorts.base import Built
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.cohort_files import read_cohort, read_tasks, visible_files
 from causalmeta.data.errors import InputError
 from causalmeta.data.names import fold
-from causalmeta.data.settings import BaseSettings
+from causalmeta.data.restrictions import restricted
+from causalmeta.data.settings import COMMA_SEPARATED, BaseSettings
 
 SEEDED = False
 
 
 class Settings(BaseSettings):
     folder: Path
-    sources: tuple[str, ...] = ()
-    """By default, the folder's own sources, less any that are named as targets."""
-    targets: tuple[str, ...] = ()
+    sources: Annotated[tuple[str, ...], COMMA_SEPARATED] = ()
+    """By default (`auto`), the folder's own sources, less any that are named as targets."""
+    targets: Annotated[tuple[str, ...], COMMA_SEPARATED] = ()
     """By default, the folder's own targets, less any that are named as sources."""
+    only: dict[str, str] = {}
+    """Who can get a disease, as in `{C50: female}`."""
 
 
 def task_names(settings: Settings) -> list[str]:
@@ -32,12 +36,13 @@ def input_files(settings: Settings) -> list[Path]:
 
 
 def build(settings: Settings, seed: int) -> Built:
-    return Built(_in_roles(read_cohort(settings.folder), settings))
+    return Built(_in_roles(restricted(read_cohort(settings.folder), settings.only, defaults=False), settings))
 
 
 def _in_roles(cohort: Cohort, settings: Settings) -> Cohort:
-    named = set(map(fold, settings.sources + settings.targets))
+    sources = () if list(map(fold, settings.sources)) == ["auto"] else settings.sources
+    named = set(map(fold, sources + settings.targets))
     return cohort.with_roles(
-        settings.sources or [name for name in cohort.sources if fold(name) not in named],
+        sources or [name for name in cohort.sources if fold(name) not in named],
         settings.targets or [name for name in cohort.targets if fold(name) not in named],
     )

@@ -1,7 +1,6 @@
 """MEPS as a cohort: which diagnoses are new in a person's second year, given those of the first."""
 
 import re
-from bisect import bisect
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -12,6 +11,7 @@ from scipy import sparse
 
 from causalmeta.cohorts.base import Built
 from causalmeta.cohorts.meps_files import FILES, PANEL_ZERO, TABLES, find_file, people_of, read_conditions
+from causalmeta.cohorts.study.diseases import family_of
 from causalmeta.data.cohort import Cohort, History, Role, Task
 from causalmeta.data.cohort_tables import read_predictor
 from causalmeta.data.errors import InputError, listing
@@ -25,23 +25,6 @@ REPORTS = ("flow",)
 PANELS = range(7, 16)
 FIRST_SYMPTOM = "780"
 """ICD-9 goes on with symptoms, injuries and reasons for contact, which are history but no diseases."""
-CHAPTERS = {
-    "001": "infectious",
-    "140": "neoplastic",
-    "240": "metabolic",
-    "280": "blood and immune",
-    "290": "mental",
-    "320": "neurological",
-    "360": "eye and ear",
-    "390": "cardiovascular",
-    "460": "respiratory",
-    "520": "digestive",
-    "580": "genitourinary",
-    "630": "other",
-    "680": "skin",
-    "710": "musculoskeletal",
-    "740": "other",
-}
 
 
 def _code(given: Any) -> str:
@@ -171,8 +154,7 @@ def _tasks(settings: Settings, codes: list[str], new_cases: np.ndarray) -> tuple
         raise InputError(f"No disease but the targets has {enough} new cases. Lower min_cases, or add panels.")
     roles: list[tuple[str, Role]] = [(code, "source") for code in sources]
     roles += [(code, "target") for code in targets]
-    starts = list(CHAPTERS)
-    return tuple(Task(code, role, group=CHAPTERS[starts[bisect(starts, code) - 1]]) for code, role in roles)
+    return tuple(Task(code, role, group=family_of(code, "icd9")) for code, role in roles)
 
 
 def _history(first: sparse.csr_array, codes: list[str], most: int) -> History:

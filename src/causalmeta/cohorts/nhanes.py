@@ -40,6 +40,7 @@ def _cycle_letter(name: Any) -> str:
 
 
 Diseases = Annotated[tuple[Annotated[str, BeforeValidator(_disease_name)], ...], COMMA_SEPARATED]
+UNLESS_AUTO = BeforeValidator(lambda given: () if given in ("auto", ["auto"]) else given)
 Cycles = Annotated[tuple[Annotated[str, BeforeValidator(_cycle_letter)], ...], COMMA_SEPARATED]
 
 
@@ -47,8 +48,8 @@ class Settings(BaseSettings):
     folder: Path = Path("resources/nhanes")
     cycles: Cycles = ()
     """Letters or years. If none is named, those in the folder; the workflow then downloads all six."""
-    sources: Diseases = ()
-    """If none is named, every disease that is not a target."""
+    sources: Annotated[Diseases, UNLESS_AUTO] = ()
+    """By default (`auto`), every disease that is not a target."""
     targets: Diseases = ()
     """If none is named, those of heart attack, stroke, emphysema and asthma that are not sources."""
     url: str = "https://wwwn.cdc.gov/Nchs/Data/Nhanes/Public/{year}/DataFiles/{name}.xpt"
@@ -68,7 +69,8 @@ def _tasks(settings: Settings) -> list[Task]:
     sources = settings.sources or [name for name in DISEASES if name not in targets]
     roles: list[tuple[str, Role]] = [(name, "source") for name in sources]
     roles += [(name, "target") for name in targets]
-    return [Task(name, role, DISEASES[name].description, DISEASES[name].group) for name, role in roles]
+    described = [(name, role, DISEASES[name]) for name, role in roles]
+    return [Task(name, role, d.description, d.group, (name, *d.icd10.split())) for name, role, d in described]
 
 
 def task_names(settings: Settings) -> list[str]:
@@ -97,6 +99,8 @@ def build(settings: Settings, seed: int) -> Built:
         history=_history(onsets),
         environment=people["cycle"].to_numpy(),
         id_column="SEQN",
+        vocabulary="icd10",
+        descriptions={name.upper(): disease.description for name, disease in DISEASES.items()},
         title=f"NHANES {'2007-2018' if len(cycles) == len(CYCLES) else ', '.join(map(years_of, cycles))}",
     )
     return Built(cohort, {"flow": _flow(len(surveyed), own_onsets)})

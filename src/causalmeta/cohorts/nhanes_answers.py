@@ -25,23 +25,24 @@ class Disease:
     age: str
     description: str
     group: str
+    icd10: str
 
 
 DISEASES = {
-    "diabetes": Disease("DIQ010", "DID040", "Diabetes of any type, outside pregnancy", "metabolic"),
-    "hypertension": Disease("BPQ020", "BPD035", "High blood pressure", "cardiovascular"),
-    "asthma": Disease("MCQ010", "MCQ025", "Asthma", "respiratory"),
-    "arthritis": Disease("MCQ160A", "MCQ180A", "Arthritis of any type", "musculoskeletal"),
-    "heart_failure": Disease("MCQ160B", "MCQ180B", "Congestive heart failure", "cardiovascular"),
-    "coronary_disease": Disease("MCQ160C", "MCQ180C", "Coronary heart disease", "cardiovascular"),
-    "angina": Disease("MCQ160D", "MCQ180D", "Angina pectoris", "cardiovascular"),
-    "heart_attack": Disease("MCQ160E", "MCQ180E", "Heart attack", "cardiovascular"),
-    "stroke": Disease("MCQ160F", "MCQ180F", "Stroke", "cardiovascular"),
-    "emphysema": Disease("MCQ160G", "MCQ180G", "Emphysema", "respiratory"),
-    "chronic_bronchitis": Disease("MCQ160K", "MCQ180K", "Chronic bronchitis", "respiratory"),
-    "liver_condition": Disease("MCQ160L", "MCQ180L", "Any liver condition", "digestive"),
-    "thyroid_problem": Disease("MCQ160M", "MCQ180M", "Any thyroid problem", "metabolic"),
-    "gout": Disease("MCQ160N", "MCQ180N", "Gout", "musculoskeletal"),
+    "diabetes": Disease("DIQ010", "DID040", "Diabetes of any type, outside pregnancy", "metabolic", "E10 E11 E14"),
+    "hypertension": Disease("BPQ020", "BPD035", "High blood pressure", "cardiovascular", "I10"),
+    "asthma": Disease("MCQ010", "MCQ025", "Asthma", "respiratory", "J45"),
+    "arthritis": Disease("MCQ160A", "MCQ180A", "Arthritis of any type", "musculoskeletal", "M06 M13 M19"),
+    "heart_failure": Disease("MCQ160B", "MCQ180B", "Congestive heart failure", "cardiovascular", "I50"),
+    "coronary_disease": Disease("MCQ160C", "MCQ180C", "Coronary heart disease", "cardiovascular", "I25"),
+    "angina": Disease("MCQ160D", "MCQ180D", "Angina pectoris", "cardiovascular", "I20"),
+    "heart_attack": Disease("MCQ160E", "MCQ180E", "Heart attack", "cardiovascular", "I21"),
+    "stroke": Disease("MCQ160F", "MCQ180F", "Stroke", "cardiovascular", "I63 I64"),
+    "emphysema": Disease("MCQ160G", "MCQ180G", "Emphysema", "respiratory", "J43"),
+    "chronic_bronchitis": Disease("MCQ160K", "MCQ180K", "Chronic bronchitis", "respiratory", "J42"),
+    "liver_condition": Disease("MCQ160L", "MCQ180L", "Any liver condition", "digestive", "K76"),
+    "thyroid_problem": Disease("MCQ160M", "MCQ180M", "Any thyroid problem", "metabolic", "E03 E05 E07"),
+    "gout": Disease("MCQ160N", "MCQ180N", "Gout", "musculoskeletal", "M10"),
 }
 _DIAGNOSES = [variable for disease in DISEASES.values() for variable in (disease.told, disease.age)]
 VARIABLES = {

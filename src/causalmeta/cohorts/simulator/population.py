@@ -1,6 +1,6 @@
 """People at baseline, distributed as in the paper's Table 3, and when they die or leave."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 
 import numpy as np
@@ -142,6 +142,19 @@ def draw_population(eligible: int, seed: int, sample: str, ineligible: int = 0) 
     matrix = np.column_stack([factors[name] for name in FACTORS]).astype(np.float32)
     return Population(
         baseline, age, matrix, centre, death.astype(np.int32), lost.astype(np.int32), fate == 6, fate == 0
+    )
+
+
+def with_loss(population: Population, yearly: float, per_decade: float, seed: int) -> Population:
+    """From 2011 on, a share `yearly` of people of 60 leave each year, and the hazard changes `per_decade` of age."""
+    if not yearly:
+        return population
+    hazard = -np.log1p(-yearly) * per_decade ** ((population.age - 60) / 10)
+    day = INDEX_DAY + stream(seed, "loss").exponential(size=len(population)) / hazard * DAYS_PER_YEAR
+    leaves = day < np.minimum(population.death, LAST_DAY)
+    lost = np.minimum(population.lost, np.where(leaves, day, NEVER).astype(np.int32))
+    return replace(
+        population, lost=lost, baseline=population.baseline.with_columns(as_dates(lost).alias(str(fields.LOST)))
     )
 
 

@@ -55,11 +55,14 @@ class World:
         return np.array([[each.causes.get(cause, 0.0) for cause in self.codes] for each in self.mechanisms.values()])
 
     def embeddings(self, design: Design) -> Embeddings:
-        """Each task's row of the graph, blank on its own axis. A list of codes gets the mean over their cases."""
+        """Each task's row of the graph, blank on its own axis. A list of codes gets the mean over their cases.
+
+        No disease causes an everyday complaint, so its row is zero.
+        """
         diseases = [disease for disease, _ in design.diseases]
         shares = np.array([each.share for each in self.mechanisms.values()])
         member = np.array([np.isin(self.codes, disease.categories) for disease in diseases])
-        values = (member * shares) @ self.graph / (member @ shares)[:, None]
+        values = (member * shares) @ self.graph / np.where(member.any(axis=1), member @ shares, 1)[:, None]
         named = {disease.codes: disease.name for disease in reversed(diseases)}
         return Embeddings.of(
             [disease.name for disease in diseases],

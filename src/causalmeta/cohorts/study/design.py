@@ -1,13 +1,12 @@
 """The settings of a study: its diseases, index date and horizon."""
 
-import calendar
 from datetime import date
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from causalmeta.cohorts.study.days import Day
-from causalmeta.cohorts.study.diseases import PAPER_SOURCES, PAPER_TARGETS, Disease, Diseases
+from causalmeta.cohorts.study.diseases import AUTO, PAPER_SOURCES, PAPER_TARGETS, Disease, Diseases
 from causalmeta.data.cohort import Role
 from causalmeta.data.names import repeated
 from causalmeta.data.settings import BaseSettings
@@ -15,37 +14,43 @@ from causalmeta.data.settings import BaseSettings
 
 class Design(BaseSettings):
     sources: Diseases = None
-    """Diseases to learn from. With neither `sources` nor `targets`, those of the paper's Table 4 apply."""
+    """Diseases to learn from. `auto`, the default beside `targets`, is every other code with `min_cases`.
+    With neither `sources` nor `targets`, those of the paper's Table 4 apply."""
     targets: Diseases = None
     """Diseases to adapt to."""
     index_date: Day = Field(date(2011, 1, 1), ge=date(1910, 1, 1), le=date(2200, 1, 1))
     """History ends the day before, and follow-up starts on it."""
     horizon_years: float = Field(6, ge=1 / 12, le=100)
     """A risk is the chance of a first diagnosis within this time, rounded to whole months."""
+    min_cases: int = Field(30, ge=1)
+    max_sources: int = Field(500, ge=1)
+    """`auto` keeps this many of the commonest codes."""
+    only: dict[str, str] = Field(default_factory=dict)
+    """Who can get a disease, as in `{C50: female, gout: smoking=current|previous, C61: everyone}`."""
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
-        if not self.diseases:
+        if any(disease.name == AUTO for disease in self.targets or ()):
+            raise ValueError("targets must be named; only sources can be auto.")
+        if not self.diseases and not self.automatic:
             raise ValueError("name at least one disease in sources or targets.")
         if twice := repeated(disease.name for disease, _ in self.diseases):
             raise ValueError(f"'{twice[0]}' is named twice. A disease is either a source or a target.")
         return self
 
     @property
+    def automatic(self) -> bool:
+        return bool(self.targets) if self.sources is None else any(each.name == AUTO for each in self.sources)
+
+    @property
     def diseases(self) -> list[tuple[Disease, Role]]:
+        """Those that are named."""
         sources, targets = self.sources, self.targets
         if sources is None and targets is None:
             sources = tuple(Disease(name=code, codes=(code,)) for code in PAPER_SOURCES)
             targets = tuple(Disease(name=code, codes=(code,)) for code in PAPER_TARGETS)
-        roles: list[tuple[Disease, Role]] = [(disease, "source") for disease in sources or ()]
+        roles: list[tuple[Disease, Role]] = [(disease, "source") for disease in sources or () if disease.name != AUTO]
         return roles + [(disease, "target") for disease in targets or ()]
-
-    @property
-    def end_date(self) -> date:
-        """The first day after follow-up."""
-        start = self.index_date
-        year, month = divmod(12 * start.year + start.month - 1 + round(12 * self.horizon_years), 12)
-        return date(year, month + 1, min(start.day, calendar.monthrange(year, month + 1)[1]))
 
     @property
     def task_names(self) -> list[str]:

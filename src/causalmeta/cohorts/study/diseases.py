@@ -8,11 +8,14 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, field_validator
 
 from causalmeta.cohorts.study.code_lists import CATEGORY, RANGE, codes_in_range, parse_code, read_code_list
+from causalmeta.data.errors import InputError
 from causalmeta.data.icd import title_of
 from causalmeta.data.settings import BaseSettings
 from causalmeta.data.workbooks import WORKBOOKS
 
 CODE_FILES = (".txt", ".csv", ".tsv", *WORKBOOKS)
+AUTO = "auto"
+"""Among the sources, stands for every code with enough new cases."""
 
 PAPER_SOURCES = {
     "E11": "Type 2 diabetes mellitus",
@@ -50,6 +53,23 @@ GROUP_STARTS = {
     "O00": "other",
 }
 """ICD-10's chapters by their first code, with the paper's merger of cardiovascular and metabolic disease."""
+ICD9_GROUP_STARTS = {
+    "001": "infectious",
+    "140": "neoplastic",
+    "240": "metabolic",
+    "280": "blood and immune",
+    "290": "mental",
+    "320": "neurological",
+    "360": "eye and ear",
+    "390": "cardiovascular",
+    "460": "respiratory",
+    "520": "digestive",
+    "580": "genitourinary",
+    "630": "other",
+    "680": "skin",
+    "710": "musculoskeletal",
+    "740": "other",
+}
 
 
 class Disease(BaseSettings):
@@ -62,10 +82,16 @@ class Disease(BaseSettings):
     @field_validator("codes", mode="before")
     @classmethod
     def _parse(cls, codes: Any) -> list[str]:
+        if codes in ([AUTO], (AUTO,)):
+            return [AUTO]
         if isinstance(codes, str | Path) and Path(codes).suffix.lower() in CODE_FILES:
             return read_code_list(Path(codes))
         listed = codes if isinstance(codes, list | tuple) else re.split("[+,]", str(codes or ""))
-        return list(dict.fromkeys(parse_code(code, f"entry {number}") for number, code in enumerate(listed, 1)))
+        return list(dict.fromkeys(cls.parse(code, f"entry {number}") for number, code in enumerate(listed, 1)))
+
+    @staticmethod
+    def parse(text: object, place: str) -> str:
+        return parse_code(text, place)
 
     @property
     def categories(self) -> list[str]:
@@ -84,11 +110,24 @@ class Disease(BaseSettings):
         known = (PAPER_SOURCES | PAPER_TARGETS).get("+".join(self.codes))
         return self.description or known or self.name
 
-    def family(self) -> str:
-        return self.group or GROUP_STARTS[max(start for start in GROUP_STARTS if start <= self.codes[0])]
+
+class LocalDisease(Disease):
+    """In whatever codes the records use."""
+
+    @staticmethod
+    def parse(text: object, place: str) -> str:
+        if text is None or not str(text).strip():
+            raise InputError(f"{place}: a blank is no code.")
+        return str(text).strip()
 
 
-def _spelt_out(given: Any) -> Any:
+def family_of(code: str, vocabulary: str) -> str:
+    """A clinical family, for a code of either ICD."""
+    starts = {"icd10": GROUP_STARTS, "icd9": ICD9_GROUP_STARTS}.get(vocabulary, {})
+    return starts.get(max((start for start in starts if start <= code), default=""), "") if code[1:2].isdigit() else ""
+
+
+def _spelt_out(given: Any, kind: type[Disease] = Disease) -> Any:
     """Accepts `[E11, ihd=I20+I25, {ihd: [I20, I25]}]` and `{ihd: [I20, I25], copd: {codes: [J44], group: lung}}`."""
     if given is None:
         return None
@@ -106,10 +145,17 @@ def _spelt_out(given: Any) -> Any:
                 diseases.append({"name": str(name), **details})
         else:
             name, equals, codes = (part.strip() for part in str(entry or "").partition("="))
+            if name.lower() == AUTO:
+                diseases.append({"name": AUTO, "codes": [AUTO]})
+                continue
             if not equals:
-                name, codes = name.upper(), parse_code(name, f"entry {len(diseases) + 1}")
-            diseases.append({"name": name, "codes": codes})
+                codes = kind.parse(name, f"entry {len(diseases) + 1}")
+                name = name.upper() if kind is Disease else name
+            diseases.append({"name": name, "codes": codes if equals else [codes]})
     return diseases
 
 
-Diseases = Annotated[tuple[Disease, ...] | None, BeforeValidator(_spelt_out)]
+Diseases = Annotated[tuple[Disease, ...] | None, BeforeValidator(lambda given: _spelt_out(given))]
+LocalDiseases = Annotated[
+    tuple[LocalDisease, ...] | None, BeforeValidator(lambda given: _spelt_out(given, LocalDisease))
+]

@@ -1,55 +1,87 @@
 """From dated records to a cohort: who is in it, and who counts as what for each disease."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from causalmeta.cohorts.base import Built
+from causalmeta.cohorts.study.auto_sources import choose_sources
+from causalmeta.cohorts.study.code_lists import RANGE
 from causalmeta.cohorts.study.design import Design
-from causalmeta.cohorts.study.diseases import Disease
+from causalmeta.cohorts.study.diseases import Disease, family_of
+from causalmeta.cohorts.study.follow_up import Window
 from causalmeta.cohorts.study.history import yearly_history
-from causalmeta.cohorts.study.records import NEVER, UNDATED, Events, People, Records, day_of
+from causalmeta.cohorts.study.onsets import Diagnoses
+from causalmeta.cohorts.study.records import DAYS_PER_YEAR, NEVER, People, Records, day_of
 from causalmeta.cohorts.study.reports import coincidence_table, disease_flow_table, flow_table
-from causalmeta.data.cohort import Cohort, Task
+from causalmeta.data.cohort import Cohort, Role, Task
 from causalmeta.data.disclosure import in_words
 from causalmeta.data.errors import InputError
+from causalmeta.data.outcomes import FollowUp
+from causalmeta.data.restrictions import restricted
+
+log = logging.getLogger(__name__)
 
 REPORTS = ("flow", "flow_by_disease", "near_coincident")
-NOT_COVERED = "records end before the horizon"
+NOT_COVERED = "records end before the index date"
+FEW_FOLLOWED = 0.05
 
 
 @dataclass(frozen=True)
-class Outcome:
-    labels: np.ndarray
-    not_counted: Mapping[str, np.ndarray]
-    """Disjoint masks of the people whose label is blank."""
-    died: np.ndarray
-    """Controls who died of something else within the horizon."""
+class Study:
+    records: Records
+    kept: np.ndarray
+    window: Window
+    diagnoses: Diagnoses
+
+    def outcome(self, name: str, codes: tuple[str, ...]) -> tuple[np.ndarray, np.ndarray, dict[str, np.ndarray]]:
+        """The onsets, the labels, and the people without a label by reason."""
+        onset = self.diagnoses.onsets(codes)[self.kept]
+        reasons = self.window.not_at_risk(onset)
+        blank = np.any(list(reasons.values()), axis=0)
+        if self.records.assessed:
+            examined = self.records.assessed.get(name)
+            reasons["not assessed"] = np.zeros_like(blank) if examined is None else ~blank & ~examined[self.kept]
+            blank |= reasons["not assessed"]
+        return onset, np.where(blank, np.float32("nan"), self.window.cases(onset)), reasons
+
+    def cases(self, name: str, codes: tuple[str, ...]) -> np.ndarray:
+        return self.outcome(name, codes)[1] == 1
 
 
 def build_cohort(records: Records, design: Design, reports: Mapping[str, pl.DataFrame] | None = None) -> Built:
-    people = records.people
-    kept, excluded = eligible(people, design)
-    diseases = [disease for disease, _ in design.diseases]
-    onsets = first_diagnoses(records.events, diseases, len(people))
-    outcomes = [outcome(onset[kept], people.death[kept], people.lost[kept], design) for onset in onsets]
-    listed = sorted({code for disease in diseases for code in disease.codes})
+    people, coding = records.people, records.coding
+    index = np.full(len(people), day_of(design.index_date), np.int32) if people.index is None else people.index
+    kept, excluded = eligible(people, index)
+    named = _as_recorded(design, records)
+    listed = {code for disease, _ in named for code in disease.codes}
+    window = _window(people, index, kept, design)
+    diagnoses = Diagnoses(records.events, len(people), coding, listed, everything=design.automatic)
+    study = Study(records, kept, window, diagnoses)
+    diseases = _with_automatic_sources(named, study, design) if design.automatic else named
+    labels, follow_up, flows = _outcomes([disease for disease, _ in diseases], study)
+    del study, diagnoses
+    row_of = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
+    start = design.index_date if people.index is None else "each person's index date"
     cohort = Cohort(
         ids=people.ids[kept],
         predictors={name: values[kept] for name, values in people.covariates.items()},
-        tasks=tuple(
-            Task(d.name, role, d.describe(), d.family(), tuple(code for code in listed if code.startswith(d.codes)))
-            for d, role in design.diseases
-        ),
-        labels=np.column_stack([each.labels for each in outcomes]),
-        history=yearly_history(records.events, np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32), design),
+        tasks=tuple(_task(disease, role, listed, records) for disease, role in diseases),
+        labels=labels,
+        history=yearly_history(records, row_of, design.index_date, listed),
         environment=None if people.environment is None else people.environment[kept],
-        title=f"{records.title}, risk over {design.horizon_years:g} years from {design.index_date}",
+        title=f"{records.title}, risk over {design.horizon_years:g} years from {start}",
         simulated=records.simulated,
+        follow_up=follow_up,
+        sampling_weights=None if people.weights is None else people.weights[kept],
+        vocabulary=coding.vocabulary,
+        units=records.units,
     )
-    flows = [({reason: int(mask.sum()) for reason, mask in o.not_counted.items()}, int(o.died.sum())) for o in outcomes]
+    described = {code: records.descriptions[code] for code in cohort.history.codes if code in records.descriptions}
+    cohort = restricted(replace(cohort, descriptions=described), design.only)
     tables = {
         "flow": flow_table(excluded, len(cohort)),
         "flow_by_disease": disease_flow_table(cohort, flows),
@@ -58,15 +90,22 @@ def build_cohort(records: Records, design: Design, reports: Mapping[str, pl.Data
     return Built(cohort, {**tables, **(reports or {})})
 
 
-def eligible(people: People, design: Design) -> tuple[np.ndarray, dict[str, int]]:
+def _as_recorded(design: Design, records: Records) -> list[tuple[Disease, Role]]:
+    """The named diseases, with their codes as the records spell them and the recorded ranges that they cover."""
+    ranges = sorted({code for part in records.events for code in part.codes if code.startswith(RANGE)})
+    return [
+        (d.model_copy(update={"codes": (*map(records.coding.spell, d.codes), *filter(d.covers, ranges))}), role)
+        for d, role in design.diseases
+    ]
+
+
+def eligible(people: People, index: np.ndarray) -> tuple[np.ndarray, dict[str, int]]:
     """The people of the cohort, and how many others each reason was the first to exclude."""
-    index = day_of(design.index_date)
     reasons = {
         **people.exclusions,
         "died before the index date": people.death < index,
         "lost to follow-up before the index date": people.lost < index,
-        # Keeping the cases among them, whose outcome is known, would inflate every risk.
-        NOT_COVERED: people.covered_until < day_of(design.end_date) - 1,
+        NOT_COVERED: people.covered_until < index,
     }
     kept, excluded = np.ones(len(people), bool), {}
     for reason, mask in reasons.items():
@@ -74,41 +113,74 @@ def eligible(people: People, design: Design) -> tuple[np.ndarray, dict[str, int]
         kept &= ~mask
     if not kept.any():
         counts = "; ".join(f"{reason}: {in_words(count)}" for reason, count in excluded.items() if count)
-        remedy = "Check index_date"
-        if excluded[NOT_COVERED]:
-            end = np.datetime64(int(people.covered_until.max()), "D")
-            remedy = (
-                f"The records count as complete until {end} at the latest; shorten horizon_years, or set the coverage"
-            )
-        raise InputError(
-            f"Nobody is left to follow from {design.index_date} to {design.end_date} ({counts}). {remedy}."
-        )
+        covered = f" {_coverage(people)}" if excluded[NOT_COVERED] else ""
+        raise InputError(f"Nobody is left to follow ({counts}). Check the index date.{covered}")
     return kept, excluded
 
 
-def first_diagnoses(events: Sequence[Events], diseases: Sequence[Disease], people: int) -> np.ndarray:
-    """(diseases, people): the day of the first record, `NEVER`, or `UNDATED` if one without a date could be first."""
-    onsets = np.full((len(diseases), people), NEVER, np.int32)
-    covers: dict[tuple[str, ...], np.ndarray] = {}
-    for part in (part for part in events if len(part)):
-        if part.codes not in covers:
-            covers[part.codes] = np.array([[d.covers(c) for c in part.codes] for d in diseases])
-        relevant = part.take(covers[part.codes].max(axis=0)[part.code])
-        for onset, covered in zip(onsets, covers[part.codes], strict=True):
-            own = relevant.take(covered[relevant.code])
-            np.minimum.at(onset, own.person, own.day)
-    return onsets
+def _coverage(people: People) -> str:
+    end = np.datetime64(int(people.covered_until.max()), "D")
+    return f"The records count as complete until {end} at the latest; set the coverage if they go on."
 
 
-def outcome(onset: np.ndarray, death: np.ndarray, lost: np.ndarray, design: Design) -> Outcome:
-    """1 for a first diagnosis within the horizon; 0 for none, also when death came first; blank when unknown."""
-    index, last_day = day_of(design.index_date), day_of(design.end_date) - 1
-    undated = onset == UNDATED
-    free = onset >= index
-    left = (lost < last_day) & (lost < death)
-    case = free & (onset <= np.where(left, lost, last_day))
-    unknown = free & ~case & left
-    control = free & ~case & ~left
-    labels = np.select([case, control], [1, 0], np.nan).astype(np.float32)
-    not_counted = {"prevalent": ~free & ~undated, "undated diagnosis": undated, "lost to follow-up": unknown}
-    return Outcome(labels, not_counted, control & (death <= last_day))
+def _window(people: People, index: np.ndarray, kept: np.ndarray, design: Design) -> Window:
+    seen_until = np.minimum(people.lost, people.covered_until)[kept]
+    window = Window.of(design.horizon_years, index[kept], people.death[kept], seen_until, people.index is not None)
+    followed = np.count_nonzero(~window.lost & ~window.died)
+    if window.lost.any() and not followed:
+        longest = np.floor(10 * (window.last - window.first + 1).max() / DAYS_PER_YEAR) / 10
+        covered = f" {_coverage(people)}" if people.covered_until.max() != NEVER else ""
+        raise InputError(
+            f"Nobody was followed for {design.horizon_years:g} years; the longest is about {longest:g}. "
+            f"Shorten horizon_years.{covered}"
+        )
+    if followed < FEW_FOLLOWED * window.lost.sum():
+        log.warning("Few people (%s) were followed to the horizon, so risks there are uncertain.", in_words(followed))
+    return window
+
+
+def _with_automatic_sources(
+    named: list[tuple[Disease, Role]], study: Study, design: Design
+) -> list[tuple[Disease, Role]]:
+    records, diagnoses = study.records, study.diagnoses
+    taken = {records.coding.category(code) for disease, _ in named for code in disease.codes}
+    taken |= {records.coding.spell(name) for name in (*design.task_names, *records.assessed)}
+    codes = choose_sources(
+        [code for code in diagnoses.categories if diagnoses.records([code]) >= design.min_cases],
+        lambda code: study.cases(code, (code,)),
+        {disease.name: study.cases(disease.name, disease.codes) for disease, role in named if role == "target"},
+        taken,
+        design,
+    )
+    if not codes and not named:
+        raise InputError(f"No code has {design.min_cases} new cases. Lower min_cases, or name the diseases.")
+    found = [Disease.model_construct(name=records.names.get(code, code), codes=(code,)) for code in codes]
+    return sorted([*named, *((disease, "source") for disease in found)], key=lambda entry: entry[1] == "target")
+
+
+def _outcomes(diseases: list[Disease], study: Study) -> tuple[np.ndarray, FollowUp, list[dict[str, int]]]:
+    window, flows = study.window, []
+    shape = len(window.first), len(diseases)
+    labels, years, died = (np.empty(shape, kind, order="F") for kind in (np.float32, np.float32, np.bool_))
+    for place, disease in enumerate(diseases):
+        onset, own, reasons = study.outcome(disease.name, disease.codes)
+        labels[:, place], died[:, place] = own, window.died & (own == 0)
+        years[:, place] = np.where(np.isnan(own), np.nan, window.years(onset))
+        flows.append({reason: int(mask.sum()) for reason, mask in reasons.items()})
+        if recruited := flows[-1].get("recruited for it"):
+            log.warning(
+                "%s: %d diagnoses fall on the index date itself, and count as prevalent.", disease.name, recruited
+            )
+    return labels, FollowUp(window.horizon, years, died), flows
+
+
+def _task(disease: Disease, role: Role, listed: set[str], records: Records) -> Task:
+    coding = records.coding
+    codes = sorted(
+        {*disease.codes, *(code for code in listed if not set(disease.codes).isdisjoint(coding.above(code)))}
+    )
+    given = records.descriptions.get(disease.codes[0]) if len(disease.codes) == 1 else None
+    description = disease.description or given or disease.describe()
+    return Task(
+        disease.name, role, description, disease.group or family_of(disease.codes[0], coding.vocabulary), tuple(codes)
+    )

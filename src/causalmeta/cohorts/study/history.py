@@ -1,38 +1,43 @@
 """Yearly counts of the codes recorded before the index date."""
 
-from collections.abc import Collection, Sequence
-from datetime import timedelta
+from collections.abc import Collection
+from dataclasses import replace
+from datetime import date, timedelta
 
 import numpy as np
 
-from causalmeta.cohorts.study.design import Design
-from causalmeta.cohorts.study.diseases import CATEGORY
-from causalmeta.cohorts.study.records import UNDATED, Events, day_of
+from causalmeta.cohorts.study.records import RELATIVE_INDEX, UNDATED, Records, day_of
 from causalmeta.data.cohort import History
 
 PEOPLE_PER_PASS = 100_000
 
 
-def history_code(code: str, listed: Collection[str]) -> str:
-    """A diagnosis is cut to three characters, or to the longest code of a disease's list that covers it."""
-    if ":" in code:
-        return code
-    return next((code[:n] for n in range(len(code), CATEGORY, -1) if code[:n] in listed), code[:CATEGORY])
+def yearly_history(records: Records, row_of: np.ndarray, index_date: date, listed: Collection[str]) -> History:
+    """A code counts once a day, however many episodes or sources repeat it. `row_of` is -1 for people left out.
+
+    Years are the calendar's, or with each person's own index date run up to 0, the year that ends with it.
+    """
+    if records.people.index is None:
+        return _calendar_history(records, row_of, index_date, listed, np.zeros(len(row_of), np.int32))
+    history = _calendar_history(records, row_of, RELATIVE_INDEX, listed, day_of(RELATIVE_INDEX) - records.people.index)
+    return replace(history, year=history.year - history.last_year, last_year=0)
 
 
-def yearly_history(events: Sequence[Events], row_of: np.ndarray, design: Design) -> History:
-    """A code counts once a day, however many episodes or sources repeat it. `row_of` is -1 for people left out."""
-    listed = {code for disease, _ in design.diseases for code in disease.codes}
-    shortened = {code: history_code(code, listed) for code in {code for part in events for code in part.codes}}
+def _calendar_history(
+    records: Records, row_of: np.ndarray, index_date: date, listed: Collection[str], shift: np.ndarray
+) -> History:
+    events = records.events
+    shortened = {code: records.coding.shorten(code, listed) for code in {c for part in events for c in part.codes}}
     codes = sorted(set(shortened.values()))
     place = {code: number for number, code in enumerate(codes)}
-    index = day_of(design.index_date)
-    last_year = (design.index_date - timedelta(days=1)).year
+    index = day_of(index_date)
+    last_year = (index_date - timedelta(days=1)).year
 
     # One sortable number per event, (row, year, code, day of the year), grouped so that each sort stays small.
     passes: list[list[np.ndarray]] = [[] for _ in range(0, row_of.max() + 1, PEOPLE_PER_PASS)]
     for part in events:
-        part = part.take((part.day < index) & (part.day != UNDATED) & (row_of[part.person] >= 0))
+        day = part.day + shift[part.person]
+        part = replace(part, day=day).take((day < index) & (part.day != UNDATED) & (row_of[part.person] >= 0))
         if not len(part):
             continue
         first = part.day.min()

@@ -8,12 +8,16 @@ from typing import Self
 import numpy as np
 import polars as pl
 
+from causalmeta.cohorts.study.coding import Coding
+
 NEVER = np.iinfo(np.int32).max
 UNDATED = np.iinfo(np.int32).min
 SIMULATED_MARK = "SIMULATED.md"
 """The file by which an export says that the simulator wrote it."""
 SIMULATED_TITLE = "the simulated biobank"
 EPOCH = date(1970, 1, 1)
+RELATIVE_INDEX = date(2001, 1, 1)
+"""Stands for the index date where only the days from it matter."""
 DAYS_PER_YEAR = 365.25
 STRAY_DATES, SLACK_DAYS = 10, 31
 
@@ -41,7 +45,7 @@ class Events:
     code: np.ndarray
     """Positions in `codes`."""
     codes: tuple[str, ...]
-    """Diagnoses are undotted ICD-10 at full length. Everything else has a prefix with a colon, as BNF:020201 has."""
+    """At full length, as `Coding` spells them."""
 
     def __len__(self) -> int:
         return len(self.person)
@@ -63,6 +67,9 @@ class People:
     """The last day for which the source of diagnoses is complete."""
     exclusions: Mapping[str, np.ndarray] = field(default_factory=dict)
     """The source's own reasons to leave people out, as masks."""
+    index: np.ndarray | None = None
+    """The first day of follow-up, where each person has their own."""
+    weights: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -74,6 +81,13 @@ class Records:
     events: Sequence[Events]
     title: str
     simulated: bool = False
+    coding: Coding = field(default_factory=Coding)
+    assessed: Mapping[str, np.ndarray] = field(default_factory=dict)
+    """For each task that routine records miss, who was examined for it."""
+    names: Mapping[str, str] = field(default_factory=dict)
+    """Of codes, as the user spells them."""
+    descriptions: Mapping[str, str] = field(default_factory=dict)
+    units: Mapping[str, str] = field(default_factory=dict)
 
 
 def records_end(events: Sequence[Events], enough: int) -> int:

@@ -25,17 +25,22 @@ def flow_table(excluded: Mapping[str, int], remaining: int) -> pl.DataFrame:
     return pl.DataFrame([*rows, ("in the cohort", cell(remaining))], ["step", "people"], orient="row")
 
 
-def disease_flow_table(cohort: Cohort, flows: Sequence[tuple[Mapping[str, int], int]]) -> pl.DataFrame:
-    """`flows` holds, for each task, the people who do not count by reason, and the controls who died."""
+def disease_flow_table(cohort: Cohort, flows: Sequence[Mapping[str, int]]) -> pl.DataFrame:
+    """`flows` holds, for each task, the people who do not count by reason, but for those who cannot get it."""
     rows = []
-    for task, labels, (not_counted, died) in zip(cohort.tasks, cohort.labels.T, flows, strict=True):
+    for place, (task, flow) in enumerate(zip(cohort.tasks, flows, strict=True)):
+        outcomes = cohort.outcomes[:, place]
+        counted, controls, lost = (int(np.sum(m)) for m in (outcomes.counted, outcomes.labels == 0, outcomes.lost))
+        died = int(outcomes.follow_up.died.sum()) if outcomes.follow_up else 0
+        not_counted = {**flow, "cannot get it": len(cohort) - counted - sum(flow.values())}
         counts = list(not_counted.values())
-        counted, controls = len(cohort) - sum(counts), int((labels == 0).sum())
         parts = [None] * len(counts) if cell(counted) == HIDDEN else hide_parts(counts)
+        ends = hide_parts([died, lost, controls - died - lost])[:2]
         rows.append(
             {"task": task.name}
             | dict(zip(not_counted, map(cell, parts), strict=True))
-            | {"counted": cell(counted, sum(counts)), "of whom died of another cause": cell(died, controls - died)}
+            | {"counted": cell(counted, sum(counts))}
+            | dict(zip(("of whom died of another cause", "of whom lost to follow-up"), map(cell, ends), strict=True))
         )
     return pl.DataFrame(rows)
 
@@ -45,7 +50,8 @@ def coincidence_table(cohort: Cohort) -> pl.DataFrame:
 
     The overlap is the larger of the shares of one disease's cases that are also cases of the other.
     """
-    cases = {name: cohort.labels_of(name) == 1 for name in cohort.task_names}
+    cases = {name: labels == 1 for name, labels in zip(cohort.task_names, cohort.labels.T, strict=True)}
+    codes = {task.name: set(task.codes) for task in cohort.tasks}
     totals = {name: np.count_nonzero(mask) for name, mask in cases.items()}
     rows = []
     for target in cohort.targets:
@@ -55,7 +61,7 @@ def coincidence_table(cohort: Cohort) -> pl.DataFrame:
             overlaps[source] = np.count_nonzero(cases[source] & cases[target]) / fewer if fewer >= OVERLAP_NEEDS else -1
         closest = max(overlaps, key=overlaps.__getitem__, default=None)
         for source, overlap in overlaps.items():
-            shared = bool(set(cohort.task(source).codes) & set(cohort.task(target).codes))
+            shared = bool(codes[source] & codes[target])
             flagged = shared or overlap >= COINCIDENT
             if flagged:
                 log.warning("Source %s and target %s nearly coincide, which flatters transfer.", source, target)
