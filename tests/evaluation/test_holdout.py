@@ -1,8 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
+import pytest
 from worlds import SOURCES, clinic
 
 from causalmeta.data.split import Split
-from causalmeta.evaluation.holdout import hold_out, in_fold, label_draws
+from causalmeta.evaluation.holdout import disease_folds, hold_out, in_fold, label_draws, parse_budget, scorable_targets
 from causalmeta.evaluation.placements import from_rows, placements_frame, placements_of
 
 COHORT, Z = clinic()
@@ -46,3 +49,25 @@ def test_controls_misplace_the_target_and_survive_their_table():
     np.testing.assert_array_equal(oracle, Z.values[-1])
     assert shuffled.tolist() in sources.tolist()
     np.testing.assert_allclose((flipped + oracle) / 2, sources.mean(axis=0))
+
+
+def test_a_budget_in_cases_ends_on_that_case_or_takes_everyone():
+    budgets = [parse_budget(text) for text in ("0 cases", "1case", "5 Cases", "1,000 cases")]
+    draws = label_draws(COHORT, "A", budgets, repeats=1, seed=0)
+    labels = COHORT.labels_of("A")
+    assert [labels[rows].sum() for rows in draws.values()] == [0, 1, 5, np.nansum(labels)]
+    one_fewer = label_draws(COHORT, "A", [len(draws["5 cases", 0]) - 1], repeats=1, seed=0)
+    assert [labels[rows].sum() for rows in one_fewer.values()] == [4]
+    with pytest.raises(ValueError, match="5 cases"):
+        parse_budget("-3")
+
+
+def test_folds_make_every_disease_a_target_once():
+    folds = [in_fold(COHORT, fold) for fold in disease_folds(COHORT.task_names, 2)]
+    assert [(fold.targets, fold.sources) for fold in folds] == [(list("ACT"), list("BD")), (list("BD"), list("ACT"))]
+
+
+def test_one_site_can_be_the_test_if_it_has_enough_cases():
+    cohort = replace(COHORT, environment=np.where(np.arange(len(COHORT)) < 8, "Oban", "Leeds"))
+    assert Split.by_site(cohort, "oban").test.sum() == 8
+    assert [scorable_targets(cohort, Split.by_site(cohort, site)) for site in ("Oban", "Leeds")] == [[], ["T"]]

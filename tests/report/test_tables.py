@@ -14,7 +14,7 @@ def test_a_users_text_stays_text_and_simulated_data_say_so(tmp_path):
     Table(pl.DataFrame({"task": [NASTY], "auroc": [0.81234]}), "A caption.").save(tmp_path / "t", RUN)
     csv, markdown, latex = ((tmp_path / f"t.{suffix}").read_text() for suffix in ("csv", "md", "tex"))
     assert csv.splitlines()[1].startswith("'=")
-    assert read_table(tmp_path / "t.csv").frame.row(0) == (NASTY, "0.81234", "simulated")
+    assert read_table(tmp_path / "t.csv").frame.row(0) == (NASTY, "0.8123", "simulated")
     assert r"| =a\|b_c \& 5% \<b\>\$\\input{x}\$ | 0.812 |" in markdown
     assert r"=a\textbar{}b\_c \& 5\% \textless{}b\textgreater{}\$\textbackslash{}input\{x\}\$ & 0.812" in latex
     assert all("Simulated data: a test; 2 seeds." in text for text in (markdown, latex))
@@ -23,7 +23,7 @@ def test_a_users_text_stays_text_and_simulated_data_say_so(tmp_path):
 def test_captions_name_short_budgets_and_targets_that_were_left_out():
     run = Run("a test", False, 2, pl.DataFrame({"task": ["A", "B", "C"], "role": "target"}))
     trials = {"task": ["A", "A", "B"], "seed": [0, 1, 0], "labels": [100, 100, 70], "budget": "100"}
-    notes = caveats(run, pl.DataFrame(trials | {"learner": "logistic", "origin": "none"}))
+    notes = caveats(run, pl.DataFrame(trials | {"learner": "logistic", "origin": "none", "repeat": 0, "cases": 9}))
     assert "training labels of B, and is cut to as few as 70" in notes and "controls: B, C." in notes
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.cohort_tables import read_ids
 from causalmeta.data.errors import InputError
+from causalmeta.data.names import position
 from causalmeta.data.randomness import lottery
 from causalmeta.data.tables import TableLike, read_table
 
@@ -30,6 +31,15 @@ class Split:
     def draw(cls, cohort: Cohort, test_fraction: float, seed: int) -> Self:
         """By identifier alone: no label, row order or other person moves anyone across."""
         test = lottery(cohort.ids, seed, "test") < test_fraction
+        return cls(test, ~test)
+
+    @classmethod
+    def by_site(cls, cohort: Cohort, site: str) -> Self:
+        """The people of one environment are the test."""
+        if cohort.environment is None:
+            raise InputError("Leaving a site out needs an `environment` column that gives each person's site.")
+        sites, number = np.unique(cohort.environment.astype(str), return_inverse=True)
+        test = number == position(str(site), sites.tolist(), "site")
         return cls(test, ~test)
 
     @classmethod

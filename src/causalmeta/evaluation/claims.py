@@ -74,6 +74,7 @@ class People(Worlds):
     """One cohort, whose seeds share their people. Results are the mean and then its bootstrap resamples."""
 
     resamples: pl.DataFrame
+    """As `intervals.with_label_draws` gives them."""
 
     def score(self, metric: str, variant: Variant, task: str | None = None, questions: int | None = None) -> np.ndarray:
         seeds = super().score(metric, variant, task, questions)

@@ -1,74 +1,100 @@
 """Who an experiment trains on, whose labels it may spend, and who it is scored on."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from typing import Any
 
 import numpy as np
 import polars as pl
 
-from causalmeta.data.cohort import Cohort, is_categorical
+from causalmeta.data.cohort import Cohort
 from causalmeta.data.embeddings import Embeddings
 from causalmeta.data.errors import InputError
-from causalmeta.data.names import fold
+from causalmeta.data.outcomes import FollowUp, Outcomes
 from causalmeta.data.randomness import lottery
 from causalmeta.data.split import Split
+from causalmeta.evaluation.shareable import publishable
+from causalmeta.evaluation.subgroups import Subgroups, group_people
+from causalmeta.evaluation.truth import Truth, loss_covariates
 
 ALL = "all"
 Budget = int | str
-"""A number of labelled people, or "all"."""
+"""A number of labelled people, "5 cases" (people in random order up to the fifth case), or "all"."""
+UNDRAWN = ("0", ALL)
+"""The budgets that leave nothing to chance."""
+GROUP = "group: "
 
 
 @dataclass(frozen=True)
 class Holdout:
     train: Cohort
     test: Cohort
-    """Every label is replaced by 0, which shows who counts for a task and nothing else."""
+    """Without times, and with every label replaced by 0, which shows who counts for a task and nothing else."""
     outcomes: pl.DataFrame
     """The test people's real labels, under their tasks' names; for scoring alone."""
     people: pl.DataFrame
-    """The test people's `row` in the whole cohort, and their subgroups."""
+    """Their `row` in the whole cohort, and what else `truth_of` and `groups_of` read; for scoring alone."""
 
 
-def hold_out(cohort: Cohort, split: Split) -> Holdout:
+def hold_out(cohort: Cohort, split: Split, subgroups: Subgroups = None) -> Holdout:
     if split.test.all() or not split.test.any():
         raise InputError("The split leaves nobody to train on or nobody to test on. Change it.")
     labels = cohort.labels.copy()
     labels[~split.adaptable[:, None] & np.isin(cohort.task_names, cohort.targets)] = np.nan
     test = cohort.take(split.test)
+    people = {"row": np.flatnonzero(split.test)}
+    people |= {GROUP + name: groups[split.test] for name, groups in group_people(cohort, subgroups).items()}
+    if test.sampling_weights is not None:
+        people["weight"] = test.sampling_weights
+    if (times := test.follow_up) is not None:
+        people |= {"horizon": np.full(len(test), times.horizon), "years": times.years, "died": times.died}
+        if test.outcomes.lost.any() and (covariates := loss_covariates(test)).size:
+            people["covariates"] = covariates
     return Holdout(
         train=replace(cohort, labels=labels).take(split.train),
-        test=replace(test, labels=test.labels * 0),
+        test=replace(test, labels=test.labels * 0, follow_up=None),
         outcomes=pl.DataFrame(test.labels, schema=test.task_names, orient="row"),
-        people=pl.DataFrame({"row": np.flatnonzero(split.test), **_subgroups(cohort, split.test)}),
+        people=pl.DataFrame(people),
     )
 
 
-def _subgroups(cohort: Cohort, people: np.ndarray) -> dict[str, pl.Series]:
-    """Sex, and age in thirds of the whole cohort, where predictors have those names."""
-    predictors = {fold(name): values for name, values in cohort.predictors.items()}
-    groups = {}
-    if (sex := predictors.get("sex")) is not None:
-        values = (
-            pl.Series(sex[people], dtype=pl.String) if is_categorical(sex) else pl.Series(sex[people]).fill_nan(None)
-        )
-        groups["sex"] = values.cast(pl.String).str.strip_suffix(".0").replace("", None)
-    if (age := predictors.get("age")) is not None and not is_categorical(age) and np.isfinite(age).any():
-        young, old = np.nanquantile(age, [1 / 3, 2 / 3])
-        young, old = (round(cut, 0 if old - young > 2 else 2) for cut in (young, old))
-        bands = [age[people] < young, age[people] < old, age[people] >= old]
-        names = [f"under {young:g}", f"{young:g} to under {old:g}", f"{old:g} and over"]
-        groups["age"] = pl.Series(np.select(bands, names, "")).replace("", None)
-    return groups
+def truth_of(task: str, outcomes: pl.DataFrame, people: pl.DataFrame) -> Truth:
+    """From the frames of a `Holdout`."""
+    follow_up = None
+    if "years" in people:
+        times = people.select(pl.col("years", "died").arr.get(outcomes.get_column_index(task)))
+        follow_up = FollowUp(people["horizon"][0], times["years"].to_numpy(), times["died"].to_numpy())
+    weights, covariates = (people[name].to_numpy() if name in people else None for name in ("weight", "covariates"))
+    return Truth.of(Outcomes(outcomes[task].to_numpy(), follow_up), weights, covariates)
 
 
-def in_fold(cohort: Cohort, held_out: str | None) -> Cohort:
-    """With one disease held out, it is the only target and every other is a source."""
+def groups_of(people: pl.DataFrame) -> dict[str, np.ndarray]:
+    named = (column for column in people if column.name.startswith(GROUP))
+    return {column.name.removeprefix(GROUP): column.to_numpy().astype(str) for column in named}
+
+
+def scorable_targets(cohort: Cohort, split: Split) -> list[str]:
+    """The targets with enough cases and controls among the test people for their scores to be shared."""
+    return [task for task in cohort.targets if publishable(Truth.of(cohort.outcomes_of(task)[split.test]))]
+
+
+def disease_folds(diseases: Sequence[str], folds: int) -> list[list[str]]:
+    """Dealt out in the order of their names, so that every fold gets diseases from every chapter."""
+    if not 2 <= folds <= len(diseases):
+        raise InputError(f"Cannot make {folds} folds of {len(diseases)} diseases. Choose from 2 to their number.")
+    return [sorted(diseases)[first::folds] for first in range(folds)]
+
+
+def in_fold(cohort: Cohort, held_out: str | Sequence[str] | None) -> Cohort:
+    """With diseases held out, they are the only targets and every other is a source."""
     if held_out is None:
         if not cohort.targets:
             raise InputError("The cohort has no target task. Name one under `targets`, or set `leave_one_out: true`.")
         return cohort
-    target = cohort.task(held_out).name
-    return cohort.with_roles([name for name in cohort.task_names if name != target], [target])
+    targets = [cohort.task(name).name for name in ([held_out] if isinstance(held_out, str) else held_out)]
+    return cohort.with_roles([name for name in cohort.task_names if name not in targets], targets)
 
 
 def require_training_labels(embeddings: Embeddings, train: Cohort) -> None:
@@ -81,20 +107,46 @@ def require_training_labels(embeddings: Embeddings, train: Cohort) -> None:
             )
 
 
+def parse_budget(value: Any) -> Budget:
+    """In its one spelling."""
+    text = str(value).strip().lower().replace(",", "")
+    if text == ALL:
+        return ALL
+    if not (found := re.fullmatch(r"(\d+)[ _-]*(cases?|people|labels?)?", text)):
+        raise ValueError(
+            f"'{value}' is no label budget. Write a number of people, as 300, of cases, as 5 cases, or all"
+        )
+    count = int(found[1])
+    return f"{count} case{'s' * (count > 1)}" if count and "case" in text else count
+
+
+def cases_in(budget: Budget) -> int | None:
+    """None unless it is given in cases."""
+    return int(str(budget).split()[0]) if "case" in str(budget) else None
+
+
 def label_draws(
     cohort: Cohort, task: str, budgets: list[Budget], repeats: int, seed: int
 ) -> dict[tuple[str, int], np.ndarray]:
     """The rows labelled under each (budget, repeat). Larger budgets extend smaller ones, and all methods share them."""
-    labelled = np.flatnonzero(~np.isnan(cohort.labels_of(task)))
+    labels = cohort.labels_of(task)
+    labelled = np.flatnonzero(~np.isnan(labels))
 
     @cache
     def order(repeat: int) -> np.ndarray:
         return labelled[np.argsort(lottery(cohort.ids[labelled], seed, "labels", task, repeat))]
 
+    def draw(budget: Budget, repeat: int) -> np.ndarray:
+        if str(budget) in UNDRAWN:
+            return labelled if budget == ALL else labelled[:0]
+        cases = cases_in(budget)
+        people = int(budget) if cases is None else np.searchsorted(np.cumsum(labels[order(repeat)]), cases) + 1
+        return np.sort(order(repeat)[:people])
+
     return {
-        (str(budget), repeat): labelled if budget == ALL else np.sort(order(repeat)[: int(budget)])
+        (str(budget), repeat): draw(budget, repeat)
         for budget in budgets
-        for repeat in range(1 if budget in (0, ALL) else repeats)
+        for repeat in range(1 if str(budget) in UNDRAWN else repeats)
     }
 
 

@@ -1,7 +1,8 @@
 """From one method's predictions to result tables that hold nothing about individuals. Test labels end here."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,108 +11,128 @@ import polars as pl
 from causalmeta.data.disclosure import MIN_CELL
 from causalmeta.data.errors import InputError
 from causalmeta.data.randomness import stream
-from causalmeta.evaluation import metrics
+from causalmeta.evaluation import metrics, shareable
+from causalmeta.evaluation.holdout import groups_of, truth_of
 from causalmeta.evaluation.influence import influences
+from causalmeta.evaluation.intervals import RESAMPLED
+from causalmeta.evaluation.subgroups import Group, shareable_groups
 from causalmeta.evaluation.truth import Truth
 
-CALIBRATION_BINS = 10
-THRESHOLDS = np.array([0.25, 0.5, 1, 1.5, 2, 3, 4, 5, 6, 8, 10, 12, 15, 20, 25, 30, 40, 50, 60, 70, 80]) / 100
 TABLES = ("metrics", "subgroups", "calibration", "decisions", "resamples")
+WITH_ERRORS = ("auroc", "log_loss", "brier", "calibration_slope", "calibration_intercept")
+"""The scores whose standard error each trial gives. That of sensitivity or PPV would give a small cell away."""
+MOST_CURVES = 60
+"""Calibration curves for a method at one budget; a figure could show no more."""
 
 Row = dict[str, Any]
 
 
 class Scorer:
-    """The test people of one seed."""
+    """The test people of one seed, from the frames of a `Holdout`."""
 
     def __init__(self, outcomes: pl.DataFrame, people: pl.DataFrame, resamples: int) -> None:
-        self.outcomes, self.people = outcomes, people
+        self.outcomes, self.people, self.groups = outcomes, people, groups_of(people)
         # A person keeps their weights in every task, method and seed, which is what pairs the bootstrap.
         rows = people["row"].to_numpy()
         self.weights = np.empty((len(rows), resamples), np.float32)
         for resample in range(resamples):
             self.weights[:, resample] = stream(0, "bootstrap", resample).poisson(1.0, rows.max() + 1)[rows]
         self.frames: dict[str, list[pl.DataFrame]] = {name: [] for name in TABLES}
+        self.weighed: dict[str, tuple[Truth, list[Group]]] = {}
 
     def add(self, method: Row, predictions: pl.DataFrame) -> None:
         """Score one method. A task with too few test cases or controls to publish is left out."""
-        tables: dict[str, list[Row]] = {name: [] for name in TABLES}
-        pooled = defaultdict(list)
-        for (task,), trials in predictions.group_by("task", maintain_order=True):
-            counted = self.outcomes[task].is_not_nan().to_numpy()
-            labels = self.outcomes[task].to_numpy()[counted]
-            if not _publishable(labels):
-                continue
-            weights, groups = self.weights[counted], list(_subgroups(self.people.filter(counted), labels))
-            for trial, risks in zip(trials.drop("risk").iter_rows(named=True), trials["risk"], strict=True):
-                risk = risks.to_numpy()
-                tables["metrics"].append(trial | metrics.score(labels, risk))
-                if trial["questions"] is None:
-                    tables["subgroups"] += [trial | name | metrics.score(labels[m], risk[m]) for name, m in groups]
-                    pooled[trial["budget"]].append((labels, risk, _resampled(labels, risk, weights)))
-        for budget, parts in pooled.items():
-            labels, risk = (np.concatenate([part[column] for part in parts]) for column in (0, 1))
-            repeats = predictions.filter(budget=budget)["repeat"].n_unique()
-            tables["calibration"] += [{"budget": budget} | row for row in _calibration(labels, risk, repeats)]
-            tables["decisions"] += [{"budget": budget} | row for row in _decisions(labels, risk)]
-            tables["resamples"] += [{"budget": budget} | row for row in _resamples([part[2] for part in parts])]
-        if not pooled:
+        tasks = [task for task in predictions["task"].unique() if shareable.publishable(self._weigh(task)[0])]
+        if not tasks:
             raise InputError(
-                f"No target has {MIN_CELL} cases and {MIN_CELL} controls among the test people to score on."
+                f"No target has {MIN_CELL} cases and {MIN_CELL} controls among the test people to score on. "
+                "With so few labels, cross-validate with `causalmeta assess`."
             )
-        for name, rows in tables.items():
-            frame = pl.DataFrame(
-                [method | row for row in rows], schema=None if rows else list(method), infer_schema_length=None
-            )
-            self.frames[name].append(frame)
+        for (budget,), trials in predictions.filter(pl.col("task").is_in(tasks)).group_by(
+            "budget", maintain_order=True
+        ):
+            for name, rows in self._score_budget(trials).items():
+                about = method | {"budget": budget}
+                frame = pl.DataFrame([about | row for row in rows] or [about], infer_schema_length=None)
+                self.frames[name].append(frame if rows else frame.clear())
 
     def tables(self) -> dict[str, pl.DataFrame]:
         return {name: pl.concat(frames, how="diagonal_relaxed").fill_nan(None) for name, frames in self.frames.items()}
 
+    def _weigh(self, task: str) -> tuple[Truth, list[Group]]:
+        if task not in self.weighed:
+            truth = truth_of(task, self.outcomes, self.people)
+            groups = shareable_groups(truth, self.groups)
+            # The covariates have done their work, and a copy for each task and group would fill the memory.
+            groups = [group._replace(truth=group.truth and replace(group.truth, covariates=None)) for group in groups]
+            self.weighed[task] = replace(truth, covariates=None), groups
+        return self.weighed[task]
 
-def _publishable(labels: np.ndarray, repeats: int = 1) -> bool:
-    return bool(min(labels.sum(), len(labels) - labels.sum()) >= MIN_CELL * repeats)
+    def _score_budget(self, trials: pl.DataFrame) -> dict[str, list[Row]]:
+        tables: dict[str, list[Row]] = {name: [] for name in TABLES}
+        means, decisions = _MeanInfluence(len(self.people)), defaultdict(list)
+        finished = np.flatnonzero(trials["questions"].is_null().to_numpy())
+        drawn = set(stream(0, "curves").permutation(finished)[:MOST_CURVES])
+        for number, trial in enumerate(trials.drop("risk").iter_rows(named=True)):
+            truth, groups = self._weigh(trial["task"])
+            risk, rows = truth.risks(trials["risk"][number].to_numpy()), np.flatnonzero(truth.counted)
+            scores, moves = _score(truth, risk)
+            tables["metrics"].append(trial | scores)
+            if trial["questions"] is not None:
+                continue
+            means.add(None, rows, moves)
+            for group in groups:
+                row = trial | {"variable": group.variable, "group": group.name, "note": group.note}
+                if group.truth:
+                    scores, moves = _score(group.truth, risk[group.truth.counted])
+                    means.add((group.variable, group.name), rows[group.truth.counted], moves)
+                tables["subgroups"].append(row | (scores if group.truth else dict.fromkeys(scores, np.nan)))
+            decisions[trial["task"]].append(shareable.decision_curve(truth, risk))
+            if number in drawn:
+                curve = shareable.calibration_curve(truth, risk)["predicted", "observed"]
+                tables["calibration"] += [trial | point for point in curve.to_dicts()]
+        for row in tables["subgroups"]:
+            row |= means.errors((row["variable"], row["group"]))
+        for task, curves in decisions.items():
+            mean = pl.concat(curves).group_by("threshold", maintain_order=True).mean()
+            tables["decisions"] += [{"task": task} | point for point in mean.to_dicts()]
+        if len(finished):
+            tables["resamples"] = list(self._resamples([tables["metrics"][at] for at in finished], means))
+        return tables
+
+    def _resamples(self, trials: list[Row], means: "_MeanInfluence") -> Iterator[Row]:
+        """Each resample's mean over the tasks and repeats, to first order."""
+        scores = pl.DataFrame([{name: trial[name] for name in RESAMPLED} for trial in trials]).fill_nan(None).mean()
+        for resample, values in enumerate(scores.to_numpy() + (means.of(None).astype(np.float32) @ self.weights).T):
+            yield {"resample": resample} | dict(zip(RESAMPLED, values.tolist(), strict=True))
 
 
-def _subgroups(people: pl.DataFrame, labels: np.ndarray) -> Iterator[tuple[Row, np.ndarray]]:
-    """A variable with one small group is left out whole, since that group would follow from the others."""
-    for variable in people.drop("row"):
-        groups = {level: (variable == level).fill_null(False).to_numpy() for level in variable.drop_nulls().unique()}
-        if all(_publishable(labels[members]) for members in groups.values()):
-            yield from (({"variable": variable.name, "group": level}, groups[level]) for level in sorted(groups))
-
-
-def _calibration(labels: np.ndarray, risk: np.ndarray, repeats: int) -> Iterator[Row]:
-    """Bins of rising risk that hold equal outcome variance, so that a rare disease's low bins have cases too."""
-    order = np.argsort(risk, kind="stable")
-    weight = np.cumsum(risk[order] * (1 - risk[order]), dtype=float)
-    cuts = np.searchsorted(weight, weight[-1] * np.arange(1, CALIBRATION_BINS) / CALIBRATION_BINS)
-    slope = metrics.calibration_slope(labels, risk)
-    for number, members in enumerate(np.split(order, cuts) if np.ptp(risk) else [order]):
-        shown = _publishable(labels[members], repeats)
-        yield {
-            "bin": number,
-            "mean_risk": float(risk[members].mean()) if shown else np.nan,
-            "observed_rate": float(labels[members].mean()) if shown else np.nan,
-            "pooled_slope": slope,
-        }
-
-
-def _decisions(labels: np.ndarray, risk: np.ndarray) -> Iterator[Row]:
-    benefits = [metrics.net_benefit(labels, scores, THRESHOLDS) for scores in (risk, np.ones_like(risk))]
-    for threshold, benefit, everyone in zip(THRESHOLDS, *benefits, strict=True):
-        yield {"threshold": threshold, "net_benefit": benefit, "treat_all": everyone}
-
-
-def _resamples(trials: list[dict[str, np.ndarray]]) -> Iterator[Row]:
-    """Each resample's mean over the tasks and repeats."""
-    means = {name: np.mean([trial[name] for trial in trials], axis=0) for name in trials[0]}
-    for resample in range(len(means["auroc"])):
-        yield {"resample": resample} | {name: float(values[resample]) for name, values in means.items()}
-
-
-def _resampled(labels: np.ndarray, risk: np.ndarray, weights: np.ndarray) -> dict[str, np.ndarray]:
-    truth = Truth.of(labels)
+def _score(truth: Truth, risk: np.ndarray) -> tuple[Row, dict[str, np.ndarray]]:
     scores = metrics.score(truth, risk)
-    moves = influences(truth, truth.risks(risk), scores)
-    return {name: scores[name] + moves[name].astype(np.float32) @ weights for name in ("auroc", "log_loss", "brier")}
+    moves = influences(truth, risk, scores)
+    errors = {f"{name}_se": float(np.linalg.norm(moves[name])) for name in WITH_ERRORS}
+    return scores | shareable.smoothed_scores(truth, risk) | errors, moves
+
+
+class _MeanInfluence:
+    """Each test person's influence on the mean over trials of each resampled score, in each group."""
+
+    def __init__(self, people: int) -> None:
+        self.sums: dict[Any, np.ndarray] = defaultdict(lambda: np.zeros((len(RESAMPLED), people)))
+        self.trials: Counter[Any] = Counter()
+        self.known_errors: dict[Any, Row] = {}
+
+    def add(self, group: Any, rows: np.ndarray, moves: dict[str, np.ndarray]) -> None:
+        for total, name in zip(self.sums[group], RESAMPLED, strict=True):
+            total[rows] += np.nan_to_num(moves[name])
+        self.trials[group] += 1
+
+    def of(self, group: Any) -> np.ndarray:
+        return self.sums[group] / (self.trials[group] or np.nan)
+
+    def errors(self, group: Any) -> Row:
+        """The standard errors of those means, which take the place of each trial's own."""
+        if group not in self.known_errors:
+            errors = dict(zip(RESAMPLED, np.linalg.norm(self.of(group), axis=1).tolist(), strict=True))
+            self.known_errors[group] = {f"{name}_se": errors[name] for name in RESAMPLED if name in WITH_ERRORS}
+        return self.known_errors[group]

@@ -19,6 +19,8 @@ FEWEST_FOR_BEND = 50
 """With fewer cases, the smooth calibration curve is a line in the logit."""
 FEWEST_FOR_STEPS = 5 * MIN_CELL
 """The risks of a smaller class are described by a normal curve, since steps of `MIN_CELL` would be too rough."""
+RUNGS = 4
+"""Thresholds for each doubling of the odds."""
 TOO_FEW = f"fewer than {MIN_CELL} cases or controls"
 
 
@@ -95,8 +97,9 @@ def calibration_curve(outcomes: Any, risk: Any, **weighing: Any) -> pl.DataFrame
 
 
 def thresholds_for(rate: float) -> np.ndarray:
-    """Risk thresholds that suit a disease: odds from a quarter of its own to eight times them."""
-    return np.unique(coarse(expit(logits_of(coarse(rate, 1)) + np.log(2) * np.linspace(-2, 3, 21)), 2)).clip(max=0.99)
+    """Risk thresholds that suit a disease: odds from a quarter of its own to eight times them, on one fixed ladder."""
+    rung = np.round(RUNGS * logits_of(np.array(rate)) / np.log(2))
+    return np.unique(coarse(expit(np.log(2) * (rung + np.arange(-2 * RUNGS, 3 * RUNGS + 1)) / RUNGS), 2).clip(max=0.99))
 
 
 def decision_curve(outcomes: Any, risk: Any, thresholds: Any = None, **weighing: Any) -> pl.DataFrame:

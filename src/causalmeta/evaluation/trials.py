@@ -38,7 +38,8 @@ def run_trials(
             inputs, outcomes = encoded_train.take(people), train.outcomes_of(task)[people]
             for questions, placement in _stops(own, draw, schedule):
                 risk = model.adapt_encoded(inputs, outcomes, task, placement, seed).risk(scored)
-                trial = pl.DataFrame({"task": task, "budget": draw[0], "repeat": draw[1], "labels": len(people)})
+                spent = {"labels": len(people), "cases": int(outcomes.labels.sum())}
+                trial = pl.DataFrame({"task": task, "budget": draw[0], "repeat": draw[1], **spent})
                 risks = pl.Series(risk, dtype=pl.Float32).implode()
                 rows.append(trial.with_columns(questions=pl.lit(questions, pl.Int32), risk=risks))
     return pl.concat(rows)

@@ -19,7 +19,8 @@ from causalmeta.data.progress import progress
 from causalmeta.data.randomness import lottery, stream
 from causalmeta.data.settings import parse_settings
 from causalmeta.evaluation.holdout import label_draws
-from causalmeta.evaluation.metrics import log_losses
+from causalmeta.evaluation.metrics import log_loss
+from causalmeta.evaluation.truth import Truth
 from causalmeta.learners.base import LogUniform
 from causalmeta.learners.model import fit_model, load_learner
 from causalmeta.learners.risks import entropy
@@ -73,15 +74,15 @@ def _losses(learner: str, settings: Mapping[str, Any], fold: Fold) -> Iterator[f
     model = fit_model(fold.train, fold.embeddings, learner, settings, fold.seed)
     for task in fold.train.targets:
         scored = fold.scored.take(~np.isnan(fold.scored.labels_of(task)))
-        truth = scored.labels_of(task)
-        if not 0 < truth.sum() < len(truth):
+        truth = Truth.of_task(scored, task)
+        if not truth.scorable:
             continue
         encoded = model.encode(scored)
         placement = fold.embeddings.placement(task) if fold.embeddings else None
         for rows in label_draws(fold.train, task, list(LABEL_BUDGETS), 1, fold.seed).values():
             known = fold.train.take(rows)
             predictor = model.adapt_encoded(model.encode(known), known.outcomes_of(task), task, placement, fold.seed)
-            yield float(log_losses(truth, predictor.risk(encoded)).mean() / entropy(truth.mean()))
+            yield log_loss(truth, predictor.risk(encoded)) / float(entropy(np.array(truth.rate)))
 
 
 def tune(

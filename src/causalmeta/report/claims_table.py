@@ -8,6 +8,7 @@ import polars as pl
 from causalmeta.evaluation import cohort_claims, synthetic_claims
 from causalmeta.evaluation.claims import People, Worlds, judge
 from causalmeta.evaluation.holdout import ALL
+from causalmeta.evaluation.intervals import with_label_draws
 from causalmeta.evaluation.paper_design import DEFAULT, PAPER
 from causalmeta.evaluation.worlds import theory_with_gains
 from causalmeta.report.methods import labels_phrase
@@ -64,7 +65,10 @@ def _on_the_cohort(
     )
     results, interval = Worlds(metrics, budget), f"over {_worlds(metrics)}"
     if not (seeded and run.seeds > 1):
-        results, interval = People(metrics, budget, resamples), "from a bootstrap over test people"
+        results, interval = (
+            People(metrics, budget, with_label_draws(metrics, resamples)),
+            "over test people and draws of labels",
+        )
     about = {"measured_on": run.title + " (simulated)" * run.simulated, "interval": interval}
     note = (
         f"The paper makes the claims of 7.2 and D.6 about its own cohort. Here they are measured on {run.title}, with "

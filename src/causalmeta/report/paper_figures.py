@@ -50,8 +50,8 @@ def experiment_1(run: Run, metrics: pl.DataFrame, shifts: Shifts, budgets: list[
     caption = (
         "Experiment 1: AUROC (left) and negative transfer (right; above zero, transfer does harm) against the shift. "
         "No transfer is bnn for the paper's learners and logistic for the default ones. "
-        "Causal embeddings are the true ones. A target's correlation embedding comes from all its training labels, "
-        f'or, for "own labels", from those that it adapts on. {SPREAD}'
+        "Causal embeddings are the true ones, an upper bound. A target's correlation embedding comes from all its "
+        f'training labels, or, for "own labels", from those that it adapts on. {SPREAD}'
     )
     return _with_legend(canvas, numbers, caption)
 
@@ -66,8 +66,10 @@ def _against_no_transfer(trials: pl.DataFrame, family: Family) -> pl.DataFrame:
 def experiment_2(run: Run, metrics: pl.DataFrame, shifts: Shifts, budgets: list[str]) -> Figure:
     lines, interviewed = {}, {}
     for family in FAMILIES:
-        lines[family.causal] = _look(family.learner, 0, "causal oracle")
-        lines[family.with_expert] = interviewed[family.with_expert] = _look(family.learner, 3, "simulated expert")
+        lines[family.causal] = _look(family.learner, 0, "causal oracle (upper bound)")
+        lines[family.with_expert] = interviewed[family.with_expert] = _look(
+            family.learner, 3, "simulated expert (upper bound)"
+        )
         lines[family.global_prior] = _look(family.global_prior.learner, 0, "global prior")
     lines |= {baseline: _look(baseline.learner) for baseline in (MAML, DKT)}
     lines |= {family.no_transfer: _look(family.no_transfer.learner, 0, "no transfer") for family in FAMILIES}

@@ -24,6 +24,8 @@ COLOURS = {
     "boosting": "#999933",
     "bnn": "#888888",
     "logistic": "#000000",
+    "age_sex": "#882255",
+    "conditions": "#44AA99",
 }
 OTHER_COLOUR = "#332288"
 GUIDE = {"color": "#BBBBBB", "linewidth": 0.8, "zorder": 0}
@@ -87,10 +89,10 @@ class Figure:
     caption: str
 
     def save(self, stem: Path, run: Run) -> None:
-        self.canvas.supxlabel(run.source, x=0.005, ha="left", fontsize=7, color="#555555")
+        self.canvas.supxlabel(run.source, x=0.005, ha="left", fontsize=7, color="#555555", wrap=True)
         # Without a date, the same numbers give the same bytes.
         for suffix, metadata in ((".png", None), (".pdf", {"CreationDate": None})):
             with atomic_file(f"{stem}{suffix}") as staged:
                 self.canvas.savefig(staged, metadata=metadata)
-        write_table(run.stamped(self.numbers), f"{stem}.csv")
+        write_table(run.published(self.numbers), f"{stem}.csv")
         write_text(f"{stem}.txt", f"{self.caption} {run.source}\n")

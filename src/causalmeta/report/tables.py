@@ -16,7 +16,7 @@ BLANK = "–"
 @dataclass(frozen=True)
 class Table:
     numbers: pl.DataFrame
-    """Unrounded, for the CSV."""
+    """For the CSV."""
     caption: str
     shown: pl.DataFrame | None = None
     """As a reader should see it; by default, the numbers rounded."""
@@ -25,7 +25,7 @@ class Table:
         shown = self.numbers if self.shown is None else self.shown
         rows = [shown.columns, *([_cell(value) for value in row] for row in shown.iter_rows())]
         caption = f"{self.caption} {run.source}"
-        write_table(run.stamped(self.numbers), f"{stem}.csv")
+        write_table(run.published(self.numbers), f"{stem}.csv")
         write_text(f"{stem}.md", markdown(rows, caption))
         write_text(f"{stem}.tex", latex(rows, caption))
         write_text(f"{stem}.html", html_page(rows, caption))
@@ -41,7 +41,7 @@ def _cell(value: object) -> str:
 
 
 def rounded(column: str, digits: int = 3) -> pl.Expr:
-    return pl.col(column).map_elements(f"{{:z.{digits}f}}".format, pl.String)
+    return pl.col(column).cast(pl.Float64).map_elements(f"{{:z.{digits}f}}".format, pl.String)
 
 
 def with_sd(mean: str, sd: str) -> pl.Expr:
