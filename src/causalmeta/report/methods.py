@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from causalmeta.data.disclosure import in_words
 from causalmeta.data.errors import listing
 from causalmeta.evaluation.holdout import ALL, UNDRAWN, cases_in
 from causalmeta.report.run import Run
@@ -99,8 +100,8 @@ def caveats(run: Run, trials: pl.DataFrame) -> str:
         notes += f" The labelled people were drawn {draws} times." if draws > 1 else ONE_DRAW
     short = trials.filter(pl.when(pl.col("budget").str.contains("case")).then("cases").otherwise("labels") < size)
     if len(short):
-        tasks = listing(short["task"].unique(maintain_order=True))
-        notes += f" A budget exceeds the training labels of {tasks}, and is cut to those."
+        tasks, fewest = listing(short["task"].unique(maintain_order=True)), in_words(min(short["labels"]))
+        notes += f" A budget exceeds the training labels of {tasks}, and is cut to as few as {fewest} people."
     seeds = dict.fromkeys(run.tasks.filter(role="target")["task"], 0)
     seeds |= dict(trials.group_by("task", maintain_order=True).agg(pl.col("seed").n_unique()).rows())
     if rare := [task for task, count in seeds.items() if count < run.seeds]:
