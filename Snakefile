@@ -24,6 +24,7 @@ include: "workflow/rules/paper_experiments.smk"
 include: "workflow/rules/tuning.smk"
 include: "workflow/rules/pair_benchmark.smk"
 include: "workflow/rules/discovery_networks.smk"
+include: "workflow/rules/name_vectors.smk"
 
 
 rule all:

@@ -14,7 +14,7 @@ from causalmeta.embeddings.base import load_method
 from causalmeta.embeddings.given import GivenSettings, perturb
 
 COHORT, Z = clinic(1000)
-FROM_COHORT = [name for name in plugin_names("embeddings") if name != "mr"]  # MR reads GWAS files instead
+FROM_COHORT = [name for name in plugin_names("embeddings") if load_method(name).USES_LABELS]
 
 
 def embed(name, cohort=COHORT, tasks=TASKS):

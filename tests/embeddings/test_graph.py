@@ -40,8 +40,8 @@ def test_adjustment_for_predictors_can_be_turned_off():
 def test_few_labels_give_doubt_and_none_give_a_blank():
     cohort = planted(20_000, 6)
     labels = cohort.labels_of("target")
-    few = embed(cohort.with_labels("target", np.where(np.arange(20_000) < 400, labels, np.nan)))
-    assert few.labels_used[0, 0] == 400
+    few = embed(cohort.with_labels("target", np.where(np.arange(20_000) < 1000, labels, np.nan)))
+    assert few.labels_used[0, 0] == 1000
     assert (few.se[0, :2] > 1.5 * embed(cohort).se[0, :2]).all()
     for blank in (np.nan, 0):
         none = embed(cohort.with_labels("target", np.full(20_000, blank)))

@@ -1,7 +1,7 @@
 from causalmeta.data.cohort_files import read_cohort, read_tasks
 from causalmeta.data.embedding_files import write_embeddings
 from causalmeta.data.tables import read_table, write_table
-from causalmeta.embeddings.base import axes_of, load_method
+from causalmeta.embeddings.base import estimate, load_method
 from causalmeta.evaluation.holdout import in_fold
 from causalmeta.pipeline.job import job
 
@@ -14,13 +14,8 @@ with job(snakemake):
         given["endpoints"] = [*cohort.targets, *given["endpoints"]]
     settings, tasks = method.Settings(**given), cohort.task_names
 
-    if params.method == "mr":
-        estimates = read_table(snakemake.input.estimates).frame
-        embeddings = method.as_embeddings(cohort, axes_of(cohort, settings), tasks, estimates)
-    elif params.method == "icp":
-        findings = method.analyse(cohort, settings, seed, tasks)
-        write_table(method.as_table(axes_of(cohort, settings), findings), snakemake.output.evidence)
-        embeddings = method.as_embeddings(cohort, settings, findings)
-    else:
-        embeddings = method.embed(cohort, settings, seed, tasks)
+    prepared = read_table(snakemake.input.estimates).frame if params.method == "mr" else None
+    embeddings, evidence = estimate(method, cohort, settings, seed, tasks, prepared)
+    if params.method == "icp":
+        write_table(evidence, snakemake.output.evidence)
     write_embeddings(embeddings, snakemake.output[0])

@@ -1,6 +1,7 @@
 """`embed`, `fit`, `adapt` and `predict`."""
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -15,9 +16,8 @@ from causalmeta.data.embedding_files import embeddings_frame, read_embeddings
 from causalmeta.data.embeddings import Embeddings, Placement
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
-from causalmeta.data.settings import parse_settings
 from causalmeta.data.tables import TableLike
-from causalmeta.embeddings.base import load_method
+from causalmeta.embeddings import by_name, several
 from causalmeta.expert.answers import Answers, read_answers
 from causalmeta.expert.place import place
 from causalmeta.learners import model as core
@@ -25,17 +25,15 @@ from causalmeta.learners import model_files
 
 log = logging.getLogger(__name__)
 
-DEFAULT_LEARNER = "causal_laplace"
-DEFAULT_WITHOUT_EMBEDDINGS = "hierarchical"
 
-
-def embed(cohort: CohortLike, method: str, *, seed: int = 0, **settings: Any) -> pl.DataFrame:
-    """z.csv as a frame: every task's embedding, from all its labelled people."""
-    module = load_method(method)
-    parsed = parse_settings(module.Settings, settings, f"Settings of {method}")
+def embed(
+    cohort: CohortLike, method: str | Sequence[str] = several.DEFAULT_METHOD, *, seed: int = 0, **settings: Any
+) -> pl.DataFrame:
+    """z.csv as a frame: every task's embedding by one method or several, as in "names,icp"."""
+    parsed = several.settings_by_method(method, settings)
     cohort = as_cohort(cohort)
     core.refuse_leakage(cohort, cohort.task_names)
-    return embeddings_frame(module.embed(cohort, parsed, seed, cohort.task_names))
+    return embeddings_frame(several.embed_all(cohort, parsed, seed, cohort.task_names))
 
 
 @dataclass(frozen=True)
@@ -96,14 +94,16 @@ class Model:
     ) -> Predictor:
         """Adapt on every labelled person of `task`, who may be none, placed by `embeddings` or an expert's `answers`.
 
-        With neither, the task's row in the embeddings that were given to `fit` places it.
+        With neither, the task's row in the embeddings that were given to `fit` places it, or else its name.
         """
         if embeddings is not None and answers is not None:
             raise InputError("Give either embeddings or answers, not both.")
         with running_on(device):
             cohort = as_cohort(cohort)
             placement, evidence = self._placed(task, embeddings, answers, seed)
-            predictor = self.fitted.adapt(cohort, task, placement, seed)
+            predictor = self.fitted.adapt(
+                cohort, task, placement or by_name.place_by_name(self.fitted, cohort, task), seed
+            )
         if evidence is None:
             return Predictor(predictor)
         checksums = {**predictor.checksums, "embeddings" if answers is None else "answers": evidence.checksum()}
@@ -136,11 +136,12 @@ def fit(
     device: Device = "auto",
     **settings: Any,
 ) -> Model:
-    """Meta-train on the source tasks: by default `causal_laplace`, or without embeddings `hierarchical`."""
+    """Meta-train on the source tasks: by default `causal_laplace` on their names, or without any `hierarchical`."""
     z = None if embeddings is None else read_embeddings(embeddings)
-    learner = learner or (DEFAULT_WITHOUT_EMBEDDINGS if z is None else DEFAULT_LEARNER)
+    cohort = as_cohort(cohort)
+    z, learner = by_name.embeddings_and_learner(cohort, z, learner, settings)
     with running_on(device):
-        return Model(core.fit_model(as_cohort(cohort), z, learner, settings, seed))
+        return Model(core.fit_model(cohort, z, learner, settings, seed))
 
 
 def load_model(folder: PathLike) -> Model:

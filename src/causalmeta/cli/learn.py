@@ -19,8 +19,10 @@ OnDevice = Annotated[Device, typer.Option(help="Where networks run. auto takes a
 @app.command()
 def embed(
     cohort: Path,
-    method: Annotated[str, typer.Option(help="correlation, chi2, icp, mr or graph.")],
     output: TableOutput,
+    method: Annotated[
+        str, typer.Option(help="names, correlation, chi2, icp, mr or graph; or several, as in names,icp.")
+    ] = "names",
     overrides: Overrides = None,
     seed: Seed = 0,
 ) -> None:
@@ -39,7 +41,7 @@ def fit(
     output: ModelOutput,
     embeddings: EmbeddingsFile = None,
     learner: Annotated[
-        str | None, typer.Option(help="By default causal_laplace, or without embeddings hierarchical.")
+        str | None, typer.Option(help="By default causal_laplace, or without names or embeddings hierarchical.")
     ] = None,
     overrides: Overrides = None,
     seed: Seed = 0,

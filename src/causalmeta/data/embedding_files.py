@@ -64,7 +64,8 @@ def embeddings_frame(embeddings: Embeddings) -> pl.DataFrame:
     if embeddings.se.any():
         errors = np.where(np.isnan(embeddings.values), np.nan, embeddings.se)
         columns |= {f"se_{axis}": values for axis, values in zip(embeddings.axes, errors.T, strict=True)}
-    columns |= dict(zip(map(_labels_column, embeddings.parts), embeddings.labels_used.T, strict=True))
+    parts = embeddings.parts if len(set(embeddings.parts)) > 1 else [""] * len(embeddings.axes)
+    columns |= dict(zip(map(_labels_column, parts), embeddings.labels_used.T, strict=True))
     words = {"role": embeddings.roles, "description": embeddings.descriptions, "note": embeddings.notes}
     columns |= {name: [word or None for word in values] for name, values in words.items() if any(values)}
     if embeddings.simulated:

@@ -64,6 +64,8 @@ class Embeddings:
     notes: tuple[str, ...]
     """Caveats on a row, such as "not invariant"."""
     simulated: bool = False
+    meanings: tuple[str, ...] = ()
+    """What each axis of `names` stands for, so that a new task can be placed on it. Empty if z.csv was the source."""
 
     def __post_init__(self) -> None:
         if self.labels_used.ndim == 1:
@@ -108,7 +110,8 @@ class Embeddings:
     def with_axes(self, axes: Sequence[str]) -> Self:
         columns = [position(axis, self.axes, "embedding axis") for axis in axes]
         values, se, labels_used = (entries[:, columns] for entries in (self.values, self.se, self.labels_used))
-        return replace(self, axes=tuple(axes), values=values, se=se, labels_used=labels_used)
+        meanings = tuple(self.meanings[column] for column in columns) if self.meanings else ()
+        return replace(self, axes=tuple(axes), values=values, se=se, labels_used=labels_used, meanings=meanings)
 
     def placement(self, task: str) -> Placement:
         row = self.select([task])

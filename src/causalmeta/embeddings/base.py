@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Protocol
 
 import numpy as np
+import polars as pl
 
 from causalmeta.data.cohort import Cohort
+from causalmeta.data.disclosure import enough
 from causalmeta.data.embeddings import Embeddings
 from causalmeta.data.errors import InputError, listing
 from causalmeta.data.names import fold
@@ -14,9 +17,16 @@ from causalmeta.data.settings import BaseSettings, load_plugin
 
 
 class Method(Protocol):
-    """A module of this package."""
+    """A module of this package. It may also define, as `mr` does:
+
+    - `input_files`, if it reads any;
+    - `evidence` and `from_evidence`, if its entries come from a table worth showing;
+    - `prepare`, if that table is costly and needs no cohort, so that all seeds and folds can share it.
+    """
 
     Settings: type[BaseSettings]
+    USES_LABELS: bool
+    """Whether a task's row comes from its own labels. If not, a new target's row costs nothing."""
 
     def embed(self, cohort: Cohort, settings: Any, seed: int, tasks: Sequence[str]) -> Embeddings:
         """A row for each of `tasks`, from all its labelled people. The axes do not depend on `tasks`."""
@@ -24,6 +34,29 @@ class Method(Protocol):
 
 def load_method(name: str) -> Method:
     return load_plugin("embeddings", name, "embedding method")
+
+
+def input_files(method: Any, settings: BaseSettings, diseases: Sequence[str]) -> list[Path]:
+    return method.input_files(settings, diseases) if hasattr(method, "input_files") else []
+
+
+def has_evidence(method: Method) -> bool:
+    return hasattr(method, "evidence")
+
+
+def estimate(
+    method: Any,
+    cohort: Cohort,
+    settings: BaseSettings,
+    seed: int,
+    tasks: Sequence[str],
+    prepared: pl.DataFrame | None = None,
+) -> tuple[Embeddings, pl.DataFrame | None]:
+    """The embeddings and their evidence, if the method has any. `prepared` is the evidence from its `prepare`."""
+    if not has_evidence(method):
+        return method.embed(cohort, settings, seed, tasks), None
+    evidence = method.evidence(cohort, settings, seed, tasks) if prepared is None else prepared
+    return method.from_evidence(cohort, settings, tasks, evidence), evidence
 
 
 class EndpointSettings(BaseSettings):
@@ -59,5 +92,12 @@ def assemble(
         labels_used=np.array([np.count_nonzero(~np.isnan(cohort.labels_of(name))) for name in tasks], int),
         roles=tuple(task.role for task in described),
         descriptions=tuple(task.description for task in described),
+        notes=tuple(_too_few(cohort, name) for name in tasks),
         simulated=cohort.simulated,
     )
+
+
+def _too_few(cohort: Cohort, task: str) -> str:
+    outcomes = cohort.outcomes_of(task)
+    cases, controls = (np.count_nonzero((outcomes.labels == label) & ~outcomes.lost) for label in (1, 0))
+    return "" if enough(cases, controls) else "too few cases or controls to share"

@@ -8,6 +8,9 @@ from scipy import sparse
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.embeddings import Embeddings
 from causalmeta.embeddings.base import EndpointSettings, assemble, axes_of, require_events
+from causalmeta.embeddings.people import Known
+
+USES_LABELS = True
 
 
 class Settings(EndpointSettings):
@@ -20,17 +23,16 @@ def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -
     counts = cohort.event_counts(axes)
     statistics = np.full((len(tasks), len(axes)), np.nan)
     for row, task in enumerate(tasks):
-        labels = cohort.labels_of(task)
-        counted = ~np.isnan(labels)
-        if len(np.unique(labels[counted])) == 2:
-            statistics[row] = _statistic(counts[counted], labels[counted].astype(float))
+        known = Known.of(cohort, task)
+        if known.shareable:
+            statistics[row] = np.where(known.shareable_events(counts), _statistic(counts[known.rows], known), np.nan)
     # The spread of a non-central chi-square with one degree of freedom.
     se = np.sqrt(2 + 4 * np.maximum(statistics - 1, 0))
     return assemble(cohort, tasks, axes, statistics, se)
 
 
-def _statistic(counts: sparse.csr_array, labels: np.ndarray) -> np.ndarray:
+def _statistic(counts: sparse.csr_array, known: Known) -> np.ndarray:
     """As scikit-learn's `chi2`, whose import takes longer than the whole command. NaN for a disease with no events."""
-    events, share = counts.sum(axis=0), labels.mean()
+    events, share = known.weights @ counts, np.average(known.labels, weights=known.weights)
     with np.errstate(invalid="ignore"):
-        return (labels @ counts - share * events) ** 2 / (events * share * (1 - share))
+        return ((known.weights * known.labels) @ counts - share * events) ** 2 / (events * share * (1 - share))

@@ -11,7 +11,9 @@ from causalmeta.data.names import fold, position
 from causalmeta.data.progress import progress
 from causalmeta.data.randomness import stream
 from causalmeta.embeddings.base import EndpointSettings, assemble, axes_of, require_events
+from causalmeta.embeddings.people import Known
 
+USES_LABELS = True
 USUAL_CONFOUNDERS = ("age", "sex")
 MOST_CATEGORIES = 20
 
@@ -27,16 +29,20 @@ def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -
 
     axes = axes_of(cohort, settings)
     require_events(cohort, axes, "graph")
-    events, network = (cohort.event_counts(axes) > 0).toarray(), load_graph_network()
+    counts, network = cohort.event_counts(axes), load_graph_network()
+    events = (counts > 0).toarray()
     confounders = _confounders(cohort, settings)
     values, se = np.full((2, len(tasks), len(axes)), np.nan)
     for row, task in enumerate(progress(tasks, "graph")):
-        labels = cohort.labels_of(task)
-        people, others = ~np.isnan(labels), np.array([fold(axis) != fold(task) for axis in axes])
-        covariates = _covariates([column[people] for column in confounders], people.sum())
+        known = Known.of(cohort, task)
+        if not known.shareable:
+            continue
+        people, others = known.repeated(cohort.ids, seed), np.array([fold(axis) != fold(task) for axis in axes])
+        covariates = _covariates([column[people] for column in confounders], len(people))
         rng = stream(seed, "graph embedding", fold(task))
-        found = event_effects(network, events[people][:, others], labels[people] == 1, covariates, rng)
+        found = event_effects(network, events[people][:, others], cohort.labels_of(task)[people] == 1, covariates, rng)
         values[row, others], se[row, others] = found
+        values[row, ~known.shareable_events(counts)] = np.nan
     notes = tuple("too few cases or earlier events" * bool(np.isnan(row).all()) for row in values)
     return replace(assemble(cohort, tasks, axes, values, se), notes=notes)
 

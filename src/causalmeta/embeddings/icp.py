@@ -19,8 +19,9 @@ from causalmeta.data.randomness import lottery
 from causalmeta.embeddings import invariance, r_bridge
 from causalmeta.embeddings.base import EndpointSettings, assemble, axes_of, require_events
 from causalmeta.embeddings.invariance import Problem, SetFit
+from causalmeta.embeddings.people import Known
 
-FEWEST_PER_CLASS = 2
+USES_LABELS = True
 FEWEST_PER_ENVIRONMENT = 3
 SOUND_CASES = 5
 LEAST_REJECTED_SHARE = 0.1
@@ -80,7 +81,7 @@ class Finding:
 
 
 def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> Embeddings:
-    return as_embeddings(cohort, settings, analyse(cohort, settings, seed, tasks))
+    return from_evidence(cohort, settings, tasks, evidence(cohort, settings, seed, tasks))
 
 
 def evidence(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> pl.DataFrame:
@@ -109,12 +110,11 @@ def as_table(axes: Sequence[str], findings: dict[str, Finding]) -> pl.DataFrame:
     return pl.concat(tables).fill_nan(None).with_columns(se=pl.when(pl.col("coefficient").is_not_null()).then("se"))
 
 
-def as_embeddings(cohort: Cohort, settings: Settings, findings: dict[str, Finding]) -> Embeddings:
+def from_evidence(cohort: Cohort, settings: Settings, tasks: Sequence[str], table: pl.DataFrame) -> Embeddings:
     axes = axes_of(cohort, settings)
-    values = np.reshape([finding.values for finding in findings.values()], (-1, len(axes)))
-    se = np.reshape([finding.se for finding in findings.values()], values.shape)
-    notes = tuple(finding.note for finding in findings.values())
-    return replace(assemble(cohort, list(findings), axes, values, se), notes=notes)
+    values, se = (table[column].to_numpy().reshape(len(tasks), len(axes)) for column in ("coefficient", "se"))
+    notes = tuple(table["note"].fill_null("").gather_every(len(axes)))
+    return replace(assemble(cohort, tasks, axes, values, se), notes=notes)
 
 
 def analyse(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> dict[str, Finding]:
@@ -124,22 +124,22 @@ def analyse(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str])
     search = r_bridge.search if settings.engine == "r" else invariance.search
     real = settings.environments == "cohort" and cohort.environment is not None
     places = np.unique(np.asarray(cohort.environment), return_inverse=True)[1] if real else np.zeros(len(cohort), int)
-    draws = None
+    draws, folded = None, np.array([fold(axis) for axis in axes])
 
     findings = {}
     for task in progress(tasks, "ICP"):
-        labels = cohort.labels_of(task).astype(float)
-        people = np.flatnonzero(~np.isnan(labels))
+        known = Known.of(cohort, task)
+        labels, people = cohort.labels_of(task).astype(float), known.repeated(cohort.ids, seed)
         environment = _pool_small(places[people])
         if random := not environment.any():
             draws = lottery(cohort.ids, seed, "environments") if draws is None else draws
             environment = _pool_small((draws[people] < 0.5).astype(int))
         labels, theirs = labels[people], counts[people]
-        if min(labels.sum(), (1 - labels).sum()) < FEWEST_PER_CLASS or not environment.any():
+        if not known.shareable or np.ptp(labels) == 0 or not environment.any():
             findings[task] = Finding.blank(len(axes))
             continue
         least, most = _ranges(theirs)
-        candidates = np.flatnonzero((least < most) & [fold(axis) != fold(task) for axis in axes])
+        candidates = np.flatnonzero((least < most) & known.shareable_events(counts) & (folded != fold(task)))
         if not len(candidates):
             findings[task] = Finding.blank(len(axes))
             continue
@@ -148,7 +148,7 @@ def analyse(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str])
         finding = summarise(fits, settings.alpha, _null_se(theirs, labels, candidates))
         cases = np.bincount(environment, labels)
         finding = replace(finding, environments=len(cases), random=random, thin=cases.min() < SOUND_CASES)
-        findings[task] = replace(finding, few_people=_few_people(theirs, labels))
+        findings[task] = replace(finding, few_people=_few_people(counts[known.rows], known.labels))
     return findings
 
 

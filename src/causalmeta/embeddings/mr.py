@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from causalmeta.genetics.estimators import Regression
     from causalmeta.genetics.pairs import Harmonised
 
+USES_LABELS = False
 DEFAULT = "default"
 PLACEHOLDER = "{disease}"
 
@@ -35,12 +36,20 @@ class Settings(Estimation, EndpointSettings):
 
 
 def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> Embeddings:
-    return as_embeddings(cohort, axes_of(cohort, settings), tasks, evidence(cohort, settings, seed, tasks))
+    return from_evidence(cohort, settings, tasks, evidence(cohort, settings, seed, tasks))
 
 
 def evidence(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> pl.DataFrame:
     """A row per exposure and outcome, with every estimate and what it rests on."""
     return estimate_pairs(read_pairs(settings, axes_of(cohort, settings), tasks), settings, seed)
+
+
+def prepare(settings: Settings, axes: Sequence[str], tasks: Sequence[str], seed: int) -> dict[str, pl.DataFrame]:
+    """The costly work, which needs no cohort: the `evidence`, and the `variants` behind it."""
+    from causalmeta.genetics.quality import variants_table
+
+    pairs = read_pairs(settings, axes, tasks)
+    return {"evidence": estimate_pairs(pairs, settings, seed), "variants": variants_table(pairs)}
 
 
 def studies_of(settings: Settings, diseases: Sequence[str]) -> dict[str, StudyFile]:
@@ -93,8 +102,9 @@ def estimate_pairs(pairs: "Mapping[tuple[str, str], Harmonised]", settings: Sett
     return quality_table({names: analyse(pair, stream(seed, "mr", *names), fit) for names, pair in pairs.items()})
 
 
-def as_embeddings(cohort: Cohort, axes: Sequence[str], tasks: Sequence[str], estimates: pl.DataFrame) -> Embeddings:
+def from_evidence(cohort: Cohort, settings: Settings, tasks: Sequence[str], estimates: pl.DataFrame) -> Embeddings:
     """From the table of `evidence`, which may hold further pairs."""
+    axes = axes_of(cohort, settings)
     by_pair = {(fold(pair["exposure"]), fold(pair["outcome"])): pair for pair in estimates.iter_rows(named=True)}
     values, se = np.full((2, len(tasks), len(axes)), np.nan)
     notes = []
