@@ -113,3 +113,34 @@ def test_one_broken_bound_refutes_proposition_4():
     experiments = synthetic_claims.Experiments(results(), "all", {}, pl.DataFrame(), theory)
     (row,) = judge([claim for claim in synthetic_claims.CLAIMS if "Proposition 4" in claim.statement], experiments)
     assert (row["verdict"], row["estimate"]) == ("does not hold", 1.5)
+
+
+def test_answers_are_judged_over_the_diseases_that_they_are_about_and_called_model_labelled():
+    rng = np.random.default_rng(0)
+    level, gain = rng.normal(0.7, 0.1, 30), np.r_[rng.normal(0.02, 0.01, 20), np.zeros(10)]
+    planted = {
+        (Variant("causal_laplace", "names", "model_labelled"), "0"): level + gain,
+        (Variant("causal_laplace", "names", "own"), "0"): level,
+        (Variant("logistic"), "5 cases"): level - 0.05,
+        (Variant("logistic"), "80 cases"): level + 0.05,
+    }
+    metrics = pl.DataFrame(
+        variant._asdict()
+        | {"seed": 0, "repeat": 0, "task": f"D{task}", "budget": budget, "labels": int(budget.split()[0])}
+        | {"questions": None, "resample": 0, "log_loss": -value}
+        | dict.fromkeys(("auroc", "auprc", "mcc"), value)
+        for (variant, budget), values in planted.items()
+        for task, value in enumerate(values)
+    )
+    cohort = {"budget": "0", "seeded": False, "names": {}}
+    table = claims(
+        Run("a survey", False, 1, pl.DataFrame()), None, cohort, cohort_metrics=metrics, cohort_resamples=metrics
+    )
+    found = {
+        claim.removeprefix("With no labels, model-labelled answers "): row
+        for claim, row in by_claim(table.numbers.to_dicts()).items()
+    }
+    own = found["improve on names alone"]
+    assert (own["low"], own["high"]) == pytest.approx(tuple(stats.ttest_1samp(gain[:20], 0).confidence_interval()))
+    assert [found[f"beat no transfer on {k} cases"]["verdict"] for k in (5, 80)] == ["holds", "does not hold"]
+    assert "over 20 diseases" in table.caption and "not from a clinician" in table.caption

@@ -1,6 +1,8 @@
 import numpy as np
 import polars as pl
 import pytest
+import scored
+from followed import followed
 
 from causalmeta.data.cohort import Cohort, Task
 from causalmeta.report.cohort_tables import characteristics, disease_counts, extraction_report
@@ -22,9 +24,9 @@ def test_table_3_hides_small_groups_also_behind_a_mean():
         "smoking": np.repeat(["current", "never", "previous"], [2, 80, 18]),
     }
     rows = {(name, level): rest for name, level, *rest in characteristics(cohort_of(predictors)).rows()}
-    assert rows["height", None] == [None, None, 48.5, pytest.approx(np.std(range(98), ddof=1))]
+    assert rows["height", None] == [None, None, 48.5, pytest.approx(np.std(range(98), ddof=1), abs=0.005)]
     assert rows["smoking", "never"] == [80, 80, None, None]
-    for hidden in (("rare", "0"), ("rare", "1"), ("smoking", "current"), ("smoking", "previous")):
+    for hidden in (("rare", "0"), ("rare", "1"), ("smoking", "other values"), ("smoking", "previous")):
         assert rows[hidden] == [None] * 4
 
 
@@ -35,7 +37,7 @@ def test_table_3_prints_nobodys_own_value():
         ("missing", None),
         ("other values", None),
         ("none", 94),
-        ("other values", None),
+        ("other values", 6),
     ]
 
 
@@ -69,3 +71,10 @@ def test_table_7_adds_up_steps_and_averages_seeds(tmp_path):
         jobs.append({"learner": "bnn", "embedding": "none", "origin": "none", "seed": seed, "step": step, "file": file})
     numbers = costs(Run("", True, 2, pl.DataFrame()), read_timings(jobs)).numbers
     assert numbers.select("fit_seconds", "seconds", "peak_gib").rows() == [(15, 18, 2)]
+
+
+def test_table_4_gives_the_risk_that_allows_for_the_lost():
+    outcomes, _, complete, _ = followed(0, people=20_000)
+    row = disease_counts(scored.cohort_of(outcomes)).row(0, named=True)
+    assert row["percent_of_counted"] < 90 * complete.mean()
+    assert row["risk_percent"] == pytest.approx(100 * complete.mean(), rel=0.03)

@@ -12,6 +12,7 @@ from scipy import sparse
 
 MIN_CELL = 5
 HIDDEN = "hidden"
+DOMINANT = 0.9
 DIGITS = 4
 """The significant digits of a shared number. All sixteen would give away the counts behind a ratio."""
 
@@ -72,6 +73,17 @@ def quantile(values: np.ndarray, share: float = 0.5) -> float:
         ordered = np.clip(ordered, ordered[MIN_CELL - 1], ordered[-MIN_CELL])
     first = int(np.clip(round(share * (len(ordered) - 1)) - MIN_CELL // 2, 0, len(ordered) - MIN_CELL))
     return float(coarse(ordered[first : first + MIN_CELL].mean()))
+
+
+def mean_and_sd(values: np.ndarray) -> tuple[float, float]:
+    """NaN for too few people. A few who make nearly all of the spread are drawn in, or it would give their values."""
+    values = values[~np.isnan(values)].astype(float)
+    if len(values) < MIN_CELL:
+        return np.nan, np.nan
+    squares = np.sort((values - np.median(values)) ** 2)
+    if len(values) >= 4 * MIN_CELL and squares[1 - MIN_CELL :].sum() > DOMINANT * squares.sum():
+        values = np.clip(values, quantile(values, 0), quantile(values, 1))
+    return coarse(values.mean()), coarse(values.std(ddof=1))
 
 
 def common_categories(values: np.ndarray) -> list[str]:

@@ -143,7 +143,8 @@ def _flagged_share(truth: Truth, risk: np.ndarray, group: np.ndarray, thresholds
 
 def _normal_share(truth: Truth, risk: np.ndarray, group: np.ndarray, thresholds: Any) -> np.ndarray:
     """The share at or above each threshold, were the group's logits normal: it rests on their mean and SD alone."""
-    x, weights = logits_of(risk[group]), truth.weights[group]
+    x, weights = logits_of(risk), truth.weights[group]
+    x = np.clip(x[group], quantile(x, 0), quantile(x, 1))  # one extreme person would show in the SD
     mean = np.average(x, weights=weights)
     spread = np.sqrt(np.average((x - mean) ** 2, weights=weights))
     return ndtr((mean - logits_of(thresholds)) / max(spread, 1e-6))

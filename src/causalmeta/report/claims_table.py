@@ -5,13 +5,13 @@ from typing import Any
 
 import polars as pl
 
-from causalmeta.evaluation import cohort_claims, synthetic_claims
+from causalmeta.evaluation import cohort_claims, expert_claims, synthetic_claims
 from causalmeta.evaluation.claims import People, Worlds, judge
 from causalmeta.evaluation.holdout import ALL
 from causalmeta.evaluation.intervals import with_label_draws
-from causalmeta.evaluation.paper_design import DEFAULT, PAPER
+from causalmeta.evaluation.paper_design import DEFAULT, PAPER, Variant
 from causalmeta.evaluation.worlds import theory_with_gains
-from causalmeta.report.methods import labels_phrase
+from causalmeta.report.methods import ADVISED, METHOD, ORIGIN_NOTES, ORIGINS, labels_phrase
 from causalmeta.report.run import Run
 from causalmeta.report.tables import Table, with_interval
 
@@ -20,7 +20,8 @@ VERDICTS = (
     "it. Of several comparisons all must hold, and the weakest is shown. Intervals are not adjusted for the number of "
     f"claims. The paper's method is {PAPER.learner}, with {PAPER.global_prior.learner} as the global prior and "
     f"{PAPER.no_transfer.learner} as no transfer; the default is {DEFAULT.learner}, with "
-    f"{DEFAULT.global_prior.learner} and {DEFAULT.no_transfer.learner}."
+    f"{DEFAULT.global_prior.learner} and {DEFAULT.no_transfer.learner}. The oracle and the simulated expert are "
+    "upper bounds."
 )
 NOTHING = "No claim can be judged. Set paper_experiments, or add a global prior and a no-transfer learner to learners."
 
@@ -33,11 +34,11 @@ def claims(
 ) -> Table:
     """`synthetic` and `cohort` describe the studies that were run. With both, `run` is the cohort's."""
     parts = [_on_the_generator(tables, **synthetic)] if synthetic else []
-    parts += [_on_the_cohort(run, tables, **cohort)] if cohort else []
+    parts += [_on_the_cohort(run, tables, **cohort), _of_the_expert(run, tables["cohort_metrics"])] if cohort else []
     if not any(rows for rows, _ in parts):
         return Table(pl.DataFrame({"note": [NOTHING]}), "The paper's claims.")
     numbers = pl.DataFrame([row for rows, _ in parts for row in rows]).fill_nan(None)
-    notes = " ".join(note for _, note in parts)
+    notes = " ".join(note for _, note in parts if note)
     return Table(numbers, f"The paper's claims, and what these runs show. {VERDICTS} {notes}", _shown(numbers))
 
 
@@ -69,7 +70,7 @@ def _on_the_cohort(
             People(metrics, budget, with_label_draws(metrics, resamples)),
             "over test people and draws of labels",
         )
-    about = {"measured_on": run.title + " (simulated)" * run.simulated, "interval": interval}
+    about = {"measured_on": _data(run), "interval": interval}
     note = (
         f"The paper makes the claims of 7.2 and D.6 about its own cohort. Here they are measured on {run.title}, with "
         f"{labels_phrase(budget)} and intervals {interval}, and say nothing about the paper's data. Those whose "
@@ -81,6 +82,22 @@ def _on_the_cohort(
             f"oracle ties with {DEFAULT.global_prior.learner}."
         )
     return [row | about for row in judge(cohort_claims.CLAIMS, results)], note
+
+
+def _of_the_expert(run: Run, metrics: pl.DataFrame) -> tuple[list[dict[str, Any]], str]:
+    rows, notes = [], []
+    for origin in ADVISED:
+        if advised := metrics.filter(origin=origin).select(METHOD).head(1).rows():
+            results = expert_claims.Diseases.answered(metrics, Variant(*advised[0]))
+            about = {"measured_on": _data(run), "interval": f"over {results.count} diseases"}
+            rows += [row | about for row in judge(expert_claims.claims(results, ORIGINS[origin]), results)]
+            notes.append(f"Claims on {ORIGINS[origin]} have intervals paired {about['interval']}, those answered for.")
+            notes += [ORIGIN_NOTES[origin]] if origin in ORIGIN_NOTES else []
+    return rows, " ".join(notes)
+
+
+def _data(run: Run) -> str:
+    return run.title + " (simulated)" * run.simulated
 
 
 def _worlds(metrics: pl.DataFrame) -> str:

@@ -12,6 +12,7 @@ from causalmeta.data.errors import InputError
 from causalmeta.evaluation.holdout import ALL, cases_in
 from causalmeta.evaluation.intervals import mean_with_intervals
 from causalmeta.report.methods import (
+    ADVISED,
     INTERVALS,
     METHOD,
     ORIGINS,
@@ -30,7 +31,6 @@ from causalmeta.report.style import GUIDE, Figure, line_style, panels, percent, 
 
 LEGEND_INCHES = 3.6
 MOST_PANELS = 6
-ADVISED = ("answers", "like", "model_labelled")
 PLAIN_NAMES = {
     "hierarchical": "Borrowing from all sources alike",
     "logistic": "No borrowing: logistic regression",

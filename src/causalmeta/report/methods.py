@@ -14,10 +14,11 @@ ORIGINS = {
     "simulated": "simulated expert",
     "paper_expert": "simulated expert with the paper's posterior",
     "answers": "expert's answers",
-    "like": "closest sources named",
+    "like": "named closest sources",
     MODEL_LABELLED: "model-labelled answers",
     "labels": "own labels",
 }
+ADVISED = ("answers", "like", MODEL_LABELLED)
 UPPER_BOUNDS = ("oracle", "simulated", "paper_expert")
 CONTROLS = ("shuffled", "flipped")
 ORIGIN_NOTES = {

@@ -1,0 +1,112 @@
+"""Attempts to recover planted people from the shared files, by a reader who knows everything about everyone else."""
+
+from itertools import combinations, product
+
+import numpy as np
+import polars as pl
+import pytest
+from followed import sample
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scored import RUN, cohort_of, scored
+
+from causalmeta.data.cohort import Cohort, Task
+from causalmeta.data.disclosure import MIN_CELL, quantile
+from causalmeta.evaluation import metrics, shareable
+from causalmeta.evaluation.subgroups import shareable_groups
+from causalmeta.evaluation.truth import Truth
+from causalmeta.report import comparison_tables
+from causalmeta.report.cohort_tables import baseline, characteristics, disease_counts
+
+PERSON = np.arange(401)
+
+
+def shared(table, folder):
+    table.save(folder / "t", RUN)
+    return pl.read_csv(folder / "t.csv")
+
+
+def test_subtracting_the_sexes_from_everyone_says_nothing_of_two_people_with_blank_sex(tmp_path):
+    labels, risk = sample(0, people=401)
+    sex = np.repeat(["female", "male", ""], [221, 178, 2])
+    left_over = []
+    for planted in (0, 1):
+        labels[-2:] = planted
+        tables = scored(cohort_of(labels, sex=sex), {"a": [risk]})
+        everyone = shared(comparison_tables.every_trial(RUN, tables["metrics"]), tmp_path)
+        groups = shared(comparison_tables.by_subgroup(RUN, tables["subgroups"], "10"), tmp_path)
+        rates = dict(groups["group", "observed_rate"].rows())
+        left_over.append(400 * everyone["observed_rate"][0] - 220 * rates["female"] - 178 * rates["male"])
+    assert abs(left_over[1] - left_over[0]) < 0.1
+    assert rates["blank or other"] is None and groups["note"].count() == 2
+
+
+@settings(max_examples=60)
+@given(st.integers(0, 10_000), st.integers(0, 6))
+def test_no_sum_or_difference_of_shown_groups_is_a_few_people(seed, moved):
+    rng = np.random.default_rng(seed)
+    labels = (rng.random(300) < rng.uniform(0.05, 0.4)).astype(float)
+    first = rng.choice(["a", "b", "c", ""], 300, p=rng.dirichlet([2, 2, 0.3, 0.1]))
+    second = np.where(np.arange(300) < moved, "b", first)
+    groups = [group for group in shareable_groups(Truth.of(labels), {"x": first, "y": second}) if group.truth]
+    for variable in "xy":
+        shown = [group.truth.counted for group in groups if group.variable == variable]
+        rest = ~np.any([np.zeros(300, bool), *shown], axis=0)
+        for members, outcome in product([*shown, rest] if shown and rest.any() else shown, (0, 1)):
+            assert np.sum(labels[members] == outcome) >= MIN_CELL
+    for one, other in combinations(groups, 2):
+        assert not 0 < np.sum(one.truth.counted != other.truth.counted) < MIN_CELL
+
+
+@pytest.mark.parametrize("cases", [8, 60])
+def test_a_decision_curve_does_not_give_the_outcome_of_the_one_person_at_high_risk(cases):
+    rng = np.random.default_rng(0)
+    risk, labels = rng.uniform(0.01, 0.05, 401), (cases > PERSON).astype(float)
+    risk[-1], labels[-1] = 0.7, 1
+    assert 401 * metrics.net_benefit(labels, risk, [0.5, 0.6]) == pytest.approx([1, 1])
+    assert np.abs(401 * shareable.decision_curve(labels, risk, [0.5, 0.6])["net_benefit"]).max() < 0.05
+    assert shareable.scores(labels, risk, threshold=0.5)["sensitivity"].value * (cases + 1) < 0.05
+
+
+def test_no_two_thresholds_single_out_the_people_between_them():
+    labels, risk = sample(0, people=401)
+    edges = np.sort(risk)[5:-5] - 1e-6
+    # Two thresholds with nobody between them give two equations in the flagged cases and controls.
+    one, other = (401 * metrics.net_benefit(labels, risk, edges + shift) for shift in (0, 1e-7))
+    odds = [each / (1 - each) for each in (edges, edges + 1e-7)]
+    assert set(np.diff((one - other) / (odds[1] - odds[0])).round()) <= {0, -1}, "the exact curve gives each outcome"
+    benefit = 401 * shareable.decision_curve(labels, risk, edges)["net_benefit"].to_numpy()
+    exact_cases, exact_controls = ((risk[labels == side] >= edges[:, None]).sum(axis=1) for side in (1, 0))
+    guessed_case = np.diff(benefit + exact_controls * odds[0]) < -0.5
+    assert np.mean(guessed_case[np.diff(exact_cases) < 0]) < 0.3
+
+
+def test_a_calibration_plot_does_not_show_the_highest_risk_or_a_bin_of_few():
+    labels, risk = sample(0, people=401)
+    risk, labels[-1] = np.r_[risk[:-1] / 2, 0.987], 1
+    for curve in (shareable.calibration_bins(labels, risk), shareable.calibration_curve(labels, risk)):
+        assert 0 < curve["predicted"].max() < 0.5
+
+
+def test_table_3_gives_neither_a_rare_category_nor_a_wild_value(tmp_path):
+    predictors = {
+        "ethnicity": np.where(PERSON == 7, "samoan", np.where(PERSON % 2, "white", "black")),
+        "ferritin": np.where(PERSON == 7, 31_415, 50 + PERSON % 9).astype(float),
+    }
+    numbers = shared(baseline(RUN, characteristics(cohort_of(PERSON % 2.0, **predictors)), {}), tmp_path)
+    assert not [path for path in tmp_path.iterdir() if "samoan" in path.read_text()]
+    assert 401 - numbers.filter(characteristic="ethnicity")["people"].sum() >= MIN_CELL
+    assert 401 * numbers["mean"][-1] - np.delete(predictors["ferritin"], 7).sum() < 100
+
+
+def test_table_4_does_not_tell_two_code_lists_apart_by_one_patient():
+    labels = np.column_stack([PERSON < 40, PERSON < 41, PERSON < 60]).astype(np.float32)
+    cohort = Cohort(PERSON.astype(str), {}, tuple(Task(name, "source") for name in "ABC"), labels)
+    assert disease_counts(cohort)["cases"].to_list() == [40, None, 60]
+
+
+@given(st.integers(15, 60), st.sampled_from([0, 0.01, 0.5, 0.99, 1]))
+def test_no_quantile_moves_with_the_most_extreme_person(people, share):
+    values = np.arange(people, dtype=float)
+    assert quantile(np.r_[values, 1e3], share) == quantile(np.r_[values, 1e6], share)
+    assert np.isnan(quantile(values[:4], share))
