@@ -57,7 +57,7 @@ def test_a_planted_w_is_recovered(model):
 
 def test_doubling_z_moves_the_prior_along_w_and_widens_it(model):
     prior = TaskPrior.restore(model.weights, "embedding")
-    near, far = (prior.effects(Gaussian(np.full(2, size), np.zeros((2, 2)))) for size in (2.0, 4.0))
+    near, far = (prior.effects(Gaussian(np.full(2, size), np.zeros((2, 2))))[0] for size in (2.0, 4.0))
     np.testing.assert_allclose(far.mean - near.mean, prior.slopes @ [2, 2], atol=1e-8)
     assert (np.diag(far.covariance) > np.diag(near.covariance)).all()
 
@@ -86,7 +86,7 @@ def test_an_unsure_placement_widens_the_intervals_and_labels_refine_it(model):
     unsure = Placement(np.zeros(2), 4 * np.eye(2))
     widths = []
     for placement in (unsure, Placement(np.zeros(2), np.zeros((2, 2)))):
-        risks = adapted(model, 0, placement).predict(WORLD.cohort.take(PEOPLE))
+        risks = replace(adapted(model, 0, placement), level="known").predict(WORLD.cohort.take(PEOPLE))
         widths.append(np.mean(risks["risk_high"] - risks["risk_low"]))
     assert widths[0] > 1.5 * widths[1]
     refined = adapted(model, 800, unsure).explain()["refined_embedding"]
@@ -139,15 +139,15 @@ def test_a_disease_far_rarer_than_the_sources_keeps_their_effects_and_gets_its_o
     assert predictor.explain()["prior_weights"]["embedding"] > 0.9
 
 
-def test_network_features_are_kept_only_where_they_help():
-    assert "from_encoder" not in fit_model(WORLD.cohort, Z, "causal_laplace", {}, seed=0).weights
+def test_non_linear_terms_are_kept_only_where_they_help():
+    assert not fit_model(WORLD.cohort, Z, "causal_laplace", {}, seed=0).weights["learned"].any()
     world = nonlinear.draw_world(nonlinear.Settings(source_tasks=10, shifts=(1,)), seed=0)
     people = np.flatnonzero(~np.isnan(world.cohort.labels_of("task_10")))
     cohort = only_labelled(world.cohort, "task_10", people[:100])
-    with_network, without = (
+    with_terms, without = (
         excess_loss(
             fit_model(cohort, world.embeddings, "causal_laplace", s, 0).adapt(cohort, "task_10", None, 0), world, people
         )
         for s in ({}, {"learned_features": 0})
     )
-    assert with_network < 0.7 * without
+    assert with_terms < 0.7 * without

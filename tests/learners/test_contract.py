@@ -15,12 +15,14 @@ from causalmeta.learners.model import fit_model, load_learner
 from causalmeta.learners.model_files import read_model, read_predictor, write_model, write_predictor
 
 LEARNERS = plugin_names("learners")
+BLIND = {"conditions": 0.52, "age_sex": 0.58}
+"""The AUROC asked of a baseline that does not see the marker."""
 COHORT, Z = clinic()
 NEW_PEOPLE, _ = clinic(60, seed=1)
 
 
 def fitted(learner, cohort=COHORT, z=Z):
-    quick = {"outer_steps": 60, "network_steps": 40}
+    quick = {"outer_steps": 60}
     fields = load_learner(learner).Settings.model_fields
     return fit_model(cohort, z, learner, {name: value for name, value in quick.items() if name in fields}, seed=3)
 
@@ -36,7 +38,7 @@ def model(request):
 
 def test_it_learns_and_its_columns_agree(model):
     result = risks(model, people=COHORT)
-    assert score(COHORT.labels_of("T"), result["risk"])["auroc"] > 0.7
+    assert score(COHORT.labels_of("T"), result["risk"])["auroc"] > BLIND.get(model.learner, 0.7)
     assert (result["risk_low"] <= result["risk"]).all() and (result["risk"] <= result["risk_high"]).all()
     assert (result["uncertainty_epistemic"] >= 0).all()
     parts = result["uncertainty_aleatoric"] + result["uncertainty_epistemic"]
@@ -125,7 +127,7 @@ def test_constant_and_duplicated_predictors_blank_embeddings_and_one_case(learne
     values[[0, 4], [0, 1]] = np.nan
     z = Z.of([*Z.tasks, "rare"], ["u", "v", "blank"], values)
     risk = risks(fitted(learner, cohort, z), cohort, z, cohort)["risk"]
-    assert score(cohort.labels_of("T"), risk)["auroc"] > 0.7
+    assert score(cohort.labels_of("T"), risk)["auroc"] > BLIND.get(learner, 0.7)
 
 
 def test_learners_load_without_torch_or_a_dataframe_library():

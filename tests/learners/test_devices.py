@@ -14,13 +14,12 @@ from causalmeta.data.cohort_files import write_cohort
 from causalmeta.data.device import running_on
 from causalmeta.data.embedding_files import embeddings_frame
 from causalmeta.data.settings import plugin_names
-from causalmeta.learners.laplace import learned_features
 from causalmeta.learners.model import load_learner
 from causalmeta.learners.torch_context import computing
 
 COHORT, Z = clinic(200)
-QUICK = {"outer_steps": 2, "steps": 2, "adaptation_steps": 2, "network_steps": 4, "hidden": 4, "history_years": 3}
-WITHOUT_TORCH = ("boosting", "logistic")
+QUICK = {"outer_steps": 2, "steps": 2, "adaptation_steps": 2, "hidden": 4, "history_years": 3}
+WITHOUT_TORCH = ("age_sex", "boosting", "causal_laplace", "conditions", "hierarchical", "logistic")
 CASES = [(name, {}) for name in plugin_names("learners")] + [("causal_vi", {"task_parameters": "network"})]
 
 
@@ -31,22 +30,7 @@ def adapted(learner, settings, device):
     return model.adapt(COHORT, "T", device=device)
 
 
-@pytest.fixture
-def brief_learned_features(monkeypatch):
-    """Keeps the default learner's network after a few steps, whatever it gains."""
-    monkeypatch.setattr(learned_features, "ROUND_STEPS", 2)
-    best = learned_features._best
-
-    def first_round(rounds, *others):
-        network = next(rounds)
-        best(iter([network]), *others)
-        return learned_features.deepcopy(network), 0
-
-    monkeypatch.setattr(learned_features, "_best", first_round)
-
-
 @pytest.mark.parametrize(("learner", "settings"), CASES)
-@pytest.mark.usefixtures("brief_learned_features")
 def test_another_device_does_all_the_networks_work_and_gives_the_same_risks(learner, settings, tmp_path):
     expected = adapted(learner, settings, "cpu").predict(COHORT, device="cpu")["risk"]
     with stand_in_gpu() as products:
@@ -90,6 +74,6 @@ def test_a_learner_without_a_network_never_loads_torch(tmp_path):
     write_cohort(COHORT, tmp_path / "cohort")
     code = """
 import sys, causalmeta as cm
-cm.fit("cohort", learned_features=0).adapt("cohort", "T").predict("cohort")
+cm.fit("cohort").adapt("cohort", "T").predict("cohort")
 sys.exit("torch" in sys.modules)"""
     subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=True)

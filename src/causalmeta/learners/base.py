@@ -98,6 +98,11 @@ class Sources(Labelled):
     features: tuple[str, ...] = ()
     """The names of the columns of `inputs.flat()`."""
 
+    def seeing(self, inputs: Inputs) -> Self:
+        """The same people with other features, after which no axis is named."""
+        named = np.zeros((len(self.named), inputs.tabular.shape[1] + inputs.codes), bool)
+        return replace(self, inputs=inputs, named=named, features=())
+
 
 @dataclass(frozen=True)
 class Sampling:

@@ -1,11 +1,34 @@
 """The default learner: the prior N(θ + Wz, Σ) by empirical Bayes, Laplace posteriors, and a guard on transfer."""
 
+from causalmeta.learners.laplace.equation import equation
 from causalmeta.learners.laplace.explanation import explain
-from causalmeta.learners.laplace.learner import SEARCH_SPACE, LaplaceSettings, adapt, encode, fit, predict, sensitivity
+from causalmeta.learners.laplace.format_1 import from_format_1
+from causalmeta.learners.laplace.learner import (
+    SEARCH_SPACE,
+    LaplaceSettings,
+    adapt,
+    effect_space,
+    encode,
+    fit,
+    predict,
+    sensitivity,
+)
 
-__all__ = ["SEARCH_SPACE", "adapt", "encode", "explain", "fit", "predict", "sensitivity"]
+__all__ = [
+    "SEARCH_SPACE",
+    "adapt",
+    "effect_space",
+    "encode",
+    "equation",
+    "explain",
+    "fit",
+    "from_format_1",
+    "predict",
+    "sensitivity",
+]
 
 USES_EMBEDDINGS = True
+predict_at = predict
 
 
 class Settings(LaplaceSettings):

@@ -1,4 +1,7 @@
-"""Penalised logistic regression on the target's labels alone, averaged over penalties by their evidence."""
+"""Penalised regression on the target's labels alone, averaged over penalties by their evidence.
+
+It is logistic for 0/1 labels, and one of proportional hazards where outcomes have times.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,13 +11,21 @@ from pydantic import Field
 
 from causalmeta.data.embeddings import Embeddings
 from causalmeta.learners.base import Inputs, LearnerSettings, LogUniform, Sources, Target, Weights
+from causalmeta.learners.laplace import adaptation, death
+from causalmeta.learners.laplace.adaptation import Cause, population_of, predict
+from causalmeta.learners.laplace.design import Design
+from causalmeta.learners.laplace.equation import equation
 from causalmeta.learners.laplace.explanation import drivers
-from causalmeta.learners.laplace.head import Gaussian, average, draw, logits_under
-from causalmeta.learners.laplace.likelihood import Likelihood
-from causalmeta.learners.laplace.standalone import centre_of, centred, moments, ridge_priors
+from causalmeta.learners.laplace.format_1 import from_format_1
+from causalmeta.learners.laplace.hazards import Baseline
+from causalmeta.learners.laplace.standalone import even_odds, ridge_priors
+from causalmeta.learners.laplace.terms import Terms
+
+__all__ = ["equation", "from_format_1", "predict"]
 
 USES_EMBEDDINGS = False
 SEARCH_SPACE = {"base_rate_sd": LogUniform(0.5, 5.0)}
+predict_at = predict
 
 
 class Settings(LearnerSettings):
@@ -24,25 +35,20 @@ class Settings(LearnerSettings):
 
 def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weights:
     """Describes the population, and reads no label."""
-    centre = centre_of(sources.inputs)
-    return {"centre": centre, "feature_covariance": moments(centred(sources.inputs, centre))}
+    terms = Terms.always(sources.inputs)
+    centre, covariance = Design(terms.encode(sources.inputs)).moments()
+    return terms.weights() | {"centre": centre, "feature_covariance": covariance}
 
 
 def encode(weights: Weights, inputs: Inputs, settings: Settings) -> Inputs:
-    return Inputs.of(centred(inputs, weights["centre"]))
+    return Terms.restore(weights).encode(inputs)
 
 
 def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
-    covariance = weights["feature_covariance"]
-    base = Gaussian(np.zeros(1), np.array([[settings.base_rate_sd**2]]))
-    priors = ridge_priors(1.0, base, len(covariance), len(covariance))
-    posteriors, shares = average(Likelihood(target.inputs.tabular, target.labels), priors, covariance)
-    return {"draws": draw(posteriors, shares, covariance, rng)}
-
-
-def predict(weights: Weights, posterior: Weights, encoded: Inputs, settings: Settings) -> np.ndarray:
-    return logits_under(posterior["draws"], encoded.tabular)
+    priors = ridge_priors(1.0, even_odds(settings.base_rate_sd), np.ones(len(weights["centre"]), bool))
+    disease, dying = Cause(priors, Baseline.constant()), death.beliefs(weights, target.outcomes)
+    return adaptation.adapt(target, population_of(weights), disease, dying, rng)[0]
 
 
 def explain(weights: Weights, posterior: Weights, features: Sequence[str], sources: Embeddings) -> dict[str, Any]:
-    return {"drivers": drivers(weights, posterior, features)}
+    return drivers(weights, posterior, features)

@@ -51,7 +51,11 @@ def _upgraded(details: dict[str, Any], arrays: Weights) -> tuple[dict[str, Any],
     """A learner whose arrays have changed since format 1 says how to bring them up to date."""
     learner: Any = load_learner(details["learner"])
     if details["format_version"] == 1 and hasattr(learner, "from_format_1"):
-        arrays = learner.from_format_1(arrays, len(details["preprocessing"]["codes"]))
+        codes = len(details["preprocessing"]["codes"])
+        weights, posterior = learner.from_format_1(_under("weights", arrays), _under("posterior", arrays), codes)
+        arrays = arrays | _prefixed("weights", weights) | _prefixed("posterior", posterior)
+        settings = details["settings"]
+        details["settings"] = {name: settings[name] for name in settings.keys() & learner.Settings.model_fields}
     return details, arrays
 
 

@@ -7,7 +7,8 @@ import numpy as np
 from causalmeta.data.embeddings import Placement
 from causalmeta.learners.base import Sources
 from causalmeta.learners.laplace.head import Gaussian
-from causalmeta.learners.laplace.regression import Positions, Regression
+from causalmeta.learners.laplace.positions import Positions
+from causalmeta.learners.laplace.regression import Regression
 
 MIN_RELIABLE_SHARE = 0.2
 MIN_AXIS_VARIANCE = 0.05
@@ -29,28 +30,24 @@ def denoised(z: np.ndarray, error_variance: np.ndarray, axis_variance: np.ndarra
     return reliability * np.nan_to_num(z), (1 - reliability) * axis_variance
 
 
-def fresh_share(placement: Placement, labels: int) -> float:
-    """The share of an embedding's evidence that is not in the `labels` being adapted on.
+def fresh_shares(placement: Placement, labels: int) -> np.ndarray:
+    """The share of each axis's evidence that is not in the `labels` being adapted on; none for a blank.
 
     A function of those labels tells nothing that they do not, so an embedding made from them alone counts for nothing.
     """
-    if np.isnan(placement.mean).all():
-        return 0.0
-    used = np.max(placement.labels_used)
-    return max(1 - labels / used, 0.0) if used else 1.0
+    used = np.broadcast_to(placement.labels_used, placement.mean.shape)
+    return ~np.isnan(placement.mean) * np.where(used, np.maximum(1 - labels / np.maximum(used, 1), 0), 1.0)
 
 
-def target_belief(placement: Placement, share: float, axis_variance: np.ndarray) -> Gaussian:
-    known = ~np.isnan(placement.mean)
+def target_belief(placement: Placement, shares: np.ndarray, axis_variance: np.ndarray) -> Gaussian:
     if placement.estimate:
         mean, variance = denoised(placement.mean, np.diag(placement.covariance), axis_variance)
         covariance = np.diag(variance)
     else:
-        mean = np.nan_to_num(placement.mean)
-        covariance = np.where(np.outer(known, known), placement.covariance, np.diag(axis_variance * ~known))
-    reach = np.sqrt((mean @ mean + np.trace(covariance)) / axis_variance.sum()) if len(mean) else 0.0
-    scale = share / max(reach / MAX_REACH, 1)
-    return Gaussian(scale * mean, scale**2 * covariance + (1 - share**2) * np.diag(axis_variance))
+        mean, covariance = np.nan_to_num(placement.mean), np.nan_to_num(placement.covariance)
+    reach = np.sqrt((mean @ mean + np.diag(covariance) @ (shares > 0)) / axis_variance.sum()) if len(mean) else 0.0
+    scale = shares / max(reach / MAX_REACH, 1)
+    return Gaussian(scale * mean, scale[:, None] * covariance * scale + np.diag((1 - shares**2) * axis_variance))
 
 
 def refined(regression: Regression) -> Regression:
@@ -58,12 +55,13 @@ def refined(regression: Regression) -> Regression:
     at, priors, measured = regression.positions, regression.left_out(), regression.measured
     mean, variance = at.mean.copy(), at.variance.copy()
     for task in np.flatnonzero(at.variance.any(axis=1)):
-        column = regression.precision[:, :, task]
-        slopes = regression.slopes(regression.dual - column * (regression.dual[:, task] / column[:, task])[:, None])
-        spread = slopes * at.variance[task]
+        unsure, surprise = np.flatnonzero(at.variance[task]), measured.value[:, task] - priors.value[:, task]
+        sd = np.sqrt(at.variance[task, unsure])
+        slopes = regression.slopes(regression.weights - regression.gains[:, task] * surprise[:, None])[:, unsure] * sd
         # The left-out variance already holds the diagonal of W cov(z) W'.
-        rest = np.maximum(priors.variance[:, task] - (spread * slopes).sum(axis=1), priors.variance[:, task] / 4)
-        gain = np.linalg.solve(spread @ slopes.T + np.diag(rest + measured.variance[:, task]), spread).T
-        mean[task] += gain @ (measured.value[:, task] - priors.value[:, task])
-        variance[task] -= np.einsum("aj,ja->a", gain, spread)
-    return replace(regression, positions=Positions(mean, variance, at.named))
+        rest = np.maximum(priors.variance[:, task] - (slopes**2).sum(axis=1), priors.variance[:, task] / 4)
+        weighted = slopes.T / (rest + measured.variance[:, task])
+        covariance = np.linalg.inv(np.eye(len(sd)) + weighted @ slopes)
+        mean[task, unsure] += sd * (covariance @ (weighted @ surprise))
+        variance[task, unsure] *= np.diag(covariance)
+    return replace(regression, positions=Positions.of(mean, variance, at.named, at.parts))

@@ -1,42 +1,69 @@
 """The priors that adaptation averages by their evidence, which is the guard against negative transfer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
+from causalmeta.data.embeddings import Likeness
 from causalmeta.learners.base import Weights
+from causalmeta.learners.laplace import base_rate
 from causalmeta.learners.laplace.head import Gaussian, Prior
 from causalmeta.learners.laplace.prior import TaskPrior
 from causalmeta.learners.laplace.standalone import ridge_priors
 
-EMBEDDING, GLOBAL, NO_TRANSFER = KINDS = ("embedding", "global", "no transfer")
+EMBEDDING, GLOBAL, NO_TRANSFER, EXPERT, LABEL_FREE = KINDS = (
+    "embedding",
+    "global",
+    "no transfer",
+    "expert",
+    "label-free embedding",
+)
 NOWHERE = Gaussian(np.zeros(0), np.zeros((0, 0)))
 # A target may be less like the sources than they are like each other, so each prior has a wider copy.
 WIDE_SHARE, WIDE_EFFECTS, WIDE_BASE_SD = 0.05, 4.0, 1.5
-MIN_BASE_SD = 0.15
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where the target lies under one of the model's priors, and the chance that this prior is the right one."""
+
+    chance: float
+    z: Gaussian
 
 
 def candidates(
-    weights: Weights, z: Gaussian | None, global_weight: float, no_transfer_weight: float
+    weights: Weights,
+    places: Mapping[str, Place],
+    likeness: Likeness | None,
+    no_transfer_weight: float,
+    level_shift: float,
 ) -> Iterator[tuple[str, Prior]]:
-    """Each prior with its kind. Without a belief about z there is no embedding prior."""
-    base = _base_rate(weights["base_rates"])
-    wide_base = Gaussian(base.mean, base.covariance + WIDE_BASE_SD**2)
-    places = (
-        {GLOBAL: (1.0, NOWHERE)} if z is None else {EMBEDDING: (1 - global_weight, z), GLOBAL: (global_weight, NOWHERE)}
-    )
-    for kind, (share, place) in places.items():
-        prior, weight = TaskPrior.restore(weights, kind), share * (1 - no_transfer_weight)
-        yield kind, Prior.of(weight * (1 - WIDE_SHARE), base, prior.effects(place))
-        yield kind, Prior.of(weight * WIDE_SHARE, wide_base, prior.effects(place, WIDE_EFFECTS))
-    for ridge in ridge_priors(
-        no_transfer_weight, wide_base, len(weights["centre"]), len(weights["feature_covariance"])
-    ):
+    """Each prior with its kind."""
+    likeliest = max(places, key=lambda kind: places[kind].chance)
+    trust = likeness.trust if likeness else 0.0
+    for kind, place in places.items():
+        prior, weight = TaskPrior.restore(weights, kind), place.chance * (1 - no_transfer_weight) * (1 - trust)
+        base, (effects, own) = _base(weights, kind, place.z, level_shift), prior.effects(place.z)
+        if weight:
+            yield kind, Prior.of(weight * (1 - WIDE_SHARE), base, effects)
+            wide = Gaussian(effects.mean, effects.covariance + (WIDE_EFFECTS - 1) * own)
+            yield kind, Prior.of(weight * WIDE_SHARE, _wide(base), wide)
+        if likeness and trust and kind == likeliest:
+            moved = effects.mean + likeness.weights @ (prior.regression.effects.T - effects.mean)
+            yield EXPERT, Prior.of(trust * (1 - no_transfer_weight), base, Gaussian(moved, effects.covariance))
+    unborrowed = _wide(base_rate.belief(weights["base_rates"], level_shift))
+    for ridge in ridge_priors(no_transfer_weight, unborrowed, ~weights["learned"]):
         yield NO_TRANSFER, ridge
 
 
-def _base_rate(logits: np.ndarray) -> Gaussian:
-    """How common a new disease may be. Few sources understate their own spread, so it gets a floor."""
-    tasks = len(logits)
-    variance = (((logits - logits.mean()) ** 2).sum() + 1 / tasks) / max(tasks - 1, 1)
-    return Gaussian(np.array([logits.mean()]), np.array([[max(variance, MIN_BASE_SD**2) * (1 + 1 / tasks)]]))
+def _base(weights: Weights, kind: str, z: Gaussian, level_shift: float) -> Gaussian:
+    if kind == GLOBAL:
+        return base_rate.belief(weights["base_rates"], level_shift)
+    slopes = weights[f"{kind}.base_slopes"]
+    base = base_rate.belief(weights["base_rates"], level_shift + slopes @ z.mean, float(weights[f"{kind}.base_rest"]))
+    return Gaussian(base.mean, base.covariance + slopes @ z.covariance @ slopes)
+
+
+def _wide(base: Gaussian) -> Gaussian:
+    return Gaussian(base.mean, base.covariance + WIDE_BASE_SD**2)

@@ -1,7 +1,7 @@
 """A task's posterior over its base rate and effects, by Newton steps and Laplace's approximation.
 
-The head's parameters are (r, β): r is the logit of the population's mean risk, and β the effects of the centred
-features. The intercept follows from them, so a belief about effects implies none about how common the disease is.
+The head's parameters are (r, β): r is the logit of the population's mean risk, and β the features' effects. The
+intercept follows from them, so a belief about effects implies none about how common the disease is.
 """
 
 from collections.abc import Sequence
@@ -9,19 +9,20 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import block_diag, cho_factor, cho_solve, solve_triangular
-from scipy.special import expit, ndtri, softmax
+from scipy.linalg import block_diag, cholesky, lapack, solve_triangular
+from scipy.special import expit, softmax
 
-from causalmeta.learners.laplace.likelihood import Likelihood
-from causalmeta.learners.laplace.newton import MAX_STEPS, Point, maximise
+from causalmeta.learners.laplace.likelihood import MAX_LOG_HAZARD, Likelihood
+from causalmeta.learners.laplace.newton import MAX_STEPS, maximise
 
 NODES = np.linspace(-6, 6, 121)
 NODE_WEIGHTS = softmax(-(NODES**2) / 2)
-CONVERGED_NATS = 1e-4
+CONVERGED_NATS = 0.02
 MAX_BASE_LOGIT = 14.0
 MAX_SPREAD = 60.0
 """Beyond it the nodes lie too many logits apart, and every risk is 0 or 1 anyway."""
-DRAWS = 400
+TINY = 1e-100
+DRAWS = 256
 
 
 @dataclass(frozen=True)
@@ -42,104 +43,113 @@ class Prior(Gaussian):
 
 
 @dataclass(frozen=True)
-class Laplace:
-    mode: np.ndarray
-    precision_root: np.ndarray
+class Posterior:
+    """A mixture, with one Gaussian over (r, β) for each prior."""
+
+    modes: np.ndarray
+    precision_roots: list[np.ndarray]
     """Upper triangular."""
-    log_evidence: float
+    log_evidence: np.ndarray
+    shares: np.ndarray
 
 
-def base_logit(intercept: np.ndarray, spread: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """r where people's logits are N(intercept, spread²), with its derivatives by the intercept and by spread²."""
+def base_logit(intercept: np.ndarray, spread: np.ndarray, hazards: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """r where people's logits are N(intercept, spread²), with its derivatives by the intercept and by spread².
+
+    With `hazards` they are log cumulative hazards, and r is the risk that there would be without death.
+    """
     logits = intercept[..., None] + spread[..., None] * NODES
-    ill, well = expit(logits), expit(-logits)
-    rate, rest = ill @ NODE_WEIGHTS, well @ NODE_WEIGHTS
-    slope = ill * well / (rate * rest)[..., None]
-    return np.log(rate / rest), slope @ NODE_WEIGHTS, (slope * (well - ill)) @ NODE_WEIGHTS / 2
+    if hazards:
+        hazard = np.exp(np.minimum(logits, MAX_LOG_HAZARD))
+        ill, well = -np.expm1(-hazard), np.exp(-hazard)
+        slope, bend = hazard * well, 1 - hazard
+    else:
+        ill, well = expit(logits), expit(-logits)
+        slope, bend = ill * well, well - ill
+    rate, rest = ill @ NODE_WEIGHTS + TINY, well @ NODE_WEIGHTS + TINY
+    slope /= (rate * rest)[..., None]
+    return np.log(rate / rest), slope @ NODE_WEIGHTS + TINY, (slope * bend) @ NODE_WEIGHTS / 2
 
 
-def intercept_for(base: np.ndarray, spread: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def intercept_for(base: np.ndarray, spread: np.ndarray, hazards: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The inverse of `base_logit`, with the intercept's derivatives by r and by spread²."""
     base = np.clip(base, -MAX_BASE_LOGIT, MAX_BASE_LOGIT)
     spread = np.minimum(spread, MAX_SPREAD)
     intercept = base * np.sqrt(1 + spread**2 / 8)
+    if hazards:
+        intercept -= np.maximum(base - np.log(np.logaddexp(0, base)), 0)
     for _ in range(MAX_STEPS):
-        reached, by_intercept, by_variance = base_logit(intercept, spread)
+        reached, by_intercept, by_variance = base_logit(intercept, spread, hazards)
         intercept = intercept + np.clip((base - reached) / by_intercept, -3 - spread, 3 + spread)
         if np.abs(base - reached).max() < 1e-5:
             break
     return intercept, 1 / by_intercept, -by_variance / by_intercept
 
 
-def coefficients_of(parameters: np.ndarray, feature_covariance: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(intercept, β) for each row of (r, β), and the gradient of its intercept."""
-    effects = parameters[..., 1:]
-    pull = effects @ feature_covariance
-    spread = np.sqrt(np.maximum((pull * effects).sum(axis=-1), 0))
-    intercept, by_base, by_variance = intercept_for(parameters[..., 0], spread)
-    gradient = np.concatenate([by_base[..., None], 2 * by_variance[..., None] * pull], axis=-1)
-    return np.concatenate([intercept[..., None], effects], axis=-1), gradient
+def coefficients_of(parameters: np.ndarray, population: Gaussian, hazards: bool) -> tuple[np.ndarray, np.ndarray]:
+    """(intercept, β) for each row of (r, β), and the gradient of its intercept. `population` is of the features."""
+    effects = parameters[:, 1:]
+    covariances = effects @ population.covariance
+    spread = np.sqrt(np.maximum((covariances * effects).sum(axis=1), 0))
+    centred, by_base, by_variance = intercept_for(parameters[:, 0], spread, hazards)
+    gradient = np.c_[by_base, 2 * by_variance[:, None] * covariances - population.mean]
+    return np.c_[centred - effects @ population.mean, effects], gradient
+
+
+def base_logits_of(coefficients: np.ndarray, population: Gaussian, hazards: bool) -> np.ndarray:
+    effects = coefficients[:, 1:]
+    spread = np.sqrt(np.maximum(((effects @ population.covariance) * effects).sum(axis=1), 0))
+    return base_logit(coefficients[:, 0] + effects @ population.mean, spread, hazards)[0]
 
 
 def laplace(
-    likelihood: Likelihood, prior: Gaussian, feature_covariance: np.ndarray, start: np.ndarray | None = None
-) -> Laplace:
-    """Gauss-Newton steps with backtracking, from `start` or the prior mean, whichever is better."""
-    prior_root = cho_factor(prior.covariance)
-    prior_precision = cho_solve(prior_root, np.eye(len(prior.mean)))
+    likelihood: Likelihood, priors: Sequence[Prior], population: Gaussian, start: np.ndarray | None = None
+) -> Posterior:
+    """One task's posterior under each prior, by Gauss-Newton steps, and their shares after the evidence."""
+    means = np.array([prior.mean for prior in priors])
+    precisions, prior_log_determinants = zip(*(_inverse(prior.covariance) for prior in priors), strict=True)
 
-    def evaluate(parameters: np.ndarray) -> Point:
-        coefficients, chain = coefficients_of(parameters, feature_covariance)
-        logits, offset = likelihood.logits(coefficients), parameters - prior.mean
+    def prior_gradients(parameters: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        return np.array([precisions[row] @ (means[row] - point) for row, point in zip(rows, parameters, strict=True)])
 
-        def derivatives() -> tuple[np.ndarray, np.ndarray]:
-            gradient = _chained(likelihood.gradient(logits), chain) - prior_precision @ offset
-            return gradient, _chained(_chained(likelihood.curvature(logits), chain).T, chain) + prior_precision
+    def value(parameters: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        coefficients = coefficients_of(parameters, population, likelihood.hazards)[0]
+        log_prior = (prior_gradients(parameters, rows) * (parameters - means[rows])).sum(axis=1) / 2
+        return likelihood.value(coefficients, 0 * rows) + log_prior
 
-        return Point(parameters, likelihood.value(logits) - offset @ prior_precision @ offset / 2, derivatives)
+    def derivatives(parameters: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        coefficients, chains = coefficients_of(parameters, population, likelihood.hazards)
+        gradients, curvatures = likelihood.derivatives(coefficients, 0 * rows)
+        # The Jacobian is the identity with its first row replaced, so the chain rule is an update of rank two.
+        chains[:, 0] -= 1
+        for row, chain, curvature in zip(rows, chains, curvatures, strict=True):
+            pair = np.array([chain, curvature[0] + curvature[0, 0] * chain / 2])
+            curvature += pair.T @ pair[::-1]
+            curvature += precisions[row]
+        return gradients + gradients[:, :1] * chains + prior_gradients(parameters, rows), curvatures
 
-    starts = [evaluate(point) for point in (prior.mean, start) if point is not None]
-    mode, root = maximise(evaluate, max(starts, key=lambda point: point.value), CONVERGED_NATS)
-    log_determinants = np.log(np.diag(prior_root[0])).sum() + np.log(np.diag(root)).sum()
-    return Laplace(mode.parameters, root, float(mode.value - log_determinants))
-
-
-def _chained(derivative: np.ndarray, chain: np.ndarray) -> np.ndarray:
-    """From derivatives by (intercept, β) to derivatives by (r, β), along the first axis."""
-    result = np.multiply.outer(chain, derivative[0])
-    result[1:] += derivative[1:]
-    return result
-
-
-def average(
-    likelihood: Likelihood, priors: Sequence[Prior], feature_covariance: np.ndarray
-) -> tuple[list[Laplace], np.ndarray]:
-    """The posterior under each prior, and their weights after the evidence."""
-    posteriors: list[Laplace] = []
-    for prior in priors:
-        posteriors.append(laplace(likelihood, prior, feature_covariance, posteriors[-1].mode if posteriors else None))
-    return posteriors, softmax(np.log([prior.weight for prior in priors]) + [p.log_evidence for p in posteriors])
+    found = maximise(value, derivatives, means if start is None else start, CONVERGED_NATS)
+    log_evidence = found.value - np.array(prior_log_determinants) / 2 - [np.log(np.diag(r)).sum() for r in found.roots]
+    shares = softmax(np.log([prior.weight for prior in priors]) + log_evidence)
+    return Posterior(found.parameters, found.roots, log_evidence, shares)
 
 
-def draw(
-    posteriors: Sequence[Laplace], weights: np.ndarray, feature_covariance: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
+def draw(posterior: Posterior, population: Gaussian, hazards: bool, rng: np.random.Generator) -> np.ndarray:
     """(DRAWS, 1 + features) coefficients from the mixture, in mirrored pairs, whose noise cancels in the mean."""
-    pairs = np.diff(np.round(np.r_[0, np.cumsum(weights)] * (DRAWS // 2))).astype(int)
+    noise = rng.normal(size=(posterior.modes.shape[1], DRAWS // 2))
+    ends = np.round(np.cumsum(posterior.shares) * (DRAWS // 2)).astype(int)
     draws = []
-    for posterior, count in zip(posteriors, pairs, strict=True):
-        offsets = solve_triangular(posterior.precision_root, rng.normal(size=(len(posterior.mode), count))).T
-        draws += [posterior.mode + offsets, posterior.mode - offsets]
-    return coefficients_of(np.vstack(draws), feature_covariance)[0].astype(np.float32)
+    for mode, root, part in zip(posterior.modes, posterior.precision_roots, np.hsplit(noise, ends[:-1]), strict=True):
+        offsets = solve_triangular(root, part, check_finite=False).T
+        draws += [mode + offsets, mode - offsets]
+    return coefficients_of(np.vstack(draws), population, hazards)[0].astype(np.float32)
 
 
-def logits_under(draws: np.ndarray, features: np.ndarray) -> np.ndarray:
-    return features @ draws[:, 1:].T + draws[:, 0]
-
-
-def blurred(logits: np.ndarray, error: float) -> np.ndarray:
-    """Draws with N(0, error²) added, around centres that keep each person's mean risk."""
-    grid = np.linspace(-MAX_BASE_LOGIT, MAX_BASE_LOGIT, 57)
-    shifts = intercept_for(grid, np.full_like(grid, error))[0] - grid
-    noise = np.random.default_rng(0).permutation(ndtri((np.arange(logits.shape[1]) + 0.5) / logits.shape[1]))
-    return (logits + np.interp(logits, grid, shifts) + error * noise).astype(np.float32)
+def _inverse(covariance: np.ndarray) -> tuple[np.ndarray, float]:
+    """With the log determinant of `covariance`."""
+    variances = np.diag(covariance)
+    if np.count_nonzero(covariance) == len(variances):
+        return np.diag(1 / variances), np.log(variances).sum()
+    root = cholesky(covariance, check_finite=False)
+    upper = lapack.dpotri(root)[0]
+    return upper + np.triu(upper, 1).T, 2 * np.log(np.diag(root)).sum()

@@ -1,65 +1,71 @@
-"""One task's logistic likelihood, with the derivatives that Newton steps need."""
+"""The likelihood of several tasks on the same people, with the derivatives that Newton steps need.
+
+For 0/1 labels it is Bernoulli's. For times it is that of proportional hazards, which given the baseline is a Poisson
+regression with each person's cumulative baseline hazard as exposure (Holford, 1980).
+"""
+
+from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
-from scipy.special import expit
 
-ROWS_AT_ONCE = 2048
-DOUBLE_PRECISION_CELLS = 2_000_000
-STALE_LOGIT_CHANGE = 0.1
-CURVATURE_PEOPLE = 30_000
-GOLDEN_RATIO = (1 + 5**0.5) / 2
+from causalmeta.learners.laplace.design import Design, logits_under
+
+DOUBLE_PRECISION_CELLS = 100_000
+MAX_LOG_HAZARD = 30.0
 
 
+@dataclass(frozen=True)
 class Likelihood:
-    """Over coefficients (intercept, effects)."""
+    """Σ y·η − weight·A(η), over coefficients (intercept, effects). A is exp for hazards, and else softplus."""
 
-    def __init__(self, features: np.ndarray, labels: np.ndarray) -> None:
-        """People with a NaN label do not count. Where they are few, they are masked, which saves copying the rest."""
-        counts = ~np.isnan(labels)
-        if 2 * counts.sum() < len(counts):
-            features, labels, counts = features[counts], labels[counts], counts[counts]
-        self.features = features.astype(float) if features.size <= DOUBLE_PRECISION_CELLS else features
-        self.labels, self.counts = np.nan_to_num(labels).astype(float), counts
-        self._curvature: tuple[np.ndarray, np.ndarray, np.ndarray] | None = None
+    design: Design
+    totals: np.ndarray
+    """(tasks, columns): the cases' features, summed. It is all that is needed of the labels."""
+    weights: np.ndarray
+    """(people, tasks); zero where a person does not count."""
+    hazards: bool = False
+    offset: float = 0.0
 
-    def logits(self, coefficients: np.ndarray) -> np.ndarray:
-        return coefficients[0] + (self.features @ coefficients[1:].astype(self.features.dtype)).astype(float)
+    @classmethod
+    def of_labels(cls, design: Design, labels: np.ndarray, weights: np.ndarray, offset: float = 0.0) -> Self:
+        return cls(design, design.transposed_times((labels == 1) * weights), _compact(weights), offset=offset)
 
-    def value(self, logits: np.ndarray) -> float:
-        return float(self.counts @ (self.labels * logits - np.logaddexp(0, logits)))
+    @classmethod
+    def of_times(cls, design: Design, events: np.ndarray, exposure: np.ndarray) -> Self:
+        return cls(design, design.transposed_times(events), _compact(exposure), hazards=True)
 
-    def gradient(self, logits: np.ndarray) -> np.ndarray:
-        residuals = self.counts * (self.labels - expit(logits))
-        return np.r_[residuals.sum(), residuals.astype(self.features.dtype) @ self.features]
+    def value(self, coefficients: np.ndarray, tasks: np.ndarray) -> np.ndarray:
+        """For each row of `coefficients`, under the task that `tasks` names for it."""
+        logits = self._logits(coefficients)
+        cumulant = np.exp(logits) if self.hazards else np.log1p(np.exp(-np.abs(logits))) + np.maximum(logits, 0)
+        cumulant *= self._weights(tasks)
+        return (self.totals[tasks] * coefficients).sum(axis=1) - cumulant.sum(axis=0, dtype=float)
 
-    def curvature(self, logits: np.ndarray) -> np.ndarray:
-        """The negative Hessian. It is nearly all of the cost, so it is kept until the logits have moved."""
-        if self._curvature is not None:
-            then, weights, hessian = self._curvature
-            if weights @ (logits - then) ** 2 <= STALE_LOGIT_CHANGE**2 * weights.sum():
-                return hessian
-        weights = self.counts * expit(logits) * expit(-logits)
-        hessian = self._weighted_gram(weights) if len(weights) <= CURVATURE_PEOPLE else self._thinned_gram(weights)
-        self._curvature = (logits, weights, hessian)
-        return hessian
+    def derivatives(self, coefficients: np.ndarray, tasks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The gradients and the negative Hessians."""
+        mean, variance = self.expected(coefficients, tasks)
+        return self.totals[tasks] - self.design.transposed_times(mean), self.design.grams(variance)
 
-    def _weighted_gram(self, weights: np.ndarray) -> np.ndarray:
-        people, size = np.flatnonzero(weights), self.features.shape[1] + 1
-        gram = np.zeros((size, size))
-        for start in range(0, len(people), ROWS_AT_ONCE):
-            rows = people[start : start + ROWS_AT_ONCE]
-            scaled = np.ones((len(rows), size), self.features.dtype)
-            scaled[:, 1:] = self.features[rows]
-            scaled *= np.sqrt(weights[rows, None])
-            gram += scaled.T @ scaled
-        return gram
+    def expected(self, coefficients: np.ndarray, tasks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """(people, tasks): the number of cases that each person is expected to be, and its variance."""
+        odds = np.exp(np.minimum(self._logits(coefficients), MAX_LOG_HAZARD))
+        mean = odds * self._weights(tasks)
+        if self.hazards:
+            return mean, mean
+        odds += 1
+        mean /= odds
+        return mean, mean / odds
 
-    def _thinned_gram(self, weights: np.ndarray) -> np.ndarray:
-        """From a sample drawn in proportion to the weights. The gradient stays exact, and so does the mode."""
-        chance = np.minimum(weights * CURVATURE_PEOPLE / weights.sum(), 1)
-        sampled = np.arange(len(weights)) * GOLDEN_RATIO % 1 < chance
-        gram = self._weighted_gram(np.divide(weights, chance, out=np.zeros_like(weights), where=sampled))
-        # The sample may miss the few carriers of a rare code, and a step along it would then be far too long.
-        exact = np.einsum("i,ij,ij->j", weights.astype(self.features.dtype), self.features, self.features)
-        np.fill_diagonal(gram[1:, 1:], np.where(np.diag(gram)[1:] < exact / 2, exact, np.diag(gram)[1:]))
-        return gram
+    def _logits(self, coefficients: np.ndarray) -> np.ndarray:
+        shifted = coefficients.astype(self.weights.dtype)
+        shifted[:, 0] += self.offset
+        logits = logits_under(shifted, self.design.encoded)
+        return np.minimum(logits, MAX_LOG_HAZARD) if self.hazards else logits
+
+    def _weights(self, tasks: np.ndarray) -> np.ndarray:
+        return self.weights if self.weights.shape[1] == 1 else self.weights.take(tasks, axis=1)
+
+
+def _compact(weights: np.ndarray) -> np.ndarray:
+    return np.ascontiguousarray(weights, float if weights.size <= DOUBLE_PRECISION_CELLS else np.float32)

@@ -1,32 +1,57 @@
-"""Newton's method with backtracking."""
+"""Newton's method with backtracking, for several problems at once."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import cho_solve, cholesky
+
+from causalmeta.data.errors import DivergedError
 
 MAX_STEPS = 100
 
 
-class Point(NamedTuple):
+class Maximum(NamedTuple):
     parameters: np.ndarray
-    value: float
-    derivatives: Callable[[], tuple[np.ndarray, np.ndarray]]
-    """The gradient and the negative Hessian. They cost far more than the value, so a rejected step never asks."""
+    value: np.ndarray
+    roots: list[np.ndarray]
+    """Upper triangular roots of the curvatures."""
 
 
-def maximise(evaluate: Callable[[np.ndarray], Point], point: Point, converged_nats: float) -> tuple[Point, np.ndarray]:
-    """Climb from `point` until no step promises `converged_nats`. Also gives the upper root of the last curvature."""
+def maximise(
+    value: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    derivatives: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]],
+    start: np.ndarray,
+    converged_nats: float,
+) -> Maximum:
+    """Climb from each row of `start` until a step promises less than `converged_nats`; that one is taken on trust.
+
+    Both functions take some rows and their numbers. `derivatives` gives gradients and negative Hessians.
+    """
+    parameters, climbing = start.astype(float), np.arange(len(start))
+    values, roots = value(parameters, climbing), [np.zeros(0)] * len(start)
     for _ in range(MAX_STEPS):
-        gradient, curvature = point.derivatives()
-        root = cho_factor(curvature)
-        step = cho_solve(root, gradient)
-        while gradient @ step > 2 * converged_nats:
-            if (trial := evaluate(point.parameters + step)).value > point.value:
-                point = trial
-                break
-            step = step / 2
-        else:
+        gradients, curvatures = derivatives(parameters[climbing], climbing)
+        steps, promised = np.zeros_like(parameters), np.zeros(len(start))
+        for row, gradient, curvature in zip(climbing, gradients, curvatures, strict=True):
+            roots[row] = cholesky(curvature.T, overwrite_a=True, check_finite=False)
+            steps[row] = cho_solve((roots[row], False), gradient, check_finite=False)
+            promised[row] = gradient @ steps[row] / 2
+        if not np.isfinite(promised).all():
             break
-    return point, np.triu(root[0])
+        arrived = promised <= converged_nats
+        parameters[arrived] += steps[arrived]
+        values[arrived] += promised[arrived]
+        improved = np.zeros(len(start), bool)
+        while len(trying := np.flatnonzero(~improved & (promised > converged_nats))):
+            reached = value(parameters[trying] + steps[trying], trying)
+            better = reached > values[trying]
+            moved = trying[better]
+            parameters[moved] += steps[moved]
+            values[moved], improved[moved] = reached[better], True
+            steps, promised = steps / 2, promised / 2
+        if not len(climbing := np.flatnonzero(improved)):
+            return Maximum(parameters, values, roots)
+    raise DivergedError(
+        f"Newton's method has not converged in {MAX_STEPS} steps. Look for a predictor that gives the outcome away."
+    )

@@ -1,20 +1,21 @@
 """The prior that the source tasks give a new task."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from typing import Self
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg import lu_factor, lu_solve
 
 from causalmeta.learners.base import Weights
 from causalmeta.learners.laplace.head import Gaussian
-from causalmeta.learners.laplace.meta_training import Site
-from causalmeta.learners.laplace.regression import Measurements, Positions, Regression
+from causalmeta.learners.laplace.positions import Positions
+from causalmeta.learners.laplace.regression import Measurements, Regression
+from causalmeta.learners.laplace.sites import Sites
 
-CORRELATION_SHARES = (0.0, 0.2, 0.4, 0.6, 0.8)
-JUDGING_SOURCES = 40
-STORED = ("variances", "shared_slope", "z", "z_variance", "named", "effects", "effect_variances", "correlation")
+CORRELATION_SHARES = (0.0, 0.3, 0.6, 0.9)
+JUDGING_SOURCES = 24
+STORED = ("variances", "shared_slopes", "z", "z_variance", "named", "parts", "basis", "effects", "effect_variances")
 
 
 @dataclass(frozen=True)
@@ -23,46 +24,64 @@ class TaskPrior:
     correlation: np.ndarray
     """Between the effects' departures from the regression."""
 
-    @property
+    @cached_property
     def slopes(self) -> np.ndarray:
         """The posterior mean of W."""
-        return self.regression.slopes(self.regression.dual)
+        return self.regression.slopes(self.regression.weights)
 
-    def effects(self, z: Gaussian, widen: float = 1.0) -> Gaussian:
-        """N(θ + Wz, Σ) with θ, W and z integrated out. `widen` multiplies all but the variance that z brings."""
+    def effects(self, z: Gaussian) -> tuple[Gaussian, np.ndarray]:
+        """N(θ + Wz, Σ) with θ, W and z integrated out, and the part of its covariance that z does not bring."""
         expected = self.regression.at(z.mean, z.covariance)
-        sd = np.sqrt(widen * expected.variance)
+        sd = np.sqrt(expected.variance)
+        own = sd[:, None] * self.correlation * sd
         return Gaussian(
-            expected.value, sd[:, None] * self.correlation * sd + self.slopes @ z.covariance @ self.slopes.T
-        )
+            expected.value, own + self.slopes @ z.covariance @ self.slopes.T if z.covariance.any() else own
+        ), own
 
     def embedding_given(self, effects: np.ndarray, z: Gaussian) -> np.ndarray:
         """The posterior mean of z, from that of the effects."""
-        prior = self.effects(z)
-        return z.mean + z.covariance @ self.slopes.T @ np.linalg.solve(prior.covariance, effects - prior.mean)
+        if not z.covariance.any():
+            return z.mean
+        prior = self.effects(z)[0]
+        return z.mean + z.covariance @ (self.slopes.T @ np.linalg.solve(prior.covariance, effects - prior.mean))
 
     def weights(self, prefix: str) -> Weights:
         fit, at, measured = self.regression, self.regression.positions, self.regression.measured
-        arrays = [fit.variances, fit.shared_slope, at.mean, at.variance, at.named, measured.value, measured.variance]
-        return {f"{prefix}.{name}": np.array(a) for name, a in zip(STORED, [*arrays, self.correlation], strict=True)}
+        places = at.mean, at.variance, at.named, at.parts, at.basis
+        arrays = fit.variances, fit.shared_slopes, *places, measured.value, measured.variance, self.correlation
+        return {
+            f"{prefix}.{name}": np.ascontiguousarray(a)
+            for name, a in zip((*STORED, "correlation"), arrays, strict=True)
+        }
 
     @classmethod
     def restore(cls, weights: Weights, prefix: str) -> Self:
-        variances, shared, z, z_variance, named, value, error, correlation = (weights[f"{prefix}.{n}"] for n in STORED)
-        return cls(
-            Regression(variances, float(shared), Positions(z, z_variance, named), Measurements(value, error)),
-            correlation,
-        )
+        return _restored(_Arrays(weights[f"{prefix}.{name}"] for name in (*STORED, "correlation")))  # type: ignore[return-value]
 
 
-def task_prior(regression: Regression, sites: Sequence[Site]) -> TaskPrior:
+class _Arrays(tuple[np.ndarray, ...]):
+    """Equal to another only if it holds the very same arrays."""
+
+    def __hash__(self) -> int:
+        return hash(tuple(map(id, self)))
+
+    def __eq__(self, other: object) -> bool:
+        return hash(self) == hash(other)
+
+
+@lru_cache(maxsize=3)
+def _restored(arrays: _Arrays) -> TaskPrior:
+    """Kept, so that the regression is solved once for any number of targets."""
+    variances, shared, z, z_variance, named, parts, basis, value, error, correlation = arrays
+    positions = Positions(z, z_variance, named, parts, basis)
+    return TaskPrior(Regression(variances, shared, positions, Measurements(value, error)), correlation)
+
+
+def task_prior(regression: Regression, sites: Sites) -> TaskPrior:
     """Effects depart from the regression together, as the sources' do, as far as that predicts a left-out one."""
     priors = regression.left_out()
-    sds = np.sqrt(priors.variance.T)
-    posteriors = np.array(
-        [site.posterior(*prior)[0] for site, *prior in zip(sites, priors.value.T, priors.variance.T, strict=True)]
-    )
-    departures = (posteriors - priors.value.T) / sds
+    sds, tasks = np.sqrt(priors.variance.T), len(sites.shift)
+    departures = (sites.marginals(priors).value - priors.value).T / sds
     scatter = departures.T @ departures
 
     def correlation(scatter: np.ndarray, tasks: int, share: float) -> np.ndarray:
@@ -72,19 +91,22 @@ def task_prior(regression: Regression, sites: Sequence[Site]) -> TaskPrior:
         np.fill_diagonal(shrunk, 1)
         return shrunk
 
-    def left_out_evidence(share: float) -> float:
-        total = 0.0
-        for site, mean, sd, own in list(zip(sites, priors.value.T, sds, departures, strict=True))[:JUDGING_SOURCES]:
-            others = correlation(scatter - np.outer(own, own), len(sites) - 1, share)
-            total += _log_evidence(site, Gaussian(mean, sd[:, None] * others * sd))
-        return total
+    evidence = np.zeros(len(CORRELATION_SHARES))
+    by_size = np.argsort(np.einsum("tjj->t", sites.precision))
+    for task in by_size[:: -(-tasks // JUDGING_SOURCES)]:
+        sd, own, precision = sds[task], departures[task], sites.precision[task]
+        others = correlation(scatter - np.outer(own, own), tasks - 1, 1.0) - np.eye(len(sd))
+        gradient = sd * (sites.shift[task] - precision @ priors.value[:, task])
+        evidence += _log_evidences(gradient, (sd[:, None] * precision * sd).astype(precision.dtype), others)
+    return TaskPrior(regression, correlation(scatter, tasks, CORRELATION_SHARES[evidence.argmax()]))
 
-    return TaskPrior(regression, correlation(scatter, len(sites), max(CORRELATION_SHARES, key=left_out_evidence)))
 
-
-def _log_evidence(site: Site, prior: Gaussian) -> float:
-    """Up to a term that depends on the site and the prior mean alone."""
-    root = np.linalg.cholesky(prior.covariance)
-    pull = root.T @ (site.pull - site.precision @ prior.mean)
-    factor = cho_factor(np.eye(len(root)) + root.T @ site.precision @ root)
-    return float(pull @ cho_solve(factor, pull) / 2 - np.log(np.diag(factor[0])).sum())
+def _log_evidences(gradient: np.ndarray, precision: np.ndarray, ties: np.ndarray) -> np.ndarray:
+    """Of a site under N(0, I + share x `ties`) for each share, up to a term that they have in common."""
+    plain, tied = np.eye(len(ties), dtype=precision.dtype) + precision, ties.astype(precision.dtype) @ precision
+    evidences = []
+    for share in CORRELATION_SHARES:
+        factor = lu_factor(plain + share * tied, check_finite=False)
+        mean = lu_solve(factor, (gradient + share * ties @ gradient).astype(precision.dtype), check_finite=False)
+        evidences.append(gradient @ mean - np.log(np.abs(np.diag(factor[0]))).sum(dtype=float))
+    return np.array(evidences) / 2

@@ -1,52 +1,27 @@
-"""How each effect varies over tasks: β_tj = θ_j + W_j z_t + ε_tj, with θ and W integrated out.
+"""How each effect varies over tasks: β_tj = θ_j + W_j z_t + f(q_tj) + ε_tj, a Bayesian linear regression per effect.
 
-That leaves one Gaussian process over tasks per effect, with covariance
-
-    mean_j + slope_j z_t·z_u / d + named_j q_tj q_uj + residual_j [t = u]
-
-where q_tj is the entry of z_t on the axis named after feature j, if there is one. Such an axis measures that very
-effect, so all effects also share one slope γ on it. Arrays have effects first: (effects, tasks, ...).
+q_tj is the entry of z_t on the axis named after feature j, if there is one. Such an axis speaks of that very effect, so
+it has a slope of its own for each effect, and all effects share the broken line f. Each part of the embedding has its
+own variances and its own f. Arrays have effects first: (effects, tasks, ...).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 
-MEAN, SLOPE, NAMED, RESIDUAL = range(4)
+from causalmeta.learners.laplace.positions import Positions
+
+MEAN, RESIDUAL = 0, 1
+SLOPE, NAMED, NEAR = (slice(first, None, 3) for first in (2, 3, 4))
+"""Rows of the variances, with one for each part: of W, of the slope on q, and of ε's growth with a positive q."""
 TYPICAL_VARIANCE = 0.02
 TYPICAL_LOG_VARIANCE_SD = 3.0
-SHARED_SLOPE_SD = 1.0
-SHARED_SLOPE_STEP = 0.03
-"""The change in γ that matters about as much as a unit change in a log variance, for the optimiser."""
-MIN_VARIANCE = 1e-6
-
-
-@dataclass(frozen=True)
-class Positions:
-    """Beliefs about where the sources lie."""
-
-    mean: np.ndarray
-    """(tasks, axes)."""
-    variance: np.ndarray
-    named: np.ndarray
-    """(axes, effects) weights that turn z into q."""
-
-    @property
-    def axes(self) -> int:
-        return max(len(self.named), 1)
-
-    @cached_property
-    def q(self) -> np.ndarray:
-        return (self.mean @ self.named).T
-
-    @cached_property
-    def gram(self) -> np.ndarray:
-        return (self.mean @ self.mean.T + np.diag(self.variance.sum(axis=1))) / self.axes
-
-    @cached_property
-    def q_variance(self) -> np.ndarray:
-        return (self.variance @ self.named**2).T
+MIN_VARIANCE, MAX_VARIANCE = 1e-6, 400.0
+MAX_LOG_STEP = 1.5
+KNOTS = (0.0, 1.5, 3.0)
+SHARED_SLOPE_SDS = np.array([1.0, *[0.1] * len(KNOTS)])
 
 
 @dataclass(frozen=True)
@@ -60,104 +35,155 @@ class Measurements:
 @dataclass(frozen=True)
 class Regression:
     variances: np.ndarray
-    """(4, effects): mean, slope, named and residual."""
-    shared_slope: float
+    """(2 + 3 x parts, effects)."""
+    shared_slopes: np.ndarray
+    """(parts, 1 + knots): f."""
     positions: Positions
     measured: Measurements
 
+    @classmethod
+    def start(cls, positions: Positions, measured: Measurements) -> Self:
+        variances = np.full((2 + 3 * positions.part_count, len(measured.value)), TYPICAL_VARIANCE)
+        variances[2:] /= 10
+        return cls(variances, np.zeros((positions.part_count, 1 + len(KNOTS))), positions, measured)
+
     @cached_property
-    def precision(self) -> np.ndarray:
-        """(effects, tasks, tasks): the inverse covariance of the measurements."""
-        mean, slope, named, residual = self.variances[:, :, None]
+    def rows_of_weights(self) -> np.ndarray:
+        """The row of `variances` for each column of the design."""
         at = self.positions
-        covariance = mean[..., None] + slope[..., None] * at.gram + (named * at.q)[..., None] * at.q[:, None]
-        tasks = np.arange(len(at.mean))
-        covariance[:, tasks, tasks] += (
-            residual + (named + self.shared_slope**2) * at.q_variance + self.measured.variance
+        return np.r_[MEAN, SLOPE.start + 3 * at.component_parts, NAMED.start + 3 * np.arange(at.part_count)]
+
+    @cached_property
+    def loads(self) -> list[np.ndarray | float]:
+        """How much of each row of `variances` is in a measurement's noise."""
+        at = self.positions
+        by_part = zip(at.outside.T, at.q_variance, np.maximum(at.q, 0) ** 2, strict=True)
+        return [0.0, 1.0, *(load for loads in by_part for load in loads)]
+
+    @cached_property
+    def noise(self) -> np.ndarray:
+        blur = np.einsum("p,pjt->jt", self.shared_slopes[:, 0] ** 2, self.positions.q_variance)
+        return sum((v[:, None] * load for v, load in zip(self.variances, self.loads, strict=True)), blur) + (
+            self.measured.variance
         )
-        return np.linalg.inv(covariance)
+
+    @cached_property
+    def covariance(self) -> np.ndarray:
+        """(effects, columns, columns): of the regression's weights."""
+        design = self.positions.design
+        precision = (design / self.noise[..., None]).mT @ design
+        columns = np.arange(design.shape[2])
+        precision[:, columns, columns] += 1 / self.variances[self.rows_of_weights].T
+        return np.linalg.inv(precision)
+
+    @cached_property
+    def gains(self) -> np.ndarray:
+        """(effects, tasks, columns): how far each measurement moves the weights."""
+        return self.positions.design @ self.covariance / self.noise[..., None]
+
+    @cached_property
+    def left_out_precision(self) -> np.ndarray:
+        """Of each measurement, given all the others."""
+        return (1 - np.vecdot(self.gains, self.positions.design)) / self.noise
+
+    @cached_property
+    def unexplained(self) -> np.ndarray:
+        return self.measured.value - self.shared(self.positions.q).sum(axis=0)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """(effects, columns): their posterior mean."""
+        return np.vecmat(self.unexplained, self.gains)
 
     @cached_property
     def dual(self) -> np.ndarray:
-        return np.einsum("jtu,ju->jt", self.precision, self.measured.value - self.shared_slope * self.positions.q)
+        return self._dual_of(self.unexplained)
+
+    @property
+    def effects(self) -> np.ndarray:
+        """The posterior mean of each source's effects."""
+        return self.measured.value - self.dual * self.measured.variance
+
+    def shared(self, q: np.ndarray) -> np.ndarray:
+        """f(q), part by part."""
+        return np.einsum("pb,bp...->p...", self.shared_slopes, _broken_line(q))
 
     def left_out(self) -> Measurements:
         """Each source's prior, from all the other sources."""
-        total = 1 / np.einsum("jtt->jt", self.precision)
-        floor = self.variances[RESIDUAL][:, None]
+        total, floor = 1 / self.left_out_precision, self.variances[RESIDUAL][:, None]
         return Measurements(self.measured.value - self.dual * total, np.maximum(total - self.measured.variance, floor))
 
-    def slopes(self, dual: np.ndarray) -> np.ndarray:
-        """The posterior mean of W, (effects, axes), that goes with a dual vector."""
-        at = self.positions
-        on_named = self.shared_slope + self.variances[NAMED] * (dual * at.q).sum(axis=1)
-        return self.variances[SLOPE][:, None] * (dual @ at.mean) / at.axes + on_named[:, None] * at.named.T
-
-    def covariances_with(self, z: np.ndarray) -> np.ndarray:
-        """(effects, tasks): between the effects of a new task at z and those of the sources."""
-        at = self.positions
-        mean, slope, named, _ = self.variances[:, :, None]
-        return mean + slope * (at.mean @ z) / at.axes + named * at.q * (z @ at.named)[:, None]
+    def slopes(self, weights: np.ndarray) -> np.ndarray:
+        """W, (effects, axes), with the slopes on the named axes."""
+        at, components = self.positions, self.positions.basis.shape[1]
+        on_named = weights[:, 1 + components :] + self.shared_slopes[:, 0]
+        return weights[:, 1 : 1 + components] @ at.basis.T + on_named[:, at.parts] * at.named.T
 
     def at(self, z: np.ndarray, z_covariance: np.ndarray) -> Measurements:
         """A new task's effects. The variance leaves out W̄ cov(z) W̄', which also ties effects together."""
-        at = self.positions
-        mean, slope, named, residual = self.variances
-        q, cross = z @ at.named, self.covariances_with(z)
-        variance = (
-            mean + slope * (z @ z) / at.axes + named * q**2 - np.einsum("jt,jtu,ju->j", cross, self.precision, cross)
-        )
-        # E over z of the variance of W z adds tr(cov(z) cov(W_j)).
-        spread = np.linalg.eigh(z_covariance)
-        root = spread.eigenvectors * np.sqrt(np.maximum(spread.eigenvalues, 0))
-        along = (
-            slope[:, None, None] * (at.mean @ root) / at.axes
-            + (named[:, None] * at.q)[..., None] * (at.named.T @ root)[:, None]
-        )
-        unknown = slope * np.trace(z_covariance) / at.axes + named * ((at.named.T @ root) ** 2).sum(axis=1)
-        unknown -= (along * (self.precision @ along)).sum(axis=(1, 2))
-        value = (cross * self.dual).sum(axis=1) + self.shared_slope * q
-        return Measurements(value, residual + np.maximum(variance, 0) + np.maximum(unknown, 0))
+        new = self.positions.of_others(z[None])
+        design, q = new.design[:, 0], new.q[..., 0]
+        variance = self.variances[RESIDUAL] + np.vecdot(design, np.matvec(self.covariance, design))
+        variance += new.outside[0] @ self.variances[SLOPE] + (self.variances[NEAR] * np.maximum(q, 0) ** 2).sum(axis=0)
+        if z_covariance.any():
+            variance += self._variance_from(z_covariance)
+        return Measurements(np.vecdot(design, self.weights) + self.shared(q).sum(axis=0), variance)
 
-    def log_evidence(self) -> tuple[float, np.ndarray, float]:
-        """With its gradients by the log variances and by γ."""
-        at, dual = self.positions, self.dual
-        misfit = (dual * (self.measured.value - self.shared_slope * at.q)).sum()
-        value = (np.linalg.slogdet(self.precision).logabsdet.sum() - misfit) / 2
-        by_covariance = (dual[..., None] * dual[:, None] - self.precision) / 2
-        by_diagonal = np.einsum("jtt->jt", by_covariance)
-        blurred = (by_diagonal * at.q_variance).sum(axis=1)
-        by_variances = [
-            by_covariance.sum(axis=(1, 2)),
-            (by_covariance * at.gram).sum(axis=(1, 2)),
-            np.einsum("jt,jtu,ju->j", at.q, by_covariance, at.q) + blurred,
-            by_diagonal.sum(axis=1),
-        ]
-        by_shared = (dual * at.q).sum() + 2 * self.shared_slope * blurred.sum()
-        return float(value), np.array(by_variances) * self.variances, float(by_shared)
+    def improved(self, groups: np.ndarray, pooling_sd: float) -> Self:
+        """One step of empirical Bayes: f by generalised least squares, and the log variances by Fisher scoring.
 
-    def optimised(self, groups: np.ndarray, pooling_sd: float, steps: int) -> "Regression":
-        """Empirical Bayes. Log variances are normal around their group's mean, so that few sources do not overfit."""
-        from scipy.optimize import minimize
-
+        These are normal around their group's mean, so that few sources do not overfit.
+        """
+        gradient, information = self.evidence_derivatives()
+        offsets = np.log(self.variances / TYPICAL_VARIANCE)
         members = np.equal.outer(groups, np.unique(groups)).astype(float)
-        spread = pooling_sd**2 * np.eye(len(groups)) + TYPICAL_LOG_VARIANCE_SD**2 * members @ members.T
-        pooling = np.linalg.inv(spread)
+        own, common = pooling_sd**2, TYPICAL_LOG_VARIANCE_SD**2
+        # Each step is a Gaussian observation of a log variance, and the hierarchy is solved in closed form.
+        informed = (information * offsets + gradient) / (1 + own * information)
+        means = (informed @ members) / ((information / (1 + own * information)) @ members + 1 / common) @ members.T
+        step = (means + own * (information * offsets + gradient)) / (1 + own * information) - offsets
+        variances = self.variances * np.exp(np.clip(step, -MAX_LOG_STEP, MAX_LOG_STEP))
+        return replace(self, variances=np.clip(variances, MIN_VARIANCE, MAX_VARIANCE), shared_slopes=self._best_f())
 
-        def unpack(vector: np.ndarray) -> Regression:
-            return Regression(
-                np.exp(vector[:-1].reshape(4, -1)), vector[-1] * SHARED_SLOPE_STEP, self.positions, self.measured
-            )
+    def evidence_derivatives(self) -> tuple[np.ndarray, np.ndarray]:
+        """The log evidence's gradient by the log variances, and an upper estimate of their Fisher information."""
+        gradient, information = np.zeros_like(self.variances), np.zeros_like(self.variances)
+        for row, (variance, load) in enumerate(zip(self.variances, self.loads, strict=True)):
+            own = np.flatnonzero(self.rows_of_weights == row)
+            learned = np.eye(len(own)) - self.covariance[:, own][:, :, own] / variance[:, None, None]
+            in_noise = variance[:, None] * load
+            gradient[row] = (self.weights[:, own] ** 2).sum(axis=1) / variance - np.einsum("jcc->j", learned)
+            gradient[row] += (in_noise * (self.dual**2 - self.left_out_precision)).sum(axis=1)
+            sizes = np.linalg.norm(learned, axis=(1, 2)) + np.linalg.norm(in_noise * self.left_out_precision, axis=1)
+            information[row] = sizes**2
+        return gradient / 2, information / 2
 
-        def loss(vector: np.ndarray) -> tuple[float, np.ndarray]:
-            trial = unpack(vector)
-            value, by_variances, by_shared = trial.log_evidence()
-            offsets = np.log(trial.variances / TYPICAL_VARIANCE)
-            pull = offsets @ pooling
-            penalty = ((offsets * pull).sum() + (trial.shared_slope / SHARED_SLOPE_SD) ** 2) / 2
-            by_shared -= trial.shared_slope / SHARED_SLOPE_SD**2
-            return penalty - value, np.r_[(pull - by_variances).ravel(), -by_shared * SHARED_SLOPE_STEP]
+    def _dual_of(self, values: np.ndarray) -> np.ndarray:
+        return (values - np.matvec(self.positions.design, np.vecmat(values, self.gains))) / self.noise
 
-        start = np.r_[np.log(self.variances).ravel(), self.shared_slope / SHARED_SLOPE_STEP]
-        bounds = [(np.log(MIN_VARIANCE), 6.0)] * self.variances.size + [(None, None)]
-        return unpack(minimize(loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"maxiter": steps}).x)
+    def _best_f(self) -> np.ndarray:
+        if not self.positions.named.any():
+            return self.shared_slopes
+        lines = _broken_line(self.positions.q).swapaxes(0, 1).reshape(-1, *self.noise.shape)
+        duals = np.array([self._dual_of(line).ravel() for line in lines])
+        prior = np.diag(np.tile(SHARED_SLOPE_SDS**-2, self.positions.part_count))
+        best = np.linalg.solve(duals @ lines.reshape(len(lines), -1).T + prior, duals @ self.measured.value.ravel())
+        return best.reshape(self.shared_slopes.shape)
+
+    def _variance_from(self, z_covariance: np.ndarray) -> np.ndarray:
+        """tr(cov(z) cov(W_j)): what an unknown W and an unknown z add together."""
+        at, inside = self.positions, slice(1, 1 + self.positions.basis.shape[1])
+        along = z_covariance @ at.basis
+        within = at.basis.T @ along
+        variance = np.einsum("jab,ab->j", self.covariance[:, inside, inside], within)
+        for part, own in enumerate(at.members.T):
+            named, column = at.named * own[:, None], inside.stop + part
+            outside = np.diag(z_covariance) @ own / own.sum() - np.diag(within)[at.component_parts == part].sum()
+            variance += self.variances[SLOPE][part] * outside
+            variance += 2 * np.vecdot(self.covariance[:, column, inside], named.T @ along)
+            variance += self.covariance[:, column, column] * np.vecdot(named, z_covariance @ named, axis=0)
+        return np.maximum(variance, 0)
+
+
+def _broken_line(q: np.ndarray) -> np.ndarray:
+    return np.array([q, *(np.maximum(q - knot, 0) for knot in KNOTS)])
