@@ -119,7 +119,7 @@ def test_a_questionnaire_is_filled_in_and_read_back(diseases, tmp_path):
     for _ in range(2):
         assert [a.closer == a.first for a in cm.elicit(diseases, "COPD", pooled, answers=one).answers] == [True] * 14
     cm.elicit(diseases, "COPD", answers=pooled, questionnaire=tmp_path / "rest.csv")
-    assert len(pd.read_csv(tmp_path / "rest.csv")) == 1
+    assert pd.read_csv(tmp_path / "rest.csv")["first_description"].str.startswith("In closer").tolist() == [1, 1, 1, 0]
     with pytest.raises(cm.InputError, match="name them with --expert"):
         cm.elicit(diseases, "COPD", pooled, answers=other)
     assert len(cm.elicit(diseases, "COPD", pooled, answers=other, expert="second opinion").experts) == 2
@@ -219,7 +219,7 @@ def test_a_notebook_can_answer(interview, monkeypatch):
 
 def test_a_finished_interview_says_how_to_go_on(interview, capsys):
     interview("1", budget=1)
-    assert "--budget" not in capsys.readouterr().err
+    assert "--budget" in capsys.readouterr().err
     interview("2", budget=1)
     assert "--budget" in capsys.readouterr().err
 
@@ -228,4 +228,4 @@ def test_no_nearest_source_is_claimed_without_a_preference(cli, interview, disea
     interview("??")
     done = cli("elicit", diseases, "--target", "COPD", "--answers", tmp_path / "answers.csv")
     assert "Nearest" not in done.stdout
-    assert "centre of the sources" in done.stderr
+    assert "do not move COPD" in done.stderr

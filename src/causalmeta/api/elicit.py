@@ -1,11 +1,14 @@
 """`elicit`."""
 
+import logging
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from causalmeta.data.cohort import Task
 from causalmeta.data.embedding_files import read_embeddings
 from causalmeta.data.embeddings import Embeddings
 from causalmeta.data.errors import InputError, listing
@@ -13,24 +16,39 @@ from causalmeta.data.files import PathLike
 from causalmeta.data.names import fold, position
 from causalmeta.data.settings import parse_settings
 from causalmeta.data.tables import TableLike
+from causalmeta.embeddings.by_name import with_row_by_name
 from causalmeta.expert import simulate as simulation
+from causalmeta.expert.advice import interview_space
 from causalmeta.expert.answer_file import AnswerFile
-from causalmeta.expert.answers import SIMULATED_EXPERT, Answer, Answers, is_simulated, once_each, read_answers
-from causalmeta.expert.interview import Interview
+from causalmeta.expert.answers import (
+    SIMULATED_EXPERT,
+    Answer,
+    Answers,
+    check_name,
+    is_simulated,
+    naming,
+    once_each,
+    read_answers,
+)
+from causalmeta.expert.interview import Interview, Subject
 from causalmeta.expert.outcome import Elicitation, conclude
 from causalmeta.expert.place import answers_about
 from causalmeta.expert.questionnaire import check_questionnaire, design, write_questionnaire
 from causalmeta.expert.questions import Chooser
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.space import Space
-from causalmeta.expert.terminal import ask_in_terminal
+from causalmeta.expert.terminal import ask_in_terminal, printable
+from causalmeta.expert.titles import introduce
+
+log = logging.getLogger(__name__)
 
 
 def elicit(
-    embeddings: TableLike,
+    embeddings: Any,
     target: str,
     output: PathLike | None = None,
     *,
+    like: Sequence[str] | None = None,
     simulate: TableLike | None = None,
     answers: TableLike | Sequence[TableLike] | None = None,
     questionnaire: PathLike | None = None,
@@ -43,21 +61,23 @@ def elicit(
     seed: int = 0,
     **settings: Any,
 ) -> Elicitation:
-    """Place `target` among the sources of `embeddings` from an expert's answers.
+    """Place `target` from an expert's answers, among the sources of `embeddings`: z.csv, a model or its folder.
 
     By default a person is interviewed in the terminal, or with `web` on a page, and each answer is added to `output`.
     Instead, `simulate` gives the embeddings in which a simulated expert judges; `answers` gives earlier answers to
     pool; and `questionnaire` names a spreadsheet of questions to write, which follow on from any `answers`.
+    `like` names the closest sources beforehand.
 
-    `model` (a model or its folder) aims the questions at its predictions. `settings` are those of `ExpertSettings`:
-    `budget`, `tau`, `posterior` and `choice`.
+    With a model, which may also be given as `model`, questions aim at its predictions. `settings` are those of
+    `ExpertSettings`: `budget`, `tau`, `posterior` and `choice`.
     """
     target, expert, simulating = target.strip(), expert.strip(), simulate is not None
     interviewing = not simulating and answers is None and questionnaire is None
     if not target:
         raise InputError("Name the target disease.")
-    if is_simulated(expert):
-        raise InputError(f"The name '{SIMULATED_EXPERT}' marks simulated answers. Choose another.")
+    check_name(expert)
+    if simulating and like is not None:
+        raise InputError("A simulated expert answers only pairwise questions. Leave out --like.")
     if web + simulating + (answers is not None or questionnaire is not None) > 1:
         raise InputError("Choose one of the web page, a simulated expert, and answers or a questionnaire.")
     if "tau" in settings and not simulating:
@@ -66,65 +86,100 @@ def elicit(
         raise InputError("An interview needs a file to keep its answers in. Name the output (-o answers.csv).")
     if questionnaire is not None:
         check_questionnaire(Path(questionnaire))
-    if model is not None:
-        settings["choice"] = settings.get("choice") or "predictions"
     parsed = parse_settings(ExpertSettings, settings, "Settings of elicit")
-    z = _as_embeddings(embeddings)
-    if target in z:
-        description = description or z.select([target]).descriptions[0]
-    sources, metric = (z, None) if model is None else _as_seen_by(model, z, target)
-    chooser = Chooser(Space.of(sources, target), parsed.criterion, seed, metric)
-    if not np.isfinite(chooser.space.scale.spread).any():
-        raise InputError("All sources have the same embedding, so no answer can place the target. Use another method.")
-    file = None if output is None else AnswerFile(Path(output))
+    chooser, subject = _setting(embeddings, model, target, description, parsed, seed)
+    if subject.note and not simulating:
+        log.warning("%s", printable(subject.note))
+    space, file = chooser.space, None if output is None else AnswerFile(Path(output))
+    named = Answers() if like is None else space.spelt(naming(target, like, expert))
 
     if simulating:
-        (run,) = simulation.simulate(sources, _as_embeddings(simulate), [(target, parsed)], seed, metric)
+        reference = _as_embeddings(simulate)
+        settled = parsed.model_copy(update={"choice": chooser.criterion})
+        (run,) = simulation.simulate_in({target: space}, reference, [(target, settled)], seed, chooser.metric)
         given = Answers(tuple(answer.named(expert) for answer in run.answers))
-        return _renew(given, expert, file, chooser, parsed) if file else conclude(chooser, given, parsed.posterior)
-    if interviewing and file:
+        outcome = _renew(given, expert, file, chooser, parsed) if file else conclude(chooser, given, parsed.posterior)
+    elif interviewing and file:
         with file.held():
             file.check_kind(simulated=False)
-            _hold(Interview(chooser, parsed, file, expert), description, web, port, browser)
-            return conclude(chooser, file.read().about(target), parsed.posterior)
-    # With a questionnaire, `expert` is who will fill it in, and need not be who gave the answers of several files.
-    earlier = Answers() if answers is None else _read(answers, target, expert if questionnaire is None else "")
-    earlier = once_each(answer.named(expert) for answer in earlier)
-    outcome = _collect(earlier, file, chooser, parsed) if file else conclude(chooser, earlier, parsed.posterior)
-    if questionnaire is not None:
-        questions = design(chooser, parsed, outcome.answers, expert)
-        write_questionnaire(chooser.space, questions, Path(questionnaire), expert, description)
-    return outcome
+            interview = Interview(chooser, parsed, file, expert)
+            for answer in named:
+                space.pair(answer)  # refuses an unknown name before any is saved
+            for source in named.closest:
+                interview.name(source)
+            if parsed.budget or not named:
+                _hold(interview, subject, web, port, browser)
+            outcome = conclude(chooser, file.read().about(target), parsed.posterior)
+    else:
+        # With a questionnaire, `expert` is who will fill it in, and need not be who gave the answers of several files.
+        earlier = Answers() if answers is None else _read(answers, target, expert if questionnaire is None else "")
+        earlier = once_each(answer.named(expert) for answer in (*named, *space.spelt(earlier)))
+        outcome = _collect(earlier, file, chooser, parsed) if file else conclude(chooser, earlier, parsed.posterior)
+        if questionnaire is not None:
+            questions = design(chooser, parsed, outcome.answers, expert)
+            write_questionnaire(space, questions, Path(questionnaire), expert, subject.disease)
+    return replace(outcome, disease=subject.disease)
+
+
+def _setting(
+    source: Any, model: Any, target: str, description: str, settings: ExpertSettings, seed: int
+) -> tuple[Chooser, Subject]:
+    """Who chooses the questions, and what they are about."""
+    task = Task(target, "target", description)
+    is_model = hasattr(source, "fitted") or (isinstance(source, PathLike) and Path(source).is_dir())
+    if is_model and model is not None:
+        raise InputError("Give one model: as the first argument, or with --model beside z.csv.")
+    if is_model or model is not None:
+        z, space, metric = _as_seen_by(source if is_model else model, None if is_model else source, task)
+        criterion = settings.choice or "predictions"
+        criterion = "variance" if criterion == "predictions" and metric is None else criterion
+    else:
+        z = _as_embeddings(source)
+        placed = z if target in z else with_row_by_name(z, z, task)
+        space, metric, criterion = Space.of(placed, target), None, settings.criterion
+    if not np.isfinite(space.scale.spread).any():
+        raise InputError("All sources have the same embedding, so no answer can place the target. Use another method.")
+    return Chooser(space, criterion, seed, metric), Subject(*introduce(target, description, z))
 
 
 def _as_embeddings(source: TableLike) -> Embeddings:
     return source if isinstance(source, Embeddings) else read_embeddings(source)
 
 
-def _as_seen_by(model: Any, z: Embeddings, target: str) -> tuple[Embeddings, np.ndarray]:
-    """The rows of the model's sources, and its sensitivity on the axes of `z`."""
+def _as_seen_by(model: Any, source: TableLike | None, task: Task) -> tuple[Embeddings, Space, np.ndarray | None]:
+    """Every known task, the model's sources as the space to ask in, and its sensitivity if questions locate a point."""
     from causalmeta.api.learning import Model, load_model
 
     fitted = (model if isinstance(model, Model) else load_model(model)).fitted
-    if not fitted.uses_embeddings:
-        raise InputError(f"{fitted.learner} takes no embeddings, so answers cannot change its predictions.")
+    target, known = task.name, fitted.others if task.name in fitted.others else fitted.sources
     if target in fitted.sources:
         raise InputError(f"'{target}' is a source of this model. Refit it as a target.")
-    sources = z.select(fitted.sources.tasks)
-    fitted.locate(sources, sources.tasks[0])  # refuses embeddings of another kind than the model's
+    if target not in fitted.others:
+        fitted = replace(fitted, others=with_row_by_name(fitted.others, fitted.sources, task))
+    space = interview_space(fitted, target)
+    metric = None if space.neighbourhood else fitted.sensitivity()
+    if source is None:
+        return known, space, metric
+    z = _as_embeddings(source)
+    if not fitted.uses_embeddings or space.unplaced or space.sources.axes != fitted.sources.axes:
+        return z, space, metric
+    fitted.locate(z, fitted.sources.tasks[0])  # refuses embeddings of another kind than the model's
+    own = Space.of(z.select([*fitted.sources.tasks, *[target] * (target in z)]), target)
+    if metric is None:
+        return z, replace(own, neighbourhood=space.neighbourhood), None
     columns = [position(axis, z.axes, "embedding axis") for axis in fitted.sources.axes]
-    metric = np.zeros((len(z.axes),) * 2)
-    metric[np.ix_(columns, columns)] = fitted.sensitivity()
-    return sources, metric
+    on_own_axes = np.zeros((len(z.axes),) * 2)
+    on_own_axes[np.ix_(columns, columns)] = metric
+    return z, own, on_own_axes
 
 
-def _hold(interview: Interview, description: str, web: bool, port: int, browser: bool) -> None:
+def _hold(interview: Interview, subject: Subject, web: bool, port: int, browser: bool) -> None:
     if web:
         from causalmeta.expert.web import ask_on_page
 
-        ask_on_page(interview, description, port, browser)
+        ask_on_page(interview, subject, port, browser)
     else:
-        ask_in_terminal(interview, description)
+        ask_in_terminal(interview, subject)
 
 
 def _read(source: TableLike | Sequence[TableLike], target: str, expert: str) -> Answers:

@@ -3,28 +3,24 @@
 import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 from typer import Option
 
 from causalmeta.cli.options import Seed
 
-if TYPE_CHECKING:
-    from causalmeta.expert.outcome import Elicitation
-
 app = typer.Typer()
-
-NEAREST_SHOWN = 5
 
 
 @app.command()
 def elicit(
-    embeddings: Annotated[Path, typer.Argument(help="z.csv, with the source diseases.")],
+    embeddings: Annotated[Path, typer.Argument(help="A z.csv or a MODEL, with the source diseases.")],
     target: Annotated[str, Option(help="The disease to place.")],
     output: Annotated[
         Path | None, Option("--output", "-o", help="The answers file. An interview carries on from it.")
     ] = None,
+    like: Annotated[str | None, Option(metavar="A,B,C", help="Name the closest sources beforehand.")] = None,
     budget: Annotated[int | None, Option(help="How many questions.  [default: 20]")] = None,
     expert: Annotated[str, Option(help="Who answers; needed when several experts share a file.")] = "",
     description: Annotated[str, Option(help="Shown beside the target's name.")] = "",
@@ -43,14 +39,16 @@ def elicit(
     as_json: Annotated[bool, Option("--json", help="Print the result as JSON.")] = False,
     seed: Seed = 0,
 ) -> None:
-    """Place a target disease by asking an expert which of two sources is closer to it."""
-    from causalmeta.api.elicit import elicit as place_target
+    """Place a target disease by asking an expert which sources are closest to it."""
+    from causalmeta.api.elicit import elicit as hold
+    from causalmeta.expert.terminal import printable
 
     settings = {"budget": budget, "tau": tau, "posterior": posterior, "choice": choice}
-    outcome = place_target(
+    outcome = hold(
         embeddings,
         target,
         output,
+        like=None if like is None else like.split(","),
         simulate=simulate,
         answers=answers or None,
         questionnaire=questionnaire,
@@ -64,28 +62,8 @@ def elicit(
         **{name: value for name, value in settings.items() if value is not None},
     )
     if questionnaire:
-        print(f"{questionnaire}: have the column 'closer' filled in, then read it with --answers.", file=sys.stderr)
+        print(f"{questionnaire}: have it filled in, then read it with --answers.", file=sys.stderr)
     if as_json:
         print(json.dumps(outcome.to_dict()))
     elif outcome.answers or not questionnaire:
-        _describe(outcome)
-
-
-def _describe(outcome: "Elicitation") -> None:
-    from causalmeta.expert.terminal import printable
-
-    if not outcome.answers:
-        print(printable(f"There are no answers about {outcome.target} yet."))
-        return
-    kind = "simulated answer" if outcome.answers.simulated else "answer"
-    lines = [f"{outcome.target}, from {len(outcome.answers)} {kind}{'s' * (len(outcome.answers) > 1)}"]
-    if outcome.answers.decided:
-        lines.append(f"Nearest sources: {', '.join(outcome.nearest[:NEAREST_SHOWN])}")
-    lines += [
-        f"{expert.expert or 'The expert'}: reliability τ about {expert.tau:.1f}; "
-        f"probability of answering at random {expert.p_guessing:.0%}"
-        for expert in outcome.experts
-        if outcome.answers.by(expert.expert).decided
-    ]
-    lines.append("More questions are unlikely to help." if outcome.settled else "More questions would still help.")
-    print(*map(printable, lines), sep="\n")
+        print(*map(printable, outcome.report()), sep="\n")

@@ -10,6 +10,7 @@ import numpy as np
 
 from causalmeta.data.cohort import Cohort, Task
 from causalmeta.data.embeddings import Embeddings, Placement, split_axis
+from causalmeta.data.icd import guess_vocabulary
 from causalmeta.data.names import fold
 from causalmeta.data.settings import parse_settings
 from causalmeta.embeddings import names
@@ -87,6 +88,25 @@ def place_by_name(model: Model, cohort: Cohort, name: str) -> Placement | None:
         else:
             placement = replace(placement, mean=np.where(own, row, placement.mean))
     return placement
+
+
+def with_row_by_name(z: Embeddings, sources: Embeddings, task: Task) -> Embeddings:
+    """`z` with a row for `task`, if its name places it among `sources`. For where there is no cohort."""
+    if names.PART not in sources.parts:
+        return z
+    if not sources.meanings:
+        axes = [split_axis(axis) for axis in sources.axes]
+        vocabulary = guess_vocabulary([subject for subject, _ in axes], {})
+        meanings = [task_meaning(Task(subject, "source"), vocabulary) * (part == names.PART) for subject, part in axes]
+        sources = replace(sources, meanings=tuple(meanings))
+    try:
+        row, _ = _names_row(sources, task, "")
+    except NoEncoderError:
+        row = None
+    if row is None:
+        return z
+    details = {"roles": (*z.roles, "target"), "descriptions": (*z.descriptions, task.description)}
+    return Embeddings.of([*z.tasks, task.name], z.axes, np.vstack([z.values, row]), **details)
 
 
 def _names_row(sources: Embeddings, task: Task, vocabulary: str) -> tuple[np.ndarray | None, str]:

@@ -87,13 +87,10 @@ class AnswerFile:
         frames = [answers.frame()]
         if self._has_content():
             table = read_table(self.path, COLUMNS)
-            spellings = {found: column for column in COLUMNS if (found := table.find(column))}
+            spellings = {found: column for column in (*COLUMNS, "labels_used") if (found := table.find(column))}
             kept = pl.Series([not (found and replacing(found)) for found in parse_answers(table)], dtype=pl.Boolean)
             frames.insert(0, table.frame.filter(kept).rename(spellings))
         self._write(pl.concat(frames, how="diagonal_relaxed"))
-
-    def remove(self, answer: Answer) -> None:
-        self.add(Answers(), replacing=lambda found: found.question == answer.question)
 
     def _has_content(self) -> bool:
         return self.path.exists() and self.path.stat().st_size > 0

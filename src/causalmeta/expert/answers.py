@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+import numpy as np
 import polars as pl
 
 from causalmeta.data.cells import BLANKS
@@ -13,7 +14,7 @@ from causalmeta.data.columns import Table
 from causalmeta.data.errors import InputError, Problems, listing
 from causalmeta.data.files import PathLike
 from causalmeta.data.names import fold
-from causalmeta.data.tables import TableLike, read_table, write_table
+from causalmeta.data.tables import TableLike, read_table, reading, write_table
 
 log = logging.getLogger(__name__)
 
@@ -21,6 +22,8 @@ COLUMNS = ("target", "expert", "first", "second", "closer")
 CANNOT_TELL = "can't tell"
 UNSURE = {CANNOT_TELL, "can’t tell", "cant tell", "cannot tell", "don't know", "don’t know", "unsure", "?"}
 SIDES = {"first": 0, "1": 0, "second": 1, "2": 1}
+CLOSEST_SHEET, QUESTIONS_SHEET = "closest", "questions"
+YES, NO = ("yes", "y", "x", "1", "true", "✓"), ("no", "n", "0", "false")
 SIMULATED_EXPERT = "simulated expert"
 """How the name of every simulated expert starts."""
 MAX_ROWS = 100_000
@@ -32,16 +35,27 @@ class Answer:
     expert: str
     """Empty if unnamed."""
     first: str
+    """Empty, like `second`, where the expert named `closer` as one of the closest of all sources."""
     second: str
     closer: str | None
     """`first` or `second`; None if the expert could not tell."""
     origin: str = field(default="an answer", compare=False)
     """File and row, for messages."""
+    labels_used: int = 0
+    """How many of the target's own labels a simulated expert's judgement rests on."""
+
+    @property
+    def pairwise(self) -> bool:
+        return bool(self.first)
+
+    @property
+    def sources(self) -> tuple[str, ...]:
+        return (self.first, self.second) if self.pairwise else (self.closer or "",)
 
     @property
     def question(self) -> tuple[str, str, frozenset[str]]:
         """The same for any two answers of one expert to one question, whichever way round it was put."""
-        return fold(self.target), fold(self.expert), frozenset((fold(self.first), fold(self.second)))
+        return fold(self.target), fold(self.expert), frozenset(map(fold, self.sources))
 
     def named(self, name: str) -> "Answer":
         """With `name` for its expert, unless they have one. A simulated expert stays marked as such."""
@@ -82,6 +96,22 @@ class Answers:
         """Whether any answer is other than "can't tell"."""
         return any(answer.closer for answer in self)
 
+    @property
+    def closest(self) -> list[str]:
+        """The sources that were named."""
+        return _distinct(answer.sources[0] for answer in self if not answer.pairwise)
+
+    @property
+    def pairs(self) -> "Answers":
+        return Answers(tuple(answer for answer in self if answer.pairwise))
+
+    @property
+    def labels_used(self) -> int:
+        return max((answer.labels_used for answer in self), default=0)
+
+    def opening(self, count: int) -> "Answers":
+        return Answers(self.rows[:count])
+
     def about(self, target: str) -> "Answers":
         return Answers(tuple(answer for answer in self if fold(answer.target) == fold(target)))
 
@@ -89,8 +119,9 @@ class Answers:
         return Answers(tuple(answer for answer in self if fold(answer.expert) == fold(expert)))
 
     def frame(self) -> pl.DataFrame:
-        rows = [(a.target, a.expert or None, a.first, a.second, a.closer or CANNOT_TELL) for a in self]
-        return pl.DataFrame(rows, schema=dict.fromkeys(COLUMNS, pl.String), orient="row")
+        rows = [(a.target, a.expert or None, a.first or None, a.second or None, a.closer or CANNOT_TELL) for a in self]
+        frame = pl.DataFrame(rows, schema=dict.fromkeys(COLUMNS, pl.String), orient="row")
+        return frame.with_columns(labels_used=pl.Series([a.labels_used for a in self])) if self.labels_used else frame
 
     def checksum(self) -> str:
         return hashlib.sha256(self.frame().write_csv().encode()).hexdigest()
@@ -98,6 +129,19 @@ class Answers:
 
 def is_simulated(expert: str) -> bool:
     return fold(expert).startswith(SIMULATED_EXPERT)
+
+
+def check_name(expert: str) -> None:
+    if is_simulated(expert):
+        raise InputError(f"The name '{SIMULATED_EXPERT}' marks simulated answers. Choose another.")
+
+
+def naming(target: str, like: str | Sequence[str], expert: str = "") -> Answers:
+    """The answers of someone who names `like` as the sources closest to `target`."""
+    names = [name for name in (str(name).strip() for name in ([like] if isinstance(like, str) else like)) if name]
+    if not names:
+        raise InputError(f"`like` names no source. List those closest to {target}, as in A,B,C.")
+    return Answers(tuple(Answer(target, expert, "", "", name, "like") for name in _distinct(names)))
 
 
 def read_answers(source: TableLike | Sequence[TableLike], expert: str = "") -> Answers:
@@ -111,11 +155,36 @@ def read_answers(source: TableLike | Sequence[TableLike], expert: str = "") -> A
     names: dict[Path, str] = {}
     for number, one in enumerate(sources, start=1):
         answers = getattr(one, "answers", one)
-        found = answers if isinstance(answers, Answers) else parse_answers(read_table(one, COLUMNS))
+        found = answers if isinstance(answers, Answers) else _read_one(one)
         name = names.setdefault(Path(one).resolve(), str(one)) if isinstance(one, PathLike) else f"table {number}"
         unnamed = expert or (name if len(sources) > 1 else "")
         rows += [answer.named(unnamed) for answer in found if answer]
     return once_each(rows)
+
+
+def _read_one(source: TableLike) -> list[Answer | None]:
+    if not isinstance(source, PathLike) or Path(source).suffix.lower() != ".xlsx":
+        return parse_answers(read_table(source, COLUMNS))
+    import fastexcel
+
+    with reading(source):
+        sheets = fastexcel.read_excel(source).sheet_names
+    if not {CLOSEST_SHEET, QUESTIONS_SHEET} <= set(sheets):
+        return parse_answers(read_table(source, COLUMNS))
+    marked = _parse_marks(read_table(source, ["target", "source", "closest"], sheet=CLOSEST_SHEET))
+    return [*marked, *parse_answers(read_table(source, COLUMNS, sheet=QUESTIONS_SHEET))]
+
+
+def _parse_marks(table: Table) -> list[Answer]:
+    """A questionnaire's list of sources, in which the closest are marked."""
+    marks = table.values("closest").fill_null("no")
+    table.refuse(~marks.is_in([*YES, *NO]), "closest", "write yes, or leave it blank.", marks)
+    rows = zip(table.rows, table.text("target"), _experts(table), table.text("source"), marks, strict=True)
+    return [Answer(to, who, "", "", name, f"{table.name}, row {row}") for row, to, who, name, on in rows if on in YES]
+
+
+def _experts(table: Table) -> list[str]:
+    return list(table.text("expert").fill_null("")) if table.find("expert") else [""] * len(table)
 
 
 def write_answers(answers: Answers, path: PathLike) -> None:
@@ -127,13 +196,16 @@ def parse_answers(table: Table) -> list[Answer | None]:
     if len(table) > MAX_ROWS:
         raise InputError(f"{table.name} has {len(table):,} rows, and the limit for answers is {MAX_ROWS:,}.")
     target, first, second, closer = (table.text(column) for column in COLUMNS if column != "expert")
-    expert = table.text("expert").fill_null("") if table.find("expert") else [""] * len(table)
-    for column in (target, first, second):
-        table.refuse(column.is_null() & closer.is_not_null(), column.name, "blank. Name the disease.")
+    pairwise = first.is_not_null() | second.is_not_null()
+    for column, needed in ((target, True), (first, pairwise), (second, pairwise)):
+        table.refuse(column.is_null() & closer.is_not_null() & needed, column.name, "blank. Name the disease.")
+    used = np.nan_to_num(table.numbers("labels_used")) if table.find("labels_used") else np.zeros(len(table))
+    table.refuse((used < 0) | (used % 1 > 0), "labels_used", "not a count. Write it as 1200.")
     answers, problems = [], Problems()
-    for row, about, who, one, other, reply in zip(table.rows, target, expert, first, second, closer, strict=True):
+    rows = zip(table.rows, target, _experts(table), first, second, closer, used, strict=True)
+    for row, about, who, one, other, reply, labels in rows:
         with problems.gather():
-            answer = Answer(about, who, one, other, reply, f"{table.name}, row {row}")
+            answer = Answer(about, who, one or "", other or "", reply, f"{table.name}, row {row}", int(labels))
             answers.append(_interpret(answer) if reply else None)
     if problems.found:
         raise InputError(*problems.found[:10])
@@ -143,11 +215,16 @@ def parse_answers(table: Table) -> list[Answer | None]:
 def _interpret(answer: Answer) -> Answer | None:
     """Turn `closer` from what was typed into one of the two names."""
     options, reply = (answer.first, answer.second), fold(answer.closer or "")
+    if not answer.pairwise:
+        return None if reply in UNSURE else answer
     folded = [fold(option) for option in options]
     if len({fold(answer.target), *folded}) < 3:
         raise InputError(f"{answer.origin}: target, first and second must be three different diseases.")
     if reply in folded:
         return replace(answer, closer=options[folded.index(reply)])
+    for option in options:
+        if reply.endswith(f" ({fold(option)})"):  # a title with its code, as questionnaires offer it
+            return replace(answer, closer=option)
     # Beside a disease that is itself called 1 or 2, a bare number could mean either a name or a side.
     if reply in SIDES and not (reply.isdigit() and SIDES.keys() & folded):
         return replace(answer, closer=options[SIDES[reply]])

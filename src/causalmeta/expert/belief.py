@@ -28,8 +28,8 @@ class Draws:
     """(draws,), summing to one."""
     points: np.ndarray
     """(draws, directions)."""
-    basis: np.ndarray
-    """(directions, known axes), with orthonormal rows."""
+    basis: np.ndarray | None
+    """(directions, known axes), with orthonormal rows; None if the points do not lie in the embedding."""
     distances: np.ndarray
     """(sources, draws)."""
     tau: np.ndarray

@@ -2,6 +2,8 @@
 
 import logging
 import zlib
+from collections.abc import Iterable
+from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
@@ -9,25 +11,30 @@ from causalmeta.data.embeddings import Embeddings, Placement
 from causalmeta.data.errors import InputError, listing
 from causalmeta.data.names import fold
 from causalmeta.data.progress import progress
+from causalmeta.data.randomness import stream
 from causalmeta.expert.answers import Answer, Answers
 from causalmeta.expert.belief import Belief
+from causalmeta.expert.neighbours import Neighbours
 from causalmeta.expert.particles import Particles
 from causalmeta.expert.settings import DEFAULTS, ExpertSettings, Posterior
-from causalmeta.expert.space import Space
+from causalmeta.expert.space import MOST_OTHERS, Comparison, Space
 
 log = logging.getLogger(__name__)
 
 MAX_ANSWERS = {"particles": 5_000, "paper": 200}
 """About one target."""
 MAX_EXPERTS = 100
+RIVALS = 6
+"""To locate a point, a named source counts as closer than this many of those that were not named."""
 
 
 def place(
     sources: Embeddings, answers: Answers, target: str, settings: ExpertSettings = DEFAULTS, seed: int = 0
 ) -> Placement:
     """Where the answers about `target` put it, in the raw units of `sources`."""
-    belief, _ = pool(Space.of(sources, target), answers_about(answers, target), settings.posterior, seed)
-    return belief.placement()
+    answers = answers_about(answers, target)
+    belief, _ = pool(Space.of(sources, target), answers, settings.posterior, seed)
+    return replace(belief.placement(), labels_used=answers.labels_used)
 
 
 def answers_about(answers: Answers, target: str) -> Answers:
@@ -41,10 +48,24 @@ def answers_about(answers: Answers, target: str) -> Answers:
 
 def start(space: Space, posterior: Posterior, seed: int, experts: int = 1) -> Belief:
     if posterior == "particles":
-        return Particles.start(space, experts, seed)
+        return (Neighbours if space.neighbourhood else Particles).start(space, experts, seed)
     from causalmeta.expert.paper import Variational
 
     return Variational.start(space, seed)
+
+
+def comparisons(space: Space, answers: Iterable[Answer], experts: list[str], posterior: Posterior) -> list[Comparison]:
+    """What the belief takes, the named sources first. `experts` are folded names."""
+    found = dict.fromkeys(filter(None, (space.comparison(a, experts.index(fold(a.expert))) for a in answers)))
+    named = sorted(comparison for comparison in found if comparison.farther == MOST_OTHERS)
+    pairwise = [comparison for comparison in found if comparison.farther != MOST_OTHERS]
+    if posterior == "particles" and space.neighbourhood:
+        return named + pairwise
+    implied = []
+    for row, _, expert in named:
+        others = [other for other in range(len(space.names)) if (other, MOST_OTHERS, expert) not in found]
+        implied += [Comparison(row, rival, expert) for rival in stream(0, "rivals", row).permutation(others)[:RIVALS]]
+    return list(dict.fromkeys(implied + pairwise))
 
 
 def check_size(answers: int, experts: int, posterior: Posterior) -> None:
@@ -80,17 +101,17 @@ def pool(
         log.warning(
             "%d answers are left out, as the embedding of %s is blank.", skipped, listing(sorted(space.unplaced))
         )
-    comparisons = [space.comparison(answer, experts.index(fold(answer.expert))) for answer in ordered]
-    if answers and not any(comparisons):
-        log.warning("No answer prefers one source to another, so %s stays at the centre of the sources.", space.target)
+    evidence = comparisons(space, ordered, experts, posterior)
+    if answers and not evidence:
+        log.warning("No answer prefers one source to another, so they do not move %s.", space.target)
     with threadpool_limits(1):
         belief = start(space, posterior, seed, max(len(experts), 1))
-        for comparison in progress([comparison for comparison in comparisons if comparison], "Placing the target"):
+        for comparison in progress(evidence, "Placing the target"):
             belief = belief.updated(comparison)
     return belief, experts
 
 
 def _shuffled(answer: Answer) -> tuple[int, str, str]:
     """A fixed order that mixes diseases and experts, which keeps each update small."""
-    pair = "\n".join(sorted([fold(answer.first), fold(answer.second)]))
+    pair = "\n".join(sorted(map(fold, answer.sources)))
     return zlib.crc32(pair.encode()), fold(answer.closer or ""), fold(answer.expert)

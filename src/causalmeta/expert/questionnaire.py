@@ -1,6 +1,7 @@
 """Questions on a spreadsheet, for an expert who cannot reach the machine. `read_answers` reads it back."""
 
 from pathlib import Path
+from typing import Any
 
 import polars as pl
 
@@ -9,14 +10,17 @@ from causalmeta.data.files import atomic_file
 from causalmeta.data.names import fold
 from causalmeta.data.outputs import check_file
 from causalmeta.data.tables import write_table
-from causalmeta.expert.answers import CANNOT_TELL, Answers, read_answers
+from causalmeta.expert.answers import CANNOT_TELL, CLOSEST_SHEET, QUESTIONS_SHEET, Answers, read_answers
 from causalmeta.expert.place import pool, questions_possible
 from causalmeta.expert.questions import Chooser, Question
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.space import Space
+from causalmeta.expert.titles import Disease
 
 HEADER_ROW = 3
-WIDTHS = {"target": 18, "first": 22, "first_description": 34, "second": 22, "second_description": 34, "closer": 24}
+WIDTHS = {"first_description": 40, "second_description": 40, "description": 70, "closer": 40}
+NAMING_ROWS = 3
+"""How many rows a plain table opens with, for naming the closest sources."""
 
 
 def design(chooser: Chooser, settings: ExpertSettings, earlier: Answers, expert: str) -> list[Question]:
@@ -37,28 +41,31 @@ def check_questionnaire(path: Path) -> None:
         raise InputError(f"{path} holds answers or other work, which would be lost. Choose another file.")
 
 
-def write_questionnaire(space: Space, questions: list[Question], path: Path, expert: str, description: str) -> None:
-    """A workbook with a list to pick from in each row, or a plain table, by the suffix."""
+def write_questionnaire(space: Space, questions: list[Question], path: Path, expert: str, target: Disease) -> None:
+    """A workbook with the sources to mark and a list to pick from in each row, or a plain table, by the suffix."""
     check_questionnaire(path)
+    pairs = [(space.disease(question.first), space.disease(question.second)) for question in questions]
     rows = [
-        {
-            "target": space.target,
-            "first": question.first,
-            "first_description": space.description(question.first) or None,
-            "second": question.second,
-            "second_description": space.description(question.second) or None,
-            "closer": None,
-            "expert": expert or None,
-        }
-        for question in questions
+        {"first_description": one.description, "first": one.name}
+        | {"second_description": other.description, "second": other.name, "closer": ""}
+        for one, other in pairs
     ]
-    frame = pl.DataFrame(rows, schema=dict.fromkeys(rows[0], pl.String))
-    frame = frame.select(column for column in frame if column.name == "closer" or column.is_not_null().any())
     if path.suffix.lower() != ".xlsx":
-        write_table(frame, path)
+        prompt = f"In closer, name one of the sources closest in its causes to {target.label}, or leave it blank"
+        opening = [dict.fromkeys(rows[0], "") | {"first_description": prompt}] * NAMING_ROWS
+        write_table(_frame(opening + rows, target, expert), path)
         return
+    sources = sorted(space.diseases.values(), key=lambda disease: fold(disease.label))
+    listed = [{"description": source.description, "source": source.name, "closest": ""} for source in sources]
     with atomic_file(path) as staged:
-        _write_workbook(frame, staged, f"{space.target} ({description})" if description else space.target)
+        _write_workbook(_frame(listed, target, expert), _frame(rows, target, expert), pairs, staged, target.label)
+
+
+def _frame(rows: list[dict[str, str]], target: Disease, expert: str) -> pl.DataFrame:
+    """Without the columns that hold nothing and are not for filling in."""
+    frame = pl.DataFrame([{"target": target.name, **row, "expert": expert} for row in rows])
+    kept = [column for column in frame if column.name in ("closer", "closest") or (column != "").any()]
+    return pl.DataFrame([column.replace("", None) for column in kept])
 
 
 def _is_unfilled(path: Path) -> bool:
@@ -68,36 +75,51 @@ def _is_unfilled(path: Path) -> bool:
         return False
 
 
-def _write_workbook(frame: pl.DataFrame, path: Path, target: str) -> None:
+def _write_workbook(
+    sources: pl.DataFrame, questions: pl.DataFrame, pairs: list[tuple[Disease, Disease]], path: Path, target: str
+) -> None:
     import xlsxwriter
     from xlsxwriter.utility import xl_range_abs
 
     with xlsxwriter.Workbook(path) as book:
-        sheet, choices = book.add_worksheet("questions"), book.add_worksheet("choices")
-        # The text format keeps a spreadsheet from reading a picked name as a formula, a number or a date.
-        text = {"num_format": "@", "text_wrap": True, "valign": "vcenter", "border": 1, "border_color": "#D3D8E0"}
-        cell, name = book.add_format(text), book.add_format(text | {"bold": True})
-        header = book.add_format(text | {"bold": True, "bg_color": "#E5EFFC"})
-        blank = book.add_format(text | {"bg_color": "#FFF8DC"})
-        title = book.add_format({"bold": True, "font_size": 14})
-        sheet.write_string(0, 0, f"In each row, which disease is closer in its causes to {target}?", title)
-        sheet.write_string(1, 0, f'Pick it in the yellow cell, or "{CANNOT_TELL}". The top rows matter most.')
-        for column, values in enumerate(frame):
-            sheet.set_column(column, column, WIDTHS.get(values.name, 18))
-            sheet.write_string(HEADER_ROW, column, values.name, header)
-            style = {"first": name, "second": name, "closer": blank}.get(values.name, cell)
-            for row, value in enumerate(values, start=HEADER_ROW + 1):
-                if value:
-                    sheet.write_string(row, column, value, style)
-                else:
-                    sheet.write_blank(row, column, None, style)
-        closer = frame.columns.index("closer")
-        for row, pair in enumerate(frame.select("first", "second").rows(), start=HEADER_ROW + 1):
-            for column, choice in enumerate([*pair, CANNOT_TELL]):
+        ask = f"Which diseases are closest in their causes to {target}?"
+        how = f"Write yes beside about three; the arrows in the header search. Then go to the sheet {QUESTIONS_SHEET}."
+        sheet, column = _add_sheet(book, CLOSEST_SHEET, sources, ask, how), sources.columns.index("closest")
+        sheet.autofilter(HEADER_ROW, 0, HEADER_ROW + len(sources), sources.width - 1)
+        yes = {"validate": "list", "source": ["yes"], "show_error": False}
+        sheet.data_validation(HEADER_ROW + 1, column, HEADER_ROW + len(sources), column, yes)
+
+        ask = f"In each row, which disease is closer in its causes to {target}?"
+        how = f'Pick it in the yellow cell, or "{CANNOT_TELL}". The top rows matter most.'
+        sheet, closer = _add_sheet(book, QUESTIONS_SHEET, questions, ask, how), questions.columns.index("closer")
+        choices = book.add_worksheet("choices")
+        for row, pair in enumerate(pairs, start=HEADER_ROW + 1):
+            offered = [disease.name if disease.title == disease.name else disease.label for disease in pair]
+            for column, choice in enumerate([*offered, CANNOT_TELL]):
                 choices.write_string(row, column, choice)
             options = {"validate": "list", "source": f"=choices!{xl_range_abs(row, 0, row, 2)}"}
             sheet.data_validation(row, closer, row, closer, options)
         choices.hide()
-        sheet.freeze_panes(HEADER_ROW + 1, 0)
-        sheet.set_landscape()
-        sheet.fit_to_pages(1, 0)
+
+
+def _add_sheet(book: Any, name: str, frame: pl.DataFrame, question: str, instruction: str) -> Any:
+    sheet = book.add_worksheet(name)
+    # The text format keeps a spreadsheet from reading a picked name as a formula, a number or a date.
+    text = {"num_format": "@", "text_wrap": True, "valign": "vcenter", "border": 1, "border_color": "#D3D8E0"}
+    cell, blank = book.add_format(text), book.add_format(text | {"bg_color": "#FFF8DC"})
+    header = book.add_format(text | {"bold": True, "bg_color": "#E5EFFC"})
+    sheet.write_string(0, 0, question, book.add_format({"bold": True, "font_size": 14}))
+    sheet.write_string(1, 0, instruction)
+    for column, values in enumerate(frame):
+        sheet.set_column(column, column, WIDTHS.get(values.name, 18))
+        sheet.write_string(HEADER_ROW, column, values.name, header)
+        style = blank if values.name in ("closer", "closest") else cell
+        for row, value in enumerate(values, start=HEADER_ROW + 1):
+            if value:
+                sheet.write_string(row, column, value, style)
+            else:
+                sheet.write_blank(row, column, None, style)
+    sheet.freeze_panes(HEADER_ROW + 1, 0)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
+    return sheet

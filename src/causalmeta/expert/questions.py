@@ -65,7 +65,7 @@ class Chooser:
         sources = len(self.space.names)
         unasked = ~np.tri(sources, dtype=bool)
         answered, shown = np.ones(sources), np.ones(sources)
-        for answer in asked:
+        for answer in asked.pairs:
             if pair := self.space.pair(answer):
                 unasked[min(pair), max(pair)] = False
                 shown[list(pair)] += 1
@@ -96,7 +96,7 @@ class Chooser:
     def _spread(self, draws: Draws) -> np.ndarray:
         """The draws about their mean, in coordinates whose squared length is the loss."""
         centred = draws.points - draws.weights @ draws.points
-        if self.criterion != "predictions" or self.metric is None:
+        if self.criterion != "predictions" or self.metric is None or draws.basis is None:
             return centred
         metric = draws.basis @ self.metric[np.ix_(self.space.known, self.space.known)] @ draws.basis.T
         if not np.trace(metric) > 0:  # a model that ignores the embedding prefers no direction

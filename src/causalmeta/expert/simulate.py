@@ -1,7 +1,7 @@
 """Interviews with a simulated expert."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
@@ -43,13 +43,16 @@ class SimulatedExpert:
         lengths = np.linalg.norm(view.locate(sources.values) - view.locate(truth), axis=1)
         self.distance = dict(zip(space.names, lengths, strict=True))
         self.target, self.tau, self.seed = space.target, tau, seed
+        self.labels_used = int(reference.select([space.target]).labels_used.max())
 
     def answer(self, question: Question) -> Answer:
         # The luck belongs to the pair, so methods that are compared face the same expert.
         one, other = sorted([question.first, question.second], key=fold)
         luck = stream(self.seed, "simulated expert", fold(self.target), fold(one), fold(other)).random()
         closer = one if luck < NormalDist().cdf(self.tau * (self.distance[other] - self.distance[one])) else other
-        return Answer(self.target, SIMULATED_EXPERT, question.first, question.second, closer)
+        return Answer(
+            self.target, SIMULATED_EXPERT, question.first, question.second, closer, labels_used=self.labels_used
+        )
 
 
 class _Run:
@@ -86,10 +89,20 @@ def simulate(
 
     A run depends on no other run, and a smaller budget gives the start of a larger one.
     """
+    spaces = {target: Space.of(sources, target) for target, _ in runs}
+    return simulate_in(spaces, reference, runs, seed, metric)
+
+
+def simulate_in(
+    spaces: Mapping[str, Space],
+    reference: Embeddings,
+    runs: Sequence[tuple[str, ExpertSettings]],
+    seed: int,
+    metric: np.ndarray | None = None,
+) -> list[Simulated]:
+    """As `simulate`, with each target's space given."""
     with threadpool_limits(1):
-        distinct = {
-            run: _Run(Space.of(sources, run[0]), reference, run[1], seed, metric) for run in dict.fromkeys(runs)
-        }
+        distinct = {run: _Run(spaces[run[0]], reference, run[1], seed, metric) for run in dict.fromkeys(runs)}
         for number in progress(range(max((run.length for run in distinct.values()), default=0)), "Questions"):
             _advance([run for run in distinct.values() if number < run.length])
     return [distinct[run].result() for run in runs]
@@ -110,4 +123,4 @@ def _advance(runs: list[_Run]) -> None:
         for run, belief in zip(batch, update_together(beliefs, [run.ask() for run in batch]), strict=True):
             run.belief = belief
     for run in runs:
-        run.placements.append(run.belief.placement())
+        run.placements.append(replace(run.belief.placement(), labels_used=run.expert.labels_used))

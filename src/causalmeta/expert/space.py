@@ -1,6 +1,8 @@
 """The source diseases as points, in the units that the expert model works in."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cached_property
 from typing import NamedTuple, Self
 
@@ -9,12 +11,17 @@ import numpy as np
 from causalmeta.data.embeddings import Embeddings, Placement, Scale
 from causalmeta.data.errors import InputError, listing
 from causalmeta.data.names import fold
-from causalmeta.expert.answers import Answer
+from causalmeta.expert.answers import Answer, Answers
+from causalmeta.expert.neighbourhood import Neighbourhood, View
+from causalmeta.expert.titles import Disease, diseases
 
 SOURCE_SD = 0.8
 """The sources' standard deviation in the paper's generator, which is what gives its τ and N(0, I) a meaning."""
 GRID = 2.0**-12
 """Points are rounded to this, so that rounding error from a change of units cannot tip a random choice."""
+NAMES_PART = "names"
+MOST_OTHERS = -1
+"""Stands for the farther source where one was named as closest."""
 
 
 class Comparison(NamedTuple):
@@ -35,10 +42,14 @@ class Space:
     scale: Scale
     unplaced: frozenset[str]
     """Folded names of the sources whose embedding is all blank."""
+    by_name: np.ndarray
+    """(axes,): where the target's name puts it, in raw units; NaN on the axes of other methods."""
+    neighbourhood: Neighbourhood | None
+    """Where there is one, answers tell which sources are neighbours. Otherwise they locate a point."""
 
     @classmethod
     def of(cls, embeddings: Embeddings, target: str) -> Self:
-        """Leaves out the target's own row, and every row marked as a target."""
+        """Leaves out every row marked as a target. Of the target's own row, only what its name gives is used."""
         rows = zip(embeddings.tasks, embeddings.roles, np.isnan(embeddings.values).all(axis=1), strict=True)
         blank = {task: empty for task, role, empty in rows if role != "target" and fold(task) != fold(target)}
         names = sorted((task for task in blank if not blank[task]), key=fold)
@@ -51,7 +62,20 @@ class Space:
         scale = Scale.of(sources)
         sample_sd = scale.spread * np.sqrt(len(names) / (len(names) - 1))
         unplaced = frozenset(fold(task) for task in blank if blank[task])
-        return cls(target, sources, Scale(scale.centre, sample_sd / SOURCE_SD), unplaced)
+        space = cls(
+            target, sources, Scale(scale.centre, sample_sd / SOURCE_SD), unplaced, by_name(embeddings, target), None
+        )
+        return space.seeing(space.views) if NAMES_PART in sources.parts else space
+
+    @property
+    def views(self) -> list[View]:
+        """What the names say of the sources and the target, if there are any."""
+        axes = (np.array(self.sources.parts) == NAMES_PART)[self.known]
+        target = None if np.isnan(self.by_name).all() else self.locate(self.by_name)[axes]
+        return [View(self.points[:, axes], target)] if axes.any() else []
+
+    def seeing(self, views: list[View]) -> Self:
+        return replace(self, neighbourhood=Neighbourhood.of(views))
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -72,11 +96,28 @@ class Space:
         return self.locate(self.sources.values)
 
     @cached_property
-    def _rows(self) -> dict[str, int]:
-        return {fold(name): row for row, name in enumerate(self.names)}
+    def diseases(self) -> dict[str, Disease]:
+        return {disease.name: disease for disease in diseases(self.names, self.sources.descriptions)}
 
-    def description(self, name: str) -> str:
-        return self.sources.descriptions[self._rows[fold(name)]]
+    @cached_property
+    def _rows(self) -> dict[str, int]:
+        """By name, and by title where only one source has it."""
+        titles = Counter(fold(disease.title) for disease in self.diseases.values())
+        rows = {}
+        for row, disease in enumerate(self.diseases.values()):
+            rows[fold(disease.label)] = row
+            if titles[fold(disease.title)] == 1:
+                rows[fold(disease.title)] = row
+            rows[disease.name.lstrip("0")] = row  # spreadsheets drop the zeros of 008
+        return rows | {fold(name): row for row, name in enumerate(self.names)}
+
+    def disease(self, name: str) -> Disease:
+        row = self._rows.get(fold(name))
+        return Disease(name) if row is None else self.diseases[self.names[row]]
+
+    def spelt(self, answers: Answers) -> Answers:
+        """With each named source under its own name, however it was given."""
+        return Answers(tuple(a if a.pairwise else replace(a, closer=self.disease(a.sources[0]).name) for a in answers))
 
     def locate(self, values: np.ndarray) -> np.ndarray:
         """Raw embeddings as points. A blank takes the sources' mean."""
@@ -90,14 +131,16 @@ class Space:
         return self.scale.raw(full)
 
     def pair(self, answer: Answer) -> tuple[int, int] | None:
-        """The rows of `first` and `second`; None if one has no embedding."""
-        for name in (answer.first, answer.second):
+        """The rows of `first` and `second`, or of a named source and `MOST_OTHERS`; None if one has no embedding."""
+        for name in answer.sources:
+            if fold(name) == fold(self.target):
+                raise InputError(f"{answer.origin}: '{name}' is the target itself. Name the sources closest to it.")
             if fold(name) not in self._rows and fold(name) not in self.unplaced:
                 raise InputError(
-                    f"{answer.origin}: '{name}' is not one of the sources, which are {listing(self.names, 20)}. "
-                    "Correct the name, remove the answers about it, or use embeddings and a model that have it."
+                    f"{answer.origin}: '{name}' is not one of the sources. {self._hint(name)} "
+                    "Correct the name, remove it, or use embeddings and a model that have it."
                 )
-        first, second = self._rows.get(fold(answer.first)), self._rows.get(fold(answer.second))
+        first, second = [*(self._rows.get(fold(name)) for name in answer.sources), MOST_OTHERS][:2]
         return None if first is None or second is None else (first, second)
 
     def comparison(self, answer: Answer, expert: int = 0) -> Comparison | None:
@@ -105,8 +148,19 @@ class Space:
         pair = self.pair(answer)
         if pair is None or answer.closer is None:
             return None
-        closer, farther = pair if answer.closer == answer.first else pair[::-1]
+        closer, farther = pair[::-1] if answer.closer == answer.second else pair
         return Comparison(closer, farther, expert)
+
+    def _hint(self, name: str) -> str:
+        close = [disease.label for disease in self.diseases.values() if disease.matches(name)]
+        close = close or [self.disease(key).label for key in get_close_matches(fold(name), self._rows, n=1)]
+        return f"Did you mean {listing(close, 4)}?" if close else f"They are {listing(self.names, 20)}."
+
+
+def by_name(embeddings: Embeddings, target: str) -> np.ndarray:
+    """The part of a target's row that took neither labels nor anything that an expert stands in for."""
+    row = embeddings.select([target]).values[0] if target in embeddings else np.nan
+    return np.where(np.array(embeddings.parts, str) == NAMES_PART, row, np.nan)
 
 
 def on_grid(values: np.ndarray) -> np.ndarray:

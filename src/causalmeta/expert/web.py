@@ -8,67 +8,23 @@ import webbrowser
 from collections.abc import Callable
 from contextlib import suppress
 from importlib.resources import files
-from typing import Any
 
 from flask import Flask, Response, abort, jsonify, render_template_string, request
 from werkzeug.serving import WSGIRequestHandler, make_server
 
 from causalmeta.data.errors import InputError
-from causalmeta.expert.interview import ENOUGH, Interview
-from causalmeta.expert.outcome import conclude, flat_map
+from causalmeta.expert.interview import Interview, Subject
+from causalmeta.expert.sitting import ACTIONS, Sitting
 
 log = logging.getLogger(__name__)
 
 HOST = "127.0.0.1"
-ACTIONS = ("first", "second", "unsure", "undo", "finish")
-UNMOVED = "You gave no preference, so the map and the list show only the centre of the diseases."
 
 
-class _Page:
-    """What the page shows, and what its buttons do."""
-
-    def __init__(self, interview: Interview, description: str) -> None:
-        self.interview, self.description = interview, description
-        self.turn = 0
-        """Counts changes. An action names the turn it was meant for, so a second click or an old tab does nothing."""
-        self.map: dict[str, Any] | None = None
-        """Made only at the end, after which nothing can change, so that it cannot steer an answer."""
-
-    def state(self) -> dict[str, Any]:
-        interview, question = self.interview, self.interview.question
-        names = [question.first, question.second] if question and not self.map else []
-        advice = ENOUGH if interview.settled and names else ""
-        return {
-            "turn": self.turn,
-            "target": {"name": interview.space.target, "description": self.description},
-            "options": [{"name": name, "description": interview.space.description(name)} for name in names],
-            "answered": len(interview.answers),
-            "length": interview.length,
-            "advice": UNMOVED if self.map and not interview.answers.decided else advice,
-            "map": self.map,
-        }
-
-    def act(self, action: str, turn: object) -> bool:
-        """False if the action came too late."""
-        interview, question = self.interview, self.interview.question
-        if turn != self.turn or self.map:
-            return False
-        if action == "finish":
-            self.map = flat_map(interview.space, conclude(interview.chooser, interview.answers, interview.posterior))
-        elif action == "undo":
-            interview.undo()
-        elif question:
-            interview.answer({"first": question.first, "second": question.second}.get(action))
-        else:
-            return False
-        self.turn += 1
-        return True
-
-
-def create_app(interview: Interview, description: str, token: str, on_finish: Callable[[], None]) -> Flask:
+def create_app(interview: Interview, subject: Subject, token: str, on_close: Callable[[], None]) -> Flask:
     app = Flask(__name__, static_folder=None)
-    app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=1_000)
-    page, one_at_a_time, nonce = _Page(interview, description), threading.Lock(), secrets.token_urlsafe()
+    app.config.update(TRUSTED_HOSTS=[HOST, "localhost"], MAX_CONTENT_LENGTH=10_000)
+    page, one_at_a_time, nonce = Sitting(interview, subject), threading.Lock(), secrets.token_urlsafe()
 
     @app.before_request
     def admit() -> None:
@@ -92,7 +48,7 @@ def create_app(interview: Interview, description: str, token: str, on_finish: Ca
     def index() -> str:
         html, style, script, drawing = (
             files("causalmeta.expert").joinpath("page", name).read_text("utf-8")
-            for name in ("index.html", "style.css", "interview.js", "map.js")
+            for name in ("index.html", "style.css", "interview.js", "show.js")
         )
         return render_template_string(html, style=style, script=drawing + script, nonce=nonce)
 
@@ -104,16 +60,16 @@ def create_app(interview: Interview, description: str, token: str, on_finish: Ca
     @app.post("/act")
     def act() -> tuple[Response, int]:
         body = request.get_json()
-        if not isinstance(body, dict) or body.get("action") not in ACTIONS:
+        if not isinstance(body, dict) or not any(body.get("action") in actions for actions in ACTIONS.values()):
             abort(400)
         with one_at_a_time:
             try:
-                done = page.act(body["action"], body.get("turn"))
+                done = page.act(body["action"], body.get("turn"), str(body.get("text", "")))
             except (InputError, OSError) as error:
                 return jsonify(page.state() | {"error": f"That was not saved: {error}"}), 500
             response = jsonify(page.state())
-            if page.map:
-                response.call_on_close(on_finish)
+            if page.step == "closed":
+                response.call_on_close(on_close)
         return response, 200 if done else 409
 
     return app
@@ -124,10 +80,10 @@ class _Quiet(WSGIRequestHandler):
         """A log of requests would repeat the token."""
 
 
-def ask_on_page(interview: Interview, description: str = "", port: int = 0, browser: bool = False) -> None:
-    """Serve until the expert finishes, or the command is interrupted. Port 0 takes any free one."""
+def ask_on_page(interview: Interview, subject: Subject, port: int = 0, browser: bool = False) -> None:
+    """Serve until the expert closes the interview, or the command is interrupted. Port 0 takes any free one."""
     token = secrets.token_urlsafe(24)
-    app = create_app(interview, description, token, lambda: threading.Thread(target=server.shutdown).start())
+    app = create_app(interview, subject, token, lambda: threading.Thread(target=server.shutdown).start())
     try:
         listener = socket.create_server((HOST, port))
     except OSError as error:

@@ -78,6 +78,11 @@ class Model:
     def uses_embeddings(self) -> bool:
         return bool(self.sources.axes)
 
+    @property
+    def has_effects(self) -> bool:
+        """Whether it keeps each source's effects, as `effect_space` and a `Likeness` need."""
+        return hasattr(load_learner(self.learner), "effect_space")
+
     def encode(self, cohort: Cohort) -> Inputs:
         if self.preprocessor.codes and not cohort.history.codes and len(cohort):
             log.warning("The model uses histories and these people have none, so they count as free of earlier events.")
@@ -98,7 +103,7 @@ class Model:
         Distance in these coordinates is the root mean square difference in log-odds between two tasks' predictions.
         """
         learner: Any = load_learner(self.learner)
-        if not hasattr(learner, "effect_space"):
+        if not self.has_effects:
             raise InputError(f"{self.learner} does not keep its sources' effects. Use causal_laplace or hierarchical.")
         with one_blas_thread():
             return learner.effect_space(self.weights, self._scaled(placement))
@@ -166,7 +171,7 @@ class Model:
             raise InputError(
                 f"Task '{task}' has no embedding, and {self.learner} needs one. Give embeddings or answers."
             )
-        target = Target(encoded, outcomes, self._scaled(placement), likeness, sampling)
+        target = Target(encoded, outcomes, self._scaled(placement), likeness and likeness.beyond(len(labels)), sampling)
         with one_blas_thread():
             posterior = load_learner(self.learner).adapt(self.weights, target, self.settings, stream(seed, "adapt"))
         _require_finite(posterior, self.learner)

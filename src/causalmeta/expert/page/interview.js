@@ -1,74 +1,68 @@
-// Names and descriptions only ever reach the page through textContent.
+// Keys that scroll the page down or up answer nothing.
 const KEYS = {
   ArrowLeft: "first", 1: "first",
   ArrowRight: "second", 2: "second",
-  ArrowDown: "unsure", "?": "unsure",
+  "?": "unsure",
   u: "undo", U: "undo", Backspace: "undo",
 };
 // Long enough to see the choice, and for the second half of a double click to fall on the same question.
 const PAUSE_MS = 250;
 const STOPPED = "The interview has stopped. Earlier answers are saved: run the command again, and open its new address.";
-const STALE = "The interview had moved on in another tab, so that was not counted. This is the current question.";
+const STALE = "The interview had moved on in another tab, so that was not counted. This is where it stands.";
 
-const element = (id) => document.getElementById(id);
 let state = null;
-let busy = false;
+let pending = 0;
+let queue = Promise.resolve();
 
-function show(notice) {
-  const asking = state.options.length > 0;
-  element("asking").hidden = !asking;
-  element("ending").hidden = asking || Boolean(state.map);
-  element("result").hidden = !state.map;
-  element("controls").hidden = Boolean(state.map);
-  element("count").textContent = asking
-    ? `Question ${state.answered + 1} of ${state.length}`
-    : `${state.answered} of ${state.length} answered`;
-  Object.assign(element("progress"), { max: Math.max(state.length, 1), value: state.answered });
-  for (const place of document.querySelectorAll(".target")) place.textContent = state.target.name;
-  element("about").textContent = state.target.description;
-  state.options.forEach((option, side) => {
-    const button = element(["first", "second"][side]);
-    button.querySelector(".name").textContent = option.name;
-    button.querySelector(".description").textContent = option.description;
+async function request(path, action, pause) {
+  const headers = { "Content-Type": "application/json" };
+  const options = action && { method: "POST", headers, body: JSON.stringify({ ...action, turn: state.turn }) };
+  const waiting = new Promise((resolve) => setTimeout(resolve, pause));
+  const [response] = await Promise.all([fetch(path + location.search, options), waiting]);
+  state = await response.json();
+  return state.error || (response.status === 409 ? STALE : "");
+}
+
+// Requests go one at a time, and the page is drawn after the last, so that quick ticks are neither lost nor redrawn.
+function exchange(path, action, pause = 0) {
+  pending += 1;
+  queue = queue.then(async () => {
+    const notice = await request(path, action, pause).catch(() => STOPPED);
+    pending -= 1;
+    element("notice").textContent = notice;
+    return state && !pending ? show(state) : null;
   });
-  element("undo").disabled = state.answered === 0;
-  element("finish").textContent = asking ? "Finish now" : "Finish and show the map";
-  element("finish").classList.toggle("main", !asking || Boolean(state.advice));
-  element("notice").textContent = notice || state.advice;
-  if (state.map) showMap(state.map, state.target.name);
+  return queue;
 }
 
-async function exchange(path, options, pause = 0) {
-  busy = true;
-  try {
-    const waiting = new Promise((resolve) => setTimeout(resolve, pause));
-    const [response] = await Promise.all([fetch(path + location.search, options), waiting]);
-    state = await response.json();
-    show(state.error || (response.status === 409 ? STALE : ""));
-  } catch {
-    element("notice").textContent = STOPPED;
-  }
-  busy = false;
-}
-
-async function act(action) {
+async function act(action, text = "") {
   const button = element(action);
-  if (busy || button.disabled || button.closest("[hidden]")) return;
+  const waits = action === "ask" || (action === "finish" && state.step === "naming");
+  if ((pending && !waits) || button.disabled || button.closest("[hidden]")) return;
   button.classList.add("chosen");
-  const body = JSON.stringify({ action, turn: state.turn });
-  await exchange("act", { method: "POST", headers: { "Content-Type": "application/json" }, body }, PAUSE_MS);
+  const section = await exchange("act", { action, text }, PAUSE_MS);
   button.classList.remove("chosen");
+  // Focus left on a button would point at one side of the next question, and Enter would answer it unread.
+  section?.querySelector("h1").focus({ preventScroll: true });
+  scrollTo(0, 0);
 }
 
 for (const button of document.querySelectorAll("[data-action]")) {
-  button.addEventListener("click", (event) => {
-    // A lingering focus ring would point at one side of the next question.
-    if (event.detail) button.blur();
-    if (event.detail < 2) act(button.dataset.action);
-  });
+  button.addEventListener("click", (event) => event.detail < 2 && act(button.dataset.action));
 }
+element("newcomer").addEventListener("submit", (event) => {
+  event.preventDefault();
+  act("identify", element("expert").value);
+});
+element("search").addEventListener("input", filterSources);
+element("sources").addEventListener("change", ({ target }) => {
+  exchange("act", { action: target.checked ? "name" : "unname", text: target.value });
+  if (element("search").value) element("search").select();
+});
 document.addEventListener("keydown", (event) => {
-  if (!Object.hasOwn(KEYS, event.key) || event.ctrlKey || event.metaKey || event.altKey || state?.map) return;
+  if (event.repeat && event.key === "Enter") event.preventDefault();
+  if (state?.step !== "asking" || !Object.hasOwn(KEYS, event.key)) return;
+  if (event.ctrlKey || event.metaKey || event.altKey) return;
   event.preventDefault();
   if (!event.repeat) act(KEYS[event.key]);
 });
