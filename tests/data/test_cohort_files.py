@@ -176,7 +176,7 @@ def test_a_written_cohort_is_read_back(tmp_path_factory, events, numbers, levels
         {"dose": np.array(numbers), "kind": np.array(levels, object)},
         (Task("heart attack", "source", "Told of one", "heart", ("I21",)), Task("B", "target")),
         np.array(labels, np.float32).reshape(3, 2),
-        replace(read_history(events_frame(events), ids), last_year=3000),
+        replace(read_history(events_frame(events), ids), last_year=3000, last_year_inferred=False),
         np.array(["north", "", "south"], object),
         "eid",
         "three people",

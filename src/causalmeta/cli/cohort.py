@@ -53,7 +53,8 @@ def build(
     if truth and built.truth:
         write_embeddings(built.truth, truth)
     for name, report in built.reports.items():
-        print_table(report.tail(PRINTED_ROWS))
+        if len(report):
+            print_table(report.tail(PRINTED_ROWS))
         if len(report) > PRINTED_ROWS:
             print(f"These are the last {PRINTED_ROWS} of {len(report)} rows. --reports FOLDER writes them all.\n")
         if reports:
@@ -65,6 +66,22 @@ def print_table(table: "pl.DataFrame") -> None:
     rows = [table.columns, *([str(value) for value in row] for row in table.rows())]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     print(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), "", sep="\n")
+
+
+@kinds.command()
+def records(
+    folder: Annotated[Path, typer.Argument(help="Holds people and events; maybe measurements, assessed and codes.")],
+    output: CohortOutput,
+    horizon_years: Annotated[float | None, typer.Option(help="Risks are for this many years.")] = None,
+    index_date: Annotated[str | None, typer.Option(help="Follow-up starts on this day, unless people say.")] = None,
+    sources: Annotated[str | None, typer.Option(help="Codes, or lists such as ihd=I20+I25.  [default: auto]")] = None,
+    targets: Annotated[str | None, typer.Option(help="Codes, or lists such as ihd=I20+I25.")] = None,
+    reports: Reports = None,
+    overrides: Overrides = None,
+) -> None:
+    """From your own dated tables of people, events and measurements."""
+    design = {"index_date": index_date, "horizon_years": horizon_years, "sources": sources, "targets": targets}
+    build("records", output, settings_of(overrides, folder=folder, **design), 0, reports)
 
 
 @kinds.command()

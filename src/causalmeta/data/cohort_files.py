@@ -52,7 +52,7 @@ def read_cohort(folder: PathLike) -> Cohort:
 def read_tasks(folder: PathLike) -> Cohort:
     """The cohort without its people, at no cost: for work that needs only the tasks and their roles."""
     problems = Problems()
-    cohort = without_people(read_metadata(_find(Path(folder), "col_metadata", required=True), problems))
+    cohort = without_people(read_metadata(find_table(Path(folder), "col_metadata", required=True), problems))
     problems.raise_any()
     return _described(cohort, Path(folder, ABOUT)) if Path(folder, ABOUT).exists() else cohort
 
@@ -75,12 +75,12 @@ def salvage_cohort(folder: PathLike, problems: Problems) -> Cohort:
     paths: dict[str, Path | None] = dict.fromkeys(("tabular_data", "col_metadata", "longitudinal_data"))
     for name in paths:
         with problems.gather():
-            paths[name] = _find(folder, name, required=name != "longitudinal_data")
+            paths[name] = find_table(folder, name, required=name != "longitudinal_data")
     tabular, metadata, longitudinal = paths.values()
     if tabular is None or metadata is None:
         problems.raise_any()
     about = folder / ABOUT if (folder / ABOUT).exists() else None
-    return _from_tables(tabular, metadata, longitudinal, _code_tables(folder), about, problems)
+    return _from_tables(tabular, metadata, longitudinal, code_tables(folder), about, problems)
 
 
 def _from_tables(
@@ -111,10 +111,10 @@ def _from_tables(
     return cohort
 
 
-def _code_tables(folder: Path) -> list[Path]:
+def code_tables(folder: Path) -> list[Path]:
     """Other files may end in `codes` too, as a disease's list does, and are told apart by their columns."""
     found = []
-    for path in _ending_in(folder, "codes"):
+    for path in ending_in(folder, "codes"):
         if _joined(path.name).startswith("codes."):
             found.append(path)
             continue
@@ -137,13 +137,13 @@ def _joined(name: str) -> str:
     return re.sub(r"[\s_-]", "", name.lower())
 
 
-def _ending_in(folder: Path, ending: str) -> list[Path]:
+def ending_in(folder: Path, ending: str) -> list[Path]:
     endings = tuple(_joined(ending) + suffix for suffix in SUFFIXES)
     return [path for path in visible_files(folder) if _joined(path.name).endswith(endings)]
 
 
-def _find(folder: Path, ending: str, required: bool) -> Path | None:
-    near, found = files_like(folder, ending), _ending_in(folder, ending)
+def find_table(folder: Path, ending: str, required: bool) -> Path | None:
+    near, found = files_like(folder, ending), ending_in(folder, ending)
     if len(found) > 1:
         raise InputError(f"{folder} has several {ending} files: {listing(path.name for path in found)}. Keep one.")
     if near and not found:

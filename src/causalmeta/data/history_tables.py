@@ -130,7 +130,7 @@ class _Events:
             nobody_known = not any(map(len, self.keys)) and not self.problems
             if self.strangers.str.contains(ROUNDED).any():
                 self._note("PATIENT_ID", f"identifiers are rounded. {KEEP_AS_TEXT}")
-            elif nobody_known or _loosely(self.strangers) & _loosely(self.people):
+            elif nobody_known or loosely(self.strangers) & loosely(self.people):
                 self._note(
                     "PATIENT_ID",
                     f"{len(self.strangers):,} identifiers are not in tabular_data. "
@@ -140,7 +140,7 @@ class _Events:
                 log.warning("%s: events of people who are not in tabular_data are left out.", self.name)
 
 
-def _loosely(ids: pl.Series) -> set[str]:
+def loosely(ids: pl.Series) -> set[str]:
     return set(ids.drop_nulls().str.to_lowercase().str.strip_chars_start("0"))
 
 

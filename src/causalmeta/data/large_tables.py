@@ -7,13 +7,17 @@ from pathlib import Path
 import polars as pl
 
 from causalmeta.data.cells import as_text
+from causalmeta.data.columns import Table
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
+from causalmeta.data.progress import progress
 from causalmeta.data.tables import column_names, read_table, reading
 from causalmeta.data.text_files import HEAD_BYTES, HEADER_WITHIN_LINES, Header, find_header, open_bytes, read_bytes
 from causalmeta.data.workbooks import WORKBOOKS
 
 BLOCK_BYTES = 16 * 2**20
+BLOCK_ROWS = 1_000_000
+WHOLE_BYTES = 8 * 2**20
 ROW = "#row"
 
 
@@ -76,3 +80,24 @@ def read_blocks(path: Path, header: Header, columns: Collection[str]) -> Iterato
                 cells = cells.select(as_text(pl.all(), pl.String()))
             yield cells.with_row_index(ROW, row)
             row += len(cells)
+
+
+def table_blocks(path: Path, expect: Sequence[str]) -> Iterator[Table]:
+    """A table of any size, in pieces without empty rows. One that is small comes whole from `read_table`."""
+    large = path.is_file() and path.stat().st_size > WHOLE_BYTES
+    if large and path.suffix.lower() == ".parquet":
+        with reading(path):
+            batches = scan_table(path).with_row_index(ROW, 1).collect_batches(chunk_size=BLOCK_ROWS)
+            yield from (_block(batch, path) for batch in batches)
+    elif large and (header := streaming_header(path, expect)):
+        blocks = read_blocks(path, header, column_names(header.columns, str(path)).values())
+        yield from (_block(block, path, header.separator) for block in progress(blocks, f"Reading {path.name}"))
+    else:
+        yield read_table(path, expect)
+
+
+def _block(cells: pl.DataFrame, path: Path, separator: str = "") -> Table:
+    cells = cells.filter(pl.any_horizontal(pl.exclude(ROW).is_not_null()))
+    if any(column.str.contains("\ufffd", literal=True).any() for column in cells.select(pl.col(pl.String))):
+        raise InputError(f"{path} is large, and not in UTF-8. Save it again as UTF-8, or as Parquet.")
+    return Table(cells.drop(ROW), str(path), cells[ROW].to_numpy(), separator)

@@ -1,0 +1,1 @@
+"""A records folder: plain dated tables of people, events and measurements."""

@@ -1,0 +1,80 @@
+"""Plain dated tables of people, events and measurements, from any clinic, registry or study."""
+
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+
+from causalmeta.cohorts.base import Built
+from causalmeta.cohorts.plain.assessed import read_assessed
+from causalmeta.cohorts.plain.events import read_events, recorded_codes, vocabulary_of
+from causalmeta.cohorts.plain.layout import RecordsDesign
+from causalmeta.cohorts.plain.measurements import read_measurements
+from causalmeta.cohorts.plain.people import read_people
+from causalmeta.cohorts.study import epidemiology
+from causalmeta.cohorts.study.coding import Coding
+from causalmeta.cohorts.study.records import SIMULATED_MARK, Records
+from causalmeta.data.descriptions import read_descriptions
+from causalmeta.data.errors import InputError
+from causalmeta.data.names import repeated
+from causalmeta.data.tables import read_table
+
+SEEDED = False
+REPORTS = (*epidemiology.REPORTS, "noted_rows")
+
+
+class Settings(RecordsDesign):
+    pass
+
+
+def task_names(settings: Settings) -> list[str]:
+    return settings.task_names
+
+
+def input_files(settings: Settings) -> list[Path]:
+    return [path for path in _paths(settings).values() if path]
+
+
+def _paths(settings: Settings) -> dict[str, Path | None]:
+    if not settings.folder.is_dir():
+        raise InputError(f"{settings.folder} is not a folder. Name the one that holds the people and events tables.")
+    return {layout.KEY: layout.path(settings.folder) for layout in settings.layouts}
+
+
+def build(settings: Settings, seed: int) -> Built:
+    paths = _paths(settings)
+    assert paths["people"] and paths["events"]
+    people, roster = read_people(paths["people"], settings)
+    events = read_events(paths["events"], settings.events, people, roster)
+    described, typed = _descriptions(paths["codes"], settings), recorded_codes(events)
+    named = [code.upper() for disease, _ in settings.diseases for code in disease.codes]
+    vocabulary = settings.vocabulary or vocabulary_of(typed, named, described, paths["events"])
+    coding = Coding("" if vocabulary == "none" else vocabulary, plain=True)
+    spelt = {code: coding.spell(code) for code in {code for part in events for code in part.codes}}
+    assessed = read_assessed(paths["assessed"], settings, roster, coding, {spelt[code] for code in typed})
+    measured, units = {}, {}
+    if paths["measurements"]:
+        first_day = roster.index + settings.index_day_is_history
+        measured, units = read_measurements(paths["measurements"], settings.measurements, roster, first_day)
+    if twice := repeated([*people.covariates, *measured]):
+        raise InputError(f"'{twice[0]}' is both a column of the people and a measurement. Rename one, or ignore it.")
+    records = Records(
+        replace(people, covariates={**people.covariates, **measured}),
+        [replace(part, codes=tuple(spelt[code] for code in part.codes)) for part in events],
+        settings.title,
+        simulated=(settings.folder / SIMULATED_MARK).exists(),
+        coding=coding,
+        assessed=assessed,
+        names={spelt[code]: code for code in typed if not (coding.vocabulary and code[1:2].isdigit())},
+        descriptions={coding.spell(code): words for code, words in described.items()},
+        units=units,
+    )
+    if settings.index_day_is_history and settings.index_date:
+        settings = settings.model_copy(update={"index_date": settings.index_date + timedelta(days=1)})
+    return epidemiology.build_cohort(records, settings, {"noted_rows": roster.report()})
+
+
+def _descriptions(path: Path | None, settings: Settings) -> dict[str, str]:
+    if path is None:
+        return {}
+    table = read_table(path, settings.codes.expected)
+    return read_descriptions(table, *(settings.codes.column(table, role) for role in ("code", "description")))

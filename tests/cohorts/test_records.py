@@ -1,0 +1,170 @@
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+
+import causalmeta as cm
+from causalmeta.api.cohorts import build
+from causalmeta.data import large_tables
+from causalmeta.evaluation.metrics import observed_risk
+
+NAN = np.nan
+TABLES = {
+    "people": """id,index_date,end_date,death_date,environment,sex
+a,2010-01-01,2020-01-01,,north,F
+b,2012-07-01,2014-07-01,2014-07-01,north,M
+c,2110-01-01,2111-01-01,,south,M
+d,2010-01-01,2020-01-01,,south,M
+""",
+    "events": """id,date,code
+a,2009-12-31,E11.9
+a,2007-06-01,e119
+a,2012-01-01,I21.4
+b,2012-07-01,E11
+c,2108-03-01,gout
+d,2015-01-01,I21
+d,2013-01-01,C61
+""",
+    "measurements": """id,date,name,value,unit
+a,2008-01-01,LDL,9,mmol/L
+a,2009-01-01,LDL,3,mmol/L
+a,2009-01-01,ldl,4,mmol/l
+a,2010-01-01,LDL,7,mmol/L
+b,2011-01-01,smoking,Never,
+""",
+    "codes": "code,description\ngout,Gout in any joint\n",
+}
+
+
+def built(folder, change=("", ""), tables=TABLES, **given):
+    for name, text in tables.items():
+        (folder / f"{name}.csv").write_text(text.replace(*change))
+    return build("records", folder=folder, **{"horizon_years": 5, "sources": "E11,gout", "targets": "I21,C61"} | given)
+
+
+def test_each_person_is_followed_from_their_own_index_date(tmp_path):
+    cohort = built(tmp_path).cohort
+    assert_array_equal(cohort.labels, [[NAN, 0, 1, NAN], [1, 0, 0, 0], [0, NAN, 0, 0], [0, 0, 0, 1]])
+    heart = cohort.outcomes_of("I21")
+    assert_allclose(heart.follow_up.years, [2, 2, 1, 5], atol=0.005)
+    assert (heart.follow_up.died.tolist(), heart.lost.tolist()) == ([0, 1, 0, 0], [0, 0, 1, 0])
+    history = cohort.history
+    events = zip(cohort.ids[history.person], history.year, np.array(history.codes)[history.code], strict=True)
+    assert list(events) == [("a", -2, "E11"), ("a", 0, "E11"), ("c", -1, "GOUT")]
+    assert_array_equal(cohort.predictors["LDL"], [3.5, NAN, NAN, NAN])
+    assert (list(cohort.predictors), cohort.units, cohort.vocabulary) == (
+        ["sex", "LDL", "smoking"],
+        {"LDL": "mmol/l"},
+        "icd10",
+    )
+    assert (cohort.task("gout").description, list(cohort.environment)[1:3]) == ("Gout in any joint", ["north", "south"])
+    later = built(tmp_path, index_day_is_history=True).cohort
+    assert (later.predictors["LDL"][0], np.isnan(later.labels_of("E11")[1])) == (7, True)
+
+
+def test_only_the_assessed_have_a_label_and_an_unseen_target_has_none(tmp_path):
+    tables = TABLES | {"assessed": "id,task\nb,Heart\nd,heart\n"}
+    cohort = built(tmp_path, tables=tables, targets="heart=I21+I22,J84").cohort
+    assert_array_equal(cohort.labels[:, 2:].T, [[NAN, 0, NAN, 0], [NAN] * 4])
+    with pytest.raises(cm.InputError, match=r"assessed\.csv, column 'task', row 2.*not the name of a task"):
+        built(tmp_path, ("b,Heart", "b,I21"), tables, targets="heart=I21+I22")
+
+
+@pytest.mark.parametrize(
+    ("change", "message", "people"),
+    [
+        (("a,2010-01-01,2020", "a,2010-01-01,2009"), "people.csv, row 2: follow-up ends before it starts", 3),
+        (("b,2012-07-01,E11", "b,2012-07-01,E11\nb,2015-01-01,I21"), "events.csv, row 6: after death", 4),
+        (("c,2108", "c,2112-01-01,I21\nc,2108"), "events.csv, row 6: after the last contact", 4),
+        (("c,2108", "z,2012-01-01,I21\nc,2108"), "events.csv, row 6: not among the people", 4),
+    ],
+)
+def test_impossible_rows_are_named_counted_and_left_out(tmp_path, caplog, change, message, people):
+    result = built(tmp_path, change)
+    assert message in caplog.text
+    assert len(result.reports["noted_rows"]) >= 1
+    assert (len(result.cohort), result.cohort.labels_of("I21")[-3:].tolist()) == (people, [0, 0, 0])
+
+
+@pytest.mark.parametrize(
+    ("change", "given", "message"),
+    [
+        (("", ""), {"horizon_years": 11}, "Nobody was followed for 11 years; the longest is about 10"),
+        (("", ""), {"sources": "gaut"}, "Did you mean 'GOUT'"),
+        (("\nd,2015", "\nD,2015"), {}, "row 7: not among the people. Spell"),
+        (("2015-01-01", "2015-02-30"), {}, "row 7 .'2015-02-30'.: not a date"),
+        (("2015-01-01", "02/03/2015"), {}, "row 7 .'02/03/2015'.: could be day or month first"),
+        (("index_date", "visit"), {}, "there is no index date"),
+        (("end_date", "seen"), {}, "set people={end_date: NAME}"),
+        (("2111-01-01", ""), {}, "'end_date', row 4: blank"),
+        (("4,mmol/l", "150,mg/dL"), {}, "several units: mg/dL, mmol/L"),
+        (("smoking", "sex"), {}, "both a column of the people and a measurement"),
+    ],
+)
+def test_bad_input_names_its_cause(tmp_path, change, given, message):
+    with pytest.raises(cm.InputError, match=message):
+        built(tmp_path, change, **given)
+
+
+@pytest.mark.parametrize("spelling", ["%d/%m/%Y", "%m/%d/%Y", "%d %B %Y", "%b %d, %Y", "%Y%m%d", "%d%b%Y", "%FT09:30"])
+def test_dates_may_be_spelt_in_any_usual_way(tmp_path, spelling):
+    clean = built(tmp_path, ("2020-01-01", "2020-01-25")).cohort
+    for name in ("people", "events"):
+        frame = pl.read_csv(tmp_path / f"{name}.csv", try_parse_dates=True)
+        frame.with_columns(pl.col(pl.Date).dt.strftime(spelling)).write_csv(tmp_path / f"{name}.csv")
+    assert built(tmp_path, tables={}).cohort.checksum() == clean.checksum()
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet"])
+def test_large_tables_are_read_in_blocks_to_the_same_cohort(tmp_path, monkeypatch, suffix):
+    whole = built(tmp_path).cohort
+    for name in ("events", "measurements") if suffix == "parquet" else ():
+        pl.read_csv(tmp_path / f"{name}.csv", try_parse_dates=True).write_parquet(tmp_path / f"{name}.parquet")
+        (tmp_path / f"{name}.csv").unlink()
+    for name, size in {"WHOLE_BYTES": 0, "HEAD_BYTES": 40, "BLOCK_BYTES": 40, "BLOCK_ROWS": 2}.items():
+        monkeypatch.setattr(large_tables, name, size)
+    assert built(tmp_path, tables={}).cohort.checksum() == whole.checksum()
+
+
+def test_local_codes_that_look_like_icd_stay_whole(tmp_path):
+    tables = {"people": "id,end_days\n1,900\n2,900\n", "events": "id,days,code\n1,5,D001\n2,5,D002\n2,9,D010\n"}
+    cohort = built(tmp_path, tables=tables, horizon_years=2, sources="auto", targets="D010", min_cases=1).cohort
+    assert (cohort.sources, cohort.vocabulary) == (["D001", "D002"], "")
+
+
+@settings(max_examples=15, deadline=None, derandomize=True)
+@given(st.integers(0, 2**32))
+def test_outcomes_equal_those_worked_out_person_by_person(tmp_path_factory, seed):
+    rng, folder = np.random.default_rng(seed), tmp_path_factory.mktemp("records")
+    ends, dead = np.r_[800, rng.integers(0, 800, 11)], np.r_[False, rng.random(11) < 0.4]
+    events = [(0, 5, "x")] + [(rng.integers(12), rng.integers(-90, 800), rng.choice(["x", "xy"])) for _ in range(14)]
+    rows = "".join(f"{who},{date(2013, 5, 1) + timedelta(int(day))},{code}\n" for who, day, code in events)
+    people = "".join(f"{who},{end},{int(died)}\n" for who, (end, died) in enumerate(zip(ends, dead, strict=True)))
+    tables = {"people": "id,end_days,died\n" + people, "events": "id,date,code\n" + rows}
+    given = {"index_date": "2013-05-01", "horizon_years": 1, "sources": "x", "targets": None}
+    found = built(folder, tables=tables, **given).cohort.outcomes_of("x")
+    for who, end in enumerate(ends):
+        onset = min((day for whose, day, code in events if (whose, code) == (who, "x")), default=9999)
+        case, days = onset <= min(end, 364), min(onset, end, 364) + 1
+        expected = (NAN, NAN, False) if onset < 0 else (case, days / 365, dead[who] and end < 365 and not case)
+        assert_allclose([found.labels[who], found.follow_up.years[who], found.follow_up.died[who]], expected, 1e-6)
+
+
+def test_nafld_is_read_by_settings_alone(shared_data):
+    cohort = cm.cohort(
+        "records",
+        folder=shared_data / "nafld",
+        horizon_years=10,
+        targets="heart failure",
+        people={"file": "nafld1.csv.gz", "end_date": "futime", "died": "status", "ignore": "case.id"},
+        events={"file": "nafld3.csv.gz", "code": "event"},
+        measurements={"file": "nafld2.csv.gz", "name": "test", "ignore": ["chol", "dbp"]},
+    )
+    assert (len(cohort), len(cohort.sources), len(cohort.predictors)) == (17_549, 9, 9)
+    # Aalen-Johansen on the raw files. Those who were recruited for NAFLD are no new cases of it.
+    risks = [observed_risk(cohort.outcomes_of(name)) for name in ("heart failure", "stroke", "diabetes", "nafld")]
+    assert_allclose(risks, [0.052, 0.057, 0.095, 0.033], atol=0.0005)
