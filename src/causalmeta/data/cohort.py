@@ -136,6 +136,11 @@ class Cohort:
             sampling_weights=None if self.sampling_weights is None else self.sampling_weights[rows],
         )
 
+    def rows_of(self, people: Self) -> np.ndarray:
+        """Where some of its own people stand in it."""
+        rows = {person: row for row, person in enumerate(self.ids.tolist())}
+        return np.array([rows[person] for person in people.ids.tolist()], int)
+
     def with_labels(self, name: str, labels: np.ndarray) -> Self:
         changed = self.labels.copy()
         changed[:, position(name, self.task_names, "task")] = labels

@@ -20,14 +20,22 @@ WEIGHTS = "weights.safetensors"
 RECORDED_PACKAGES = ("causalmeta", "numpy", "scipy", "torch", "torchopt", "posteriors", "gpytorch", "xgboost-cpu")
 
 
-def write_store(folder: PathLike, kind: str, details: Mapping[str, Any], arrays: Mapping[str, np.ndarray]) -> None:
+def write_store(
+    folder: PathLike,
+    kind: str,
+    details: Mapping[str, Any],
+    arrays: Mapping[str, np.ndarray],
+    documents: Mapping[str, bytes] | None = None,
+) -> None:
+    """`documents` are files for people to read, which are written with the rest and never read back."""
     weights = save({name: np.array(array, order="C") for name, array in arrays.items()})
     manifest = {"format_version": FORMAT, "kind": kind, **details, "packages": _package_versions()}
     # As it will be read back: JSON turns keys that are numbers into text, which sorts differently.
     manifest["checksum"] = _checksum(json.loads(json.dumps(manifest)), weights)
     check_store(Path(folder), kind)
     with atomic_folder(folder, marker=MANIFEST) as staged:
-        (staged / WEIGHTS).write_bytes(weights)
+        for name, content in {**(documents or {}), WEIGHTS: weights}.items():
+            (staged / name).write_bytes(content)
         (staged / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
 
 

@@ -21,7 +21,9 @@ from causalmeta.data.randomness import stream
 from causalmeta.data.settings import load_plugin, parse_settings
 from causalmeta.learners import risks
 from causalmeta.learners.base import Inputs, Learner, LearnerSettings, Sampling, Sources, Target, Weights
+from causalmeta.learners.development import Development
 from causalmeta.learners.features import Preprocessor
+from causalmeta.learners.sampling import Sample
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +33,8 @@ MAX_SOURCES = 500
 RATE_PRIOR_PEOPLE = 10
 NO_PLACEMENT = Placement(np.zeros(0), np.zeros((0, 0)))
 SAME_SPACE_CORRELATION = 0.5
+SAME_COHORT_WITHIN = 0.02
+BACKGROUND_ROUNDS = 2
 
 
 @cache
@@ -70,6 +74,8 @@ class Model:
     simulated: bool
     horizon: float | None = None
     """In years, where the sources' outcomes had times."""
+    people: int = 0
+    """How many it was fitted on; 0 if that was not recorded."""
 
     def __repr__(self) -> str:
         return f"Model({self.learner}, {len(self.sources.tasks)} sources, {len(self.sources.axes)} axes)"
@@ -82,6 +88,16 @@ class Model:
     def has_effects(self) -> bool:
         """Whether it keeps each source's effects, as `effect_space` and a `Likeness` need."""
         return hasattr(load_learner(self.learner), "effect_space")
+
+    def fitted_on(self, cohort: Cohort) -> bool:
+        """Whether these are the people behind it, or very nearly: a model keeps no identifiers to tell by."""
+        if not set(self.sources.tasks) <= set(cohort.task_names):
+            return False
+        labels = cohort.labels[:, [cohort.task_names.index(task) for task in self.sources.tasks]]
+        counted = ~np.isnan(labels).all(axis=1)
+        if not (self.people and counted.any()):
+            return cohort.with_roles(self.sources.tasks, []).take(counted).checksum() == self.checksums["cohort"]
+        return np.allclose([counted.sum(), np.nanmean(labels)], [self.people, self.source_rate], SAME_COHORT_WITHIN, 0)
 
     def encode(self, cohort: Cohort) -> Inputs:
         if self.preprocessor.codes and not cohort.history.codes and len(cohort):
@@ -128,10 +144,8 @@ class Model:
             )
         return own.raw(given.scaled(placement))
 
-    def adapt(
-        self, cohort: Cohort, task: str, placement: Placement | None, seed: int, likeness: Likeness | None = None
-    ) -> "Predictor":
-        """Adapt to every labelled person of `task`, who may be none. `placement` is in raw units."""
+    def target(self, cohort: Cohort, task: str) -> str:
+        """The cohort's spelling of a task that this model may be adapted to."""
         try:
             task = cohort.task(task).name
         except InputError as error:
@@ -142,18 +156,52 @@ class Model:
             raise InputError(
                 f"'{task}' is a source of this model, so its labels would count twice. Refit it as a target."
             )
+        return task
+
+    def stored_placement(self, task: str) -> Placement | None:
+        return self.others.placement(task) if task in self.others else None
+
+    def adapt(
+        self,
+        cohort: Cohort,
+        task: str,
+        placement: Placement | None,
+        seed: int,
+        likeness: Likeness | None = None,
+        prevalence: float | None = None,
+        encoded: Inputs | None = None,
+    ) -> "Predictor":
+        """Adapt to every labelled person of `task`, who may be none.
+
+        `placement` is in raw units. `encoded` is the whole cohort, where it serves several targets.
+        """
+
+        def encode(people: Cohort) -> Inputs:
+            return self.encode(people) if encoded is None else encoded.take(cohort.rows_of(people))
+
+        def adapted_to(sample: Sample) -> Predictor:
+            sampling = sample.sampling()
+            predictor = self.adapt_encoded(inputs, sample.outcomes, task, placement, seed, likeness, sampling)
+            if sampling is None:
+                return predictor
+            people, weights = sample.population(cohort, seed)
+            return predictor.levelled(sampling.prevalence, encode(people), weights)
+
+        task = self.target(cohort, task)
         refuse_leakage(cohort, [task])
-        if placement is None and task in self.others:
-            placement = self.others.placement(task)
-        labelled = cohort.take(~np.isnan(cohort.labels_of(task)))
-        predictor = self.adapt_encoded(
-            self.encode(labelled), labelled.outcomes_of(task), task, placement, seed, likeness
-        )
+        placement = placement or self.stored_placement(task)
+        sample = Sample.of(cohort, task, prevalence, seed)
+        inputs = encode(sample.people)
+        predictor = adapted_to(sample)
+        for _ in range(BACKGROUND_ROUNDS if sample.background else 0):
+            predictor = adapted_to(sample.without_hidden_cases(predictor.risk(inputs), cohort))
         return replace(
             predictor,
-            checksums={"cohort": labelled.checksum()},
+            labels_used=len(sample.people) - sample.background,
+            checksums={"cohort": sample.people.checksum()},
             simulated=self.simulated or cohort.simulated,
             only=cohort.task(task).only,
+            development=Development.of(cohort, sample, self.preprocessor),
         )
 
     def adapt_encoded(
@@ -207,13 +255,28 @@ class Predictor:
     """The years that its risks cover, where that is known."""
     level: risks.Level = "known"
     only: Restriction | None = None
+    recalibration: tuple[float, float] = (0.0, 1.0)
+    """The intercept and the slope that take the learner's logits to this predictor's."""
+    development: Development | None = None
+    performance: tuple[Mapping[str, Any], ...] = ()
+    """What `assess` and `validate` found, as `evaluation.performance` stores it."""
 
     def __repr__(self) -> str:
         return f"Predictor({self.model.learner} for {self.task}, adapted on {self.labels_used:,} labels)"
 
-    def predict(self, cohort: Cohort, horizon: float | None = None) -> dict[str, np.ndarray]:
+    def levelled(self, level: float, encoded: Inputs, weights: np.ndarray, slope: float = 1.0) -> "Predictor":
+        """With its logits times `slope`, and shifted so that these people's weighted mean risk is `level`."""
+        if not len(encoded):
+            raise InputError(f"Nobody in the cohort can get '{self.task}', so its level cannot be set. Add people.")
+        shift = risks.shift_to(level, slope * np.concatenate(list(self._logits(encoded, None))), weights)
+        intercept, own_slope = self.recalibration
+        return replace(self, recalibration=(shift + slope * intercept, slope * own_slope), base_rate=level, level="known")
+
+    def predict(
+        self, cohort: Cohort, horizon: float | None = None, encoded: Inputs | None = None
+    ) -> dict[str, np.ndarray]:
         """The columns of risks.csv, for every person. They are blank for those who cannot get the disease."""
-        encoded = self.model.encode(cohort)
+        encoded = self.model.encode(cohort) if encoded is None else encoded
         parts = [risks.summarise(logits, self.base_rate, self.level) for logits in self._logits(encoded, horizon)]
         able = self.only.admits(cohort.predictors) if self.only else True
         return {name: np.where(able, np.concatenate([part[name] for part in parts]), np.nan) for name in parts[0]}
@@ -231,13 +294,13 @@ class Predictor:
         return np.concatenate([risks.probabilities(logits).mean(axis=1) for logits in self._logits(encoded, horizon)])
 
     def _logits(self, encoded: Inputs, horizon: float | None) -> Iterator[np.ndarray]:
-        model, predict = self.model, self._predict_at(horizon)
+        model, predict, (intercept, slope) = self.model, self._predict_at(horizon), self.recalibration
         with one_blas_thread():
             for start in range(0, max(len(encoded), 1), PREDICT_AT_ONCE):
                 people = encoded.take(slice(start, start + PREDICT_AT_ONCE))
                 logits = predict(model.weights, self.posterior, people, model.settings)
                 _require_finite({"predictions": logits}, model.learner)
-                yield logits
+                yield logits if (intercept, slope) == (0, 1) else intercept + slope * logits
 
     def _predict_at(self, horizon: float | None) -> Callable[..., np.ndarray]:
         learner: Any = load_learner(self.model.learner)
@@ -294,7 +357,14 @@ def fit_model(
     given = embeddings if embeddings and z.axes else z
     others = given.select([task for task in given.tasks if task not in z])
     name, horizon = learner.strip().lower(), outcomes.follow_up.horizon if outcomes.follow_up else None
-    return Model(name, parsed, preprocessor, weights, z, others, rate, id_column, seed, checksums, simulated, horizon)
+    return Model(
+        name, parsed, preprocessor, weights, z, others, rate, id_column, seed, checksums, simulated, horizon, len(inputs)
+    )
+
+
+def fit_alone(people: Cohort, task: str, learner: str, settings: Mapping[str, Any] | None = None) -> Model:
+    """A learner that borrows nothing, set up from the target's own labelled people, with no need of any source."""
+    return fit_model(people.with_roles([task], []), None, learner, settings, 0)
 
 
 def refuse_leakage(cohort: Cohort, tasks: Sequence[str]) -> None:

@@ -1,5 +1,6 @@
 """MODEL and PREDICTOR folders."""
 
+from collections.abc import Mapping
 from dataclasses import asdict
 from typing import Any
 
@@ -12,8 +13,16 @@ from causalmeta.data.files import PathLike
 from causalmeta.data.settings import parse_settings
 from causalmeta.data.store import read_store, write_store
 from causalmeta.learners.base import Weights
+from causalmeta.learners.development import Development
 from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.model import Model, Predictor, load_learner
+
+TYPED_FIELDS: dict[str, Any] = {
+    "only": Restriction | None,
+    "recalibration": tuple[float, float],
+    "development": Development | None,
+    "performance": tuple[dict[str, Any], ...],
+}
 
 
 def write_model(model: Model, folder: PathLike) -> None:
@@ -24,7 +33,7 @@ def read_model(folder: PathLike) -> Model:
     return _unpack(*_upgraded(*read_store(folder, "model")), folder)
 
 
-def write_predictor(predictor: Predictor, folder: PathLike) -> None:
+def write_predictor(predictor: Predictor, folder: PathLike, documents: Mapping[str, bytes] | None = None) -> None:
     details, arrays = _pack(predictor.model)
     details["adaptation"] = {
         "task": predictor.task,
@@ -36,14 +45,18 @@ def write_predictor(predictor: Predictor, folder: PathLike) -> None:
         "horizon": predictor.horizon,
         "level": predictor.level,
         "only": asdict(predictor.only) if predictor.only else None,
+        "recalibration": predictor.recalibration,
+        "development": asdict(predictor.development) if predictor.development else None,
+        "performance": predictor.performance,
     }
-    write_store(folder, "predictor", details, arrays | _prefixed("posterior", predictor.posterior))
+    write_store(folder, "predictor", details, arrays | _prefixed("posterior", predictor.posterior), documents)
 
 
 def read_predictor(folder: PathLike) -> Predictor:
     details, arrays = _upgraded(*read_store(folder, "predictor"))
     adaptation = details["adaptation"]
-    adaptation["only"] = TypeAdapter(Restriction | None).validate_python(adaptation.get("only"))
+    for name in TYPED_FIELDS.keys() & adaptation.keys():
+        adaptation[name] = TypeAdapter(TYPED_FIELDS[name]).validate_python(adaptation[name])
     return Predictor(_unpack(details, arrays, folder), posterior=_under("posterior", arrays), **adaptation)
 
 
@@ -66,6 +79,7 @@ def _pack(model: Model) -> tuple[dict[str, Any], Weights]:
         "seed": model.seed,
         "simulated": model.simulated,
         "horizon": model.horizon,
+        "people": model.people,
         "preprocessing": asdict(model.preprocessor),
         "id_column": model.id_column,
         "source_rate": model.source_rate,
@@ -98,6 +112,7 @@ def _unpack(details: dict[str, Any], arrays: Weights, folder: PathLike) -> Model
         checksums=details["input_checksums"],
         simulated=details["simulated"],
         horizon=details.get("horizon"),
+        people=details.get("people", 0),
     )
 
 

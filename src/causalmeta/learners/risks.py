@@ -22,6 +22,19 @@ def probabilities(logits: np.ndarray) -> np.ndarray:
     return 1 / (1 + np.exp(-np.clip(logits, -MAX_LOGIT, MAX_LOGIT)))
 
 
+def shift_to(level: float, logits: np.ndarray, weights: np.ndarray) -> float:
+    """What to add to (people, draws) logits for their weighted mean risk to be `level`."""
+    shift = 0.0
+    for _ in range(100):
+        draws = probabilities(logits + shift)
+        mean, spread = (np.average(values.mean(axis=1), weights=weights) for values in (draws, draws * (1 - draws)))
+        step = (logit(level) - logit(mean)) * mean * (1 - mean) / spread
+        shift += float(np.clip(step, -3, 3))
+        if abs(step) < 1e-3:
+            break
+    return shift
+
+
 def entropy(risk: np.ndarray) -> np.ndarray:
     return -(risk * np.log(risk) + (1 - risk) * np.log(1 - risk))
 

@@ -1,0 +1,152 @@
+"""How well a predictor did on people whom it had not seen: what `assess` and `validate` report, and a card shows."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import polars as pl
+
+from causalmeta.data.cohort import Cohort
+from causalmeta.data.disclosure import coarse, in_words
+from causalmeta.evaluation import shareable
+from causalmeta.evaluation.influence import Estimate
+from causalmeta.evaluation.subgroups import Subgroups, group_people, subgroup_scores
+from causalmeta.evaluation.truth import Truth, loss_covariates
+from causalmeta.learners.sampling import Sample
+
+Rows = list[dict[str, Any]]
+
+TABLES = ("scores", "comparisons", "calibration_curve", "calibration_bins", "net_benefit", "subgroups")
+NEGLIGIBLE_GAIN = 0.005
+FEW_CASES = 100
+"""The usual minimum for a precise validation (Collins and others, 2016)."""
+ANSWERS = {"yes": "Yes", "harm": "No, it did worse", "no": "No", "unclear": "These labels cannot tell"}
+
+
+@dataclass(frozen=True)
+class Performance:
+    """Its tables are lists of rows, so that a predictor's manifest can hold them. The first of `scores` is its own."""
+
+    design: str
+    data: str
+    simulated: bool
+    people: str
+    cases: str
+    horizon: float | None
+    publishable: bool
+    """Whether there were enough cases and controls for anything to be shared."""
+    threshold: float | None
+    scores: Rows
+    comparisons: Rows
+    calibration_curve: Rows
+    calibration_bins: Rows
+    net_benefit: Rows
+    subgroups: Rows
+    notes: list[str]
+
+    @classmethod
+    def of(
+        cls,
+        design: str,
+        sample: Sample,
+        truth: Truth,
+        risks: Mapping[str, np.ndarray | None],
+        aurocs: Mapping[str, Estimate],
+        comparisons: Rows,
+        notes: list[str],
+        threshold: float | None = None,
+        subgroups: Subgroups = None,
+    ) -> Self:
+        """`risks` has the predictor's own first, and None for a score that ranks people but is no risk."""
+        people, given = sample.people, {name: risk for name, risk in risks.items() if risk is not None}
+        own, scores = next(iter(given.values())), []
+        for name in risks:
+            found = shareable.scores(truth, given[name], threshold) if name in given else {}
+            scores.append({"method": name} | columns_of(found | {"auroc": aurocs[name]}))
+        curves = [shareable.decision_curve(truth, risk).with_columns(method=pl.lit(n)) for n, risk in given.items()]
+        return cls(
+            design=design,
+            data=people.title,
+            simulated=people.simulated,
+            people=in_words(len(truth)),
+            cases=in_words(int(truth.cases.sum())),
+            horizon=truth.outcomes.follow_up.horizon if truth.outcomes.follow_up else None,
+            publishable=shareable.publishable(truth),
+            threshold=threshold,
+            scores=scores,
+            comparisons=comparisons,
+            calibration_curve=shareable.calibration_curve(truth, own).to_dicts(),
+            calibration_bins=shareable.calibration_bins(truth, own).to_dicts(),
+            net_benefit=pl.concat(curves).to_dicts(),
+            subgroups=subgroup_scores(truth, own, group_people(people, subgroups)).to_dicts(),
+            notes=[*notes, *_caveats(sample, truth)],
+        )
+
+    @property
+    def verdict(self) -> list[str]:
+        return [
+            f"{row['question']} {ANSWERS[row['answer']]}: AUROC {row['gain']:+.3f} against {row['against']} "
+            f"(95% interval {row['gain_low']:+.3f} to {row['gain_high']:+.3f})."
+            for row in self.comparisons
+        ]
+
+    def table(self, name: str) -> pl.DataFrame:
+        frame = pl.DataFrame(getattr(self, name), infer_schema_length=None)
+        return frame.with_columns(data=pl.lit("simulated")) if self.simulated and len(frame) else frame
+
+    def shared(self) -> Self:
+        """As it may be written down. With too few cases, even an AUROC is for the analyst's eyes only."""
+        if self.publishable:
+            return self
+        blank = [dict.fromkeys(row) | {"method": row["method"]} for row in self.scores]
+        return replace(self, scores=blank, comparisons=[], notes=[f"Scores are hidden: {shareable.TOO_FEW}."])
+
+    def stored(self) -> dict[str, Any]:
+        """As plain JSON, which has no NaN."""
+        return json.loads(json.dumps(asdict(self)), parse_constant=lambda _: None)
+
+    def summary(self) -> dict[str, Any]:
+        """The predictor's own scores at the top, with `observed` and `expected` as risks, and then the rest."""
+        whole = self.stored()
+        own = whole["scores"][0]
+        observed, expected = own["observed_rate"], own["mean_risk"]
+        ratio = float(coarse(observed / expected)) if observed and expected else None
+        headline = {"observed": observed, "expected": expected, "observed_over_expected": ratio}
+        return own | headline | {"verdict": self.verdict} | {k: v for k, v in whole.items() if k not in TABLES[2:]}
+
+
+def truth_of(sample: Sample) -> Truth:
+    """Loss may depend on the predictors, unless a given prevalence has already fixed the observed risk."""
+    people: Cohort = sample.people
+    adjusted = sample.prevalence is None and sample.outcomes.lost.any()
+    return Truth.of(sample.outcomes, sample.design_weights(), loss_covariates(people) if adjusted else None)
+
+
+def columns_of(estimates: Mapping[str, Estimate]) -> dict[str, float | None]:
+    return {
+        name + end: None if np.isnan(value) else float(coarse(value))
+        for name, estimate in estimates.items()
+        for end, value in zip(("", "_low", "_high"), estimate, strict=True)
+    }
+
+
+def comparison(topic: str, question: str, against: str, gain: Estimate) -> dict[str, Any]:
+    answer = "yes" if gain.low > 0 else "harm" if gain.high < 0 else "no" if gain.high < NEGLIGIBLE_GAIN else "unclear"
+    if max(map(abs, gain)) < NEGLIGIBLE_GAIN:
+        answer = "no"
+    return {"topic": topic, "question": question, "against": against, "answer": answer} | columns_of({"gain": gain})
+
+
+def _caveats(sample: Sample, truth: Truth) -> list[str]:
+    notes = []
+    if sample.background:
+        notes.append("Unlabelled people stood in for controls. Some are cases, so the AUROC is understated a little.")
+    if sample.prevalence is not None:
+        notes.append(f"The observed risk is the prevalence that was given, {100 * sample.prevalence:g}%, not a finding.")
+    if truth.outcomes.lost.any():
+        notes.append("Scores allow for people lost to follow-up, and count death from another cause as no disease.")
+    if truth.cases.sum() < FEW_CASES:
+        notes.append(f"With under {FEW_CASES} cases every score is rough. Read the intervals, not the points.")
+    return notes

@@ -1,0 +1,130 @@
+"""A saved predictor on people from another cohort or period, and its recalibration to them."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from causalmeta.data.cohort import Cohort, is_categorical
+from causalmeta.data.disclosure import in_words
+from causalmeta.data.errors import InputError
+from causalmeta.data.names import position
+from causalmeta.data.outcomes import SAME_TIME
+from causalmeta.evaluation.metrics import logits_of
+from causalmeta.evaluation.performance import Performance, comparison, truth_of
+from causalmeta.evaluation.ranking import Ranking
+from causalmeta.evaluation.shareable import TOO_FEW, publishable
+from causalmeta.evaluation.subgroups import Subgroups
+from causalmeta.learners.model import Predictor
+from causalmeta.learners.recalibration import recalibrate
+from causalmeta.learners.sampling import MAX_POPULATION, Sample, at_most, effective_number
+
+OWN = "this predictor"
+SLOPE_SD, INTERCEPT_SD = 0.5, 10.0
+"""Of the prior around no change, which keeps a few cases from setting a wild slope."""
+MIN_SLOPE = 0.1
+
+
+@dataclass(frozen=True)
+class Validation:
+    predictor: Predictor
+    """With this `performance` added to its record."""
+    performance: Performance
+    sample: Sample
+    horizon: float | None
+
+    def recalibrated(self) -> Predictor:
+        """With a new intercept and slope, under which these people's mean risk is the observed one."""
+        predictor, truth = self.predictor, truth_of(self.sample)
+        if not publishable(truth):
+            raise InputError(f"There are {TOO_FEW} here, too few to recalibrate on.")
+        if self.horizon is not None:
+            raise InputError(f"Recalibration needs the predictor's whole horizon, {predictor.horizon:g} years.")
+        people = self.sample.people
+        encoded = predictor.model.encode(people)
+        logits = logits_of(predictor.risk(encoded))
+        # The slope is that of a case-control analysis, in which sampling weights count only within each class.
+        weights = truth.weights.copy()
+        for group in (truth.cases, truth.controls):
+            weights[group] *= effective_number(weights[group]) / weights[group].sum()
+        prior = np.array([1.0, 0.0]), np.array([SLOPE_SD, INTERCEPT_SD])
+        slope = float(recalibrate(logits - logits.mean(), truth.labels, *prior, weights)[0])
+        if slope < MIN_SLOPE:
+            raise InputError("The predictor does not rank these people, so recalibration cannot mend it. Adapt afresh.")
+        rows = np.flatnonzero(truth.cases | at_most(MAX_POPULATION, ~truth.cases, people, 0))
+        stand_for = truth.people * np.where(truth.cases, 1, (~truth.cases).sum() / (~truth.cases[rows]).sum())
+        levelled = predictor.levelled(truth.rate, encoded.take(rows), stand_for[rows], slope)
+        note = "The predictor was then recalibrated to these people, and has not been validated since."
+        last = replace(self.performance.shared(), notes=[*self.performance.notes, note]).stored()
+        return replace(levelled, performance=(*predictor.performance[:-1], last))
+
+
+def validate(
+    predictor: Predictor,
+    cohort: Cohort,
+    task: str,
+    against: str | None = None,
+    prevalence: float | None = None,
+    horizon: float | None = None,
+    threshold: float | None = None,
+    subgroups: Subgroups = None,
+) -> Validation:
+    """Score everyone with a label for `task`. `against` names a column with an existing score, higher for more risk."""
+    if predictor.only is not None:
+        cohort = cohort.take(predictor.only.admits(cohort.predictors))
+    notes = []
+    if Sample.of(cohort, task, prevalence, predictor.seed).people.checksum() == predictor.checksums.get("cohort"):
+        notes.append("These are the very labels that it was adapted on, so the scores flatter it. Use `assess`.")
+    cohort, horizon = _same_horizon(predictor, cohort, task, horizon, notes)
+    if against is not None:
+        against = list(cohort.predictors)[position(against, list(cohort.predictors), "column")]
+        cohort = _with_score(cohort, task, against, notes)
+    sample = Sample.of(cohort, task, prevalence, predictor.seed)
+    if not len(sample.people) or not (truth := truth_of(sample)).scorable:
+        raise InputError(f"Validation needs cases and controls of '{task}', and this cohort lacks one or the other.")
+    scores = {OWN: predictor.risk(predictor.model.encode(sample.people), horizon)}
+    risks: dict[str, np.ndarray | None] = dict(scores)
+    if against is not None:
+        scores[against] = existing = sample.people.predictors[against]
+        risks[against] = existing if ((existing >= 0) & (existing <= 1)).all() else None
+        if risks[against] is None:
+            notes.append(f"'{against}' does not lie between 0 and 1, so it is judged as a ranking and not as a risk.")
+    rankings = {name: Ranking.of(score[None], truth.labels, truth.weights) for name, score in scores.items()}
+    comparisons = [
+        comparison("existing", "Does it beat the existing score?", name, rankings[OWN].gain_over(ranking))
+        for name, ranking in rankings.items()
+        if name != OWN
+    ]
+    aurocs = {name: ranking.auroc() for name, ranking in rankings.items()}
+    performance = Performance.of("Validation", sample, truth, risks, aurocs, comparisons, notes, threshold, subgroups)
+    performance = replace(performance, simulated=predictor.simulated or cohort.simulated)
+    recorded = (*predictor.performance, performance.shared().stored())
+    return Validation(
+        replace(predictor, performance=recorded, simulated=performance.simulated), performance, sample, horizon
+    )
+
+
+def _same_horizon(
+    predictor: Predictor, cohort: Cohort, task: str, horizon: float | None, notes: list[str]
+) -> tuple[Cohort, float | None]:
+    """The cohort followed for as long as is predicted, and that time where it is short of the predictor's own."""
+    cohort = cohort.with_roles([], [task])
+    followed = cohort.follow_up.horizon if cohort.follow_up else None
+    if predictor.horizon is None or followed is None:
+        if known := predictor.horizon or followed:
+            notes.append(f"Only one side states a horizon. The other is taken to cover {horizon or known:g} years too.")
+    else:
+        horizon = horizon or min(predictor.horizon, followed)
+    if horizon is not None and followed is not None:
+        outcomes = cohort.outcomes.until(horizon)
+        cohort = replace(cohort, labels=outcomes.labels.astype(np.float32), follow_up=outcomes.follow_up)
+    whole = horizon is None or (predictor.horizon is not None and abs(horizon - predictor.horizon) < SAME_TIME)
+    return cohort, None if whole else horizon
+
+
+def _with_score(cohort: Cohort, task: str, column: str, notes: list[str]) -> Cohort:
+    if is_categorical(cohort.predictors[column]):
+        raise InputError(f"Column '{column}' holds text. An existing score must be a number, higher for more risk.")
+    blank = np.isnan(cohort.predictors[column])
+    if left_out := int((blank & ~np.isnan(cohort.labels_of(task))).sum()):
+        notes.append(f"Labelled people with no '{column}' are left out of every score: {in_words(left_out)}.")
+    return cohort.take(~blank)
