@@ -10,12 +10,18 @@ _HOMES = {
     "api.discover_graph": ("discover_graph",),
     "api.discover_pair": ("discover_pair",),
     "api.elicit": ("elicit",),
+    "api.estimator": ("RiskClassifier",),
     "api.learning": ("embed", "fit", "adapt", "predict", "load_model", "load_predictor", "Model", "Predictor"),
     "api.mr": ("mr", "evidence"),
+    "api.study": ("assess", "validate", "Assessment", "Validation"),
     "api.workflow": ("run", "init", "trace"),
     "data.cohort": ("Cohort",),
     "data.cohort_files": ("read_cohort", "write_cohort", "cohort_from_tables"),
     "data.errors": ("InputError",),
+    "data.outcomes": ("Outcomes", "FollowUp"),
+    "evaluation.influence": ("with_intervals", "differences"),
+    "evaluation.metrics": ("score", "auroc", "brier", "observed_risk", "net_benefit"),
+    "report.risk_plots": ("plot_calibration", "plot_net_benefit"),
 }
 __all__ = [name for names in _HOMES.values() for name in names]
 

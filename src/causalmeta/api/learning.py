@@ -1,29 +1,25 @@
 """`embed`, `fit`, `adapt` and `predict`."""
 
-import logging
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import polars as pl
 
 from causalmeta.api.cohorts import CohortLike, as_cohort
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.cohort_files import cohort_from_tables
+from causalmeta.api.people import PeopleLike, read_people
+from causalmeta.api.placing import place_target
 from causalmeta.data.device import Device, running_on
 from causalmeta.data.embedding_files import embeddings_frame, read_embeddings
-from causalmeta.data.embeddings import Embeddings, Placement
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
+from causalmeta.data.names import position
+from causalmeta.data.progress import progress
 from causalmeta.data.tables import TableLike
 from causalmeta.embeddings import by_name, several
-from causalmeta.expert.answers import Answers, read_answers
-from causalmeta.expert.place import place
 from causalmeta.learners import model as core
 from causalmeta.learners import model_files
-
-log = logging.getLogger(__name__)
+from causalmeta.learners.representative import require_representative
 
 
 def embed(
@@ -45,32 +41,19 @@ class Predictor:
     def __repr__(self) -> str:
         return repr(self.fitted)
 
-    def predict(
-        self, people: CohortLike | TableLike, history: TableLike | None = None, *, device: Device = "auto"
-    ) -> pl.DataFrame:
-        """risks.csv as a frame. `people` is a cohort, or a frame of identifiers and predictors with its `history`."""
-        with running_on(device):
-            cohort = self._cohort_of(people, history)
-            columns = self.fitted.predict(cohort)
-        risks = pl.DataFrame({cohort.id_column: pl.Series(cohort.ids, dtype=pl.String), **columns})
-        return risks.with_columns(data=pl.lit("simulated")) if self.fitted.simulated or cohort.simulated else risks
+    def predict(self, people: PeopleLike, history: TableLike | None = None, **options: Any) -> pl.DataFrame:
+        """risks.csv as a frame. See `causalmeta.predict`."""
+        return predict(self, people, history, **options)
 
     def explain(self) -> dict[str, Any]:
         """What the predictor leaned on, as far as its learner can tell."""
         return self.fitted.explain()
 
     def save(self, folder: PathLike) -> None:
-        model_files.write_predictor(self.fitted, folder)
+        """With its card and its equation."""
+        from causalmeta.report.study_files import save_predictor
 
-    def _cohort_of(self, people: CohortLike | TableLike, history: TableLike | None) -> Cohort:
-        if isinstance(people, Cohort | str | Path):
-            if history is not None:
-                raise InputError("A cohort holds its own history. Give `history` only with a frame of people.")
-            return as_cohort(people)
-        model = self.fitted.model
-        columns = {model.id_column: "patient_id"} | {column.name: "predictor" for column in model.preprocessor.columns}
-        metadata = pl.DataFrame({"column_name": list(columns), "column_type": list(columns.values())})
-        return cohort_from_tables(people, metadata, history)
+        save_predictor(self.fitted, folder)
 
 
 @dataclass(frozen=True)
@@ -82,49 +65,51 @@ class Model:
     def __repr__(self) -> str:
         return repr(self.fitted)
 
-    def adapt(
+    def adapt(self, cohort: CohortLike, task: str, **options: Any) -> Predictor:
+        """Adapt on every labelled person of `task`, who may be none. The options are those of `adapt_many`."""
+        return next(iter(self.adapt_many(cohort, [task], **options).values()))
+
+    def adapt_many(
         self,
         cohort: CohortLike,
-        task: str,
+        tasks: Sequence[str] | None = None,
         *,
         embeddings: TableLike | None = None,
         answers: TableLike | None = None,
+        like: Sequence[str] | None = None,
+        prevalence: float | Mapping[str, float] | None = None,
+        representative: bool = False,
         seed: int = 0,
         device: Device = "auto",
-    ) -> Predictor:
-        """Adapt on every labelled person of `task`, who may be none, placed by `embeddings` or an expert's `answers`.
+    ) -> dict[str, Predictor]:
+        """A predictor for each of `tasks`, by default all the cohort's targets.
 
-        With neither, the task's row in the embeddings that were given to `fit` places it, or else its name.
+        `embeddings`, an expert's `answers`, or the sources that it is `like` place a target; without them, its name or
+        its row in the embeddings given to `fit` does. Where cases were labelled on purpose, give the population's
+        `prevalence`. `representative` states that the labelled people are a random sample, however they look.
         """
-        if embeddings is not None and answers is not None:
-            raise InputError("Give either embeddings or answers, not both.")
+        model, cohort = self.fitted, as_cohort(cohort)
+        tasks = [model.target(cohort, task) for task in (cohort.targets if tasks is None else tasks)]
+        if not tasks:
+            raise InputError("There is no target to adapt to. Give a column the type target_task.")
+        if len(tasks) > 1 and (like or isinstance(prevalence, float)):
+            raise InputError("A prevalence, or the sources that a target is like, speak of one target. Name just one.")
+        given = prevalence if isinstance(prevalence, Mapping) else {tasks[0]: prevalence}
+        prevalences = {tasks[position(name, tasks, "target")]: value for name, value in given.items()}
+        predictors = {}
         with running_on(device):
-            cohort = as_cohort(cohort)
-            placement, evidence = self._placed(task, embeddings, answers, seed)
-            predictor = self.fitted.adapt(
-                cohort, task, placement or by_name.place_by_name(self.fitted, cohort, task), seed
-            )
-        if evidence is None:
-            return Predictor(predictor)
-        checksums = {**predictor.checksums, "embeddings" if answers is None else "answers": evidence.checksum()}
-        return Predictor(replace(predictor, checksums=checksums, simulated=predictor.simulated or evidence.simulated))
+            encoded = model.encode(cohort) if len(tasks) > 1 else None
+            for task in progress(tasks, "Adapting"):
+                placed = place_target(model, cohort, task, embeddings, answers, like, seed)
+                level = prevalences.get(task)
+                if level is None and not representative:
+                    require_representative(model, cohort, task, placed.placement)
+                adapted = model.adapt(cohort, task, placed.placement, seed, placed.likeness, level, encoded)
+                predictors[task] = Predictor(placed.recorded_in(adapted))
+        return predictors
 
     def save(self, folder: PathLike) -> None:
         model_files.write_model(self.fitted, folder)
-
-    def _placed(
-        self, task: str, embeddings: TableLike | None, answers: TableLike | None, seed: int
-    ) -> tuple[Placement | None, Answers | Embeddings | None]:
-        """Where the task lies, and what says so."""
-        if self.fitted.uses_embeddings and answers is not None:
-            given = read_answers(answers)
-            return place(self.fitted.sources, given, task, seed=seed), given.about(task)
-        if self.fitted.uses_embeddings and embeddings is not None:
-            rows = read_embeddings(embeddings)
-            return self.fitted.locate(rows, task), rows
-        if embeddings is not None or answers is not None:
-            log.warning("%s takes no embeddings or answers; they play no part.", self.fitted.learner)
-        return None, None
 
 
 def fit(
@@ -152,11 +137,48 @@ def load_predictor(folder: PathLike) -> Predictor:
     return Predictor(model_files.read_predictor(folder))
 
 
+def as_model(model: Model | PathLike) -> Model:
+    return model if isinstance(model, Model) else load_model(model)
+
+
+def as_predictor(predictor: Predictor | PathLike) -> Predictor:
+    return predictor if isinstance(predictor, Predictor) else load_predictor(predictor)
+
+
 def adapt(model: Model | PathLike, cohort: CohortLike, task: str, **options: Any) -> Predictor:
     """`Model.adapt`, for a model or its folder."""
-    return (model if isinstance(model, Model) else load_model(model)).adapt(cohort, task, **options)
+    return as_model(model).adapt(cohort, task, **options)
 
 
-def predict(predictor: Predictor | PathLike, people: CohortLike | TableLike, **options: Any) -> pl.DataFrame:
-    """`Predictor.predict`, for a predictor or its folder."""
-    return (predictor if isinstance(predictor, Predictor) else load_predictor(predictor)).predict(people, **options)
+def predict(
+    predictor: Predictor | PathLike | Mapping[str, Predictor] | Sequence[Predictor | PathLike],
+    people: PeopleLike,
+    history: TableLike | None = None,
+    *,
+    horizon_years: float | None = None,
+    device: Device = "auto",
+) -> pl.DataFrame:
+    """risks.csv as a frame, for a cohort, a plain table with its `history`, or one patient as a dict.
+
+    Several predictors, or a folder of them, give a row for each person and `task`.
+    """
+    given = list(predictor.values()) if isinstance(predictor, Mapping) else predictor
+    if isinstance(given, PathLike):
+        given = model_files.predictors_in(given) or given
+    many = not isinstance(given, Predictor | PathLike)
+    fitted = [as_predictor(each).fitted for each in ([given] if isinstance(given, Predictor | PathLike) else given)]
+    if not fitted:
+        raise InputError("Give at least one predictor.")
+    with running_on(device):
+        cohort, identifiers = read_people(people, history, fitted)
+        model, encoded, frames = fitted[0].model, fitted[0].model.encode(cohort), []
+        for each in progress(fitted, "Scoring"):
+            if not each.model.same_as(model):
+                model, encoded = each.model, each.model.encode(cohort)
+            columns = {"task": each.task} if many else {}
+            frames.append(
+                pl.DataFrame({identifiers.name: identifiers, **columns, **each.predict(cohort, horizon_years, encoded)})
+            )
+    risks = pl.concat(frames).fill_nan(None)
+    simulated = cohort.simulated or any(each.simulated for each in fitted)
+    return risks.with_columns(data=pl.lit("simulated")) if simulated else risks

@@ -1,4 +1,4 @@
-"""`embed`, `fit`, `adapt`, `predict`, `explain` and `run`."""
+"""`embed`, `fit`, `adapt`, `predict` and `explain`."""
 
 import json
 from pathlib import Path
@@ -6,14 +6,23 @@ from typing import Annotated
 
 import typer
 
-from causalmeta.cli.options import Overrides, Seed, parse_overrides
+from causalmeta.cli.options import (
+    AnswerFiles,
+    AsJson,
+    EmbeddingsFile,
+    Horizon,
+    Like,
+    OnDevice,
+    Overrides,
+    Prevalence,
+    Representative,
+    Seed,
+    parse_overrides,
+    split_names,
+)
 from causalmeta.cli.outputs import Commands, ModelOutput, PredictorOutput, TableOutput
-from causalmeta.data.device import Device
 
 app = Commands()
-
-EmbeddingsFile = Annotated[Path | None, typer.Option("--embeddings", help="A z.csv.")]
-OnDevice = Annotated[Device, typer.Option(help="Where networks run. auto takes a GPU if one works.")]
 
 
 @app.command()
@@ -59,39 +68,67 @@ def fit(
 def adapt(
     model: Path,
     cohort: Path,
-    task: Annotated[str, typer.Option(help="The target.")],
     output: PredictorOutput,
+    task: Annotated[
+        list[str] | None,
+        typer.Option(help="The target. Repeat it, or leave it out for all, to get a folder of predictors."),
+    ] = None,
     embeddings: EmbeddingsFile = None,
-    answers: Annotated[list[Path] | None, typer.Option(help="An expert's answers; may be repeated.")] = None,
+    answers: AnswerFiles = None,
+    like: Like = None,
+    prevalence: Prevalence = None,
+    representative: Representative = False,
     seed: Seed = 0,
     device: OnDevice = "auto",
 ) -> None:
-    """Adapt a model to one target, on all its labels."""
+    """Adapt a model to a target, on all its labels. The predictor comes with its card and equation."""
     from causalmeta.api import learning
     from causalmeta.report.explanation import describe
 
-    predictor = learning.adapt(
-        model, cohort, task, embeddings=embeddings, answers=answers or None, seed=seed, device=device
+    predictors = learning.load_model(model).adapt_many(
+        cohort,
+        task or None,
+        embeddings=embeddings,
+        answers=answers or None,
+        like=split_names(like) or None,
+        prevalence=prevalence,
+        representative=representative,
+        seed=seed,
+        device=device,
     )
-    predictor.save(output)
-    print(f"{output}: {describe(predictor.explain())}")
+    if len(predictors) == 1:
+        (predictor,) = predictors.values()
+        predictor.save(output)
+        print(f"{output}: {describe(predictor.explain())}")
+        return
+    from causalmeta.report.study_files import save_predictors
+
+    save_predictors([predictor.fitted for predictor in predictors.values()], output)
+    print(f"{output}: a predictor for each of {len(predictors)} targets")
 
 
 @app.command()
-def predict(predictor: Path, cohort: Path, output: TableOutput, device: OnDevice = "auto") -> None:
+def predict(
+    predictor: Path,
+    people: Annotated[Path, typer.Argument(help="A cohort, or a table with a row of predictors for each person.")],
+    output: TableOutput,
+    history: Annotated[
+        Path | None, typer.Option(help="A table's earlier events, laid out as longitudinal_data.")
+    ] = None,
+    horizon_years: Horizon = None,
+    device: OnDevice = "auto",
+) -> None:
     """Give every person's risk, with its uncertainty."""
     from causalmeta.api import learning
     from causalmeta.data.tables import write_table
 
-    risks = learning.predict(predictor, cohort, device=device)
+    risks = learning.predict(predictor, people, history, horizon_years=horizon_years, device=device)
     write_table(risks, output)
-    print(f"{output}: risks of {len(risks):,} people")
+    print(f"{output}: risks of {risks.to_series().n_unique():,} people")
 
 
 @app.command()
-def explain(
-    predictor: Path, as_json: Annotated[bool, typer.Option("--json", help="Everything, as JSON.")] = False
-) -> None:
+def explain(predictor: Path, as_json: AsJson = False) -> None:
     """Say what a predictor borrowed, and what drives its risks."""
     from causalmeta.api import learning
     from causalmeta.report.explanation import describe

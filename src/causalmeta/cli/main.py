@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from causalmeta.cli import cohort, discover, elicit, learn, mr, workflow
+from causalmeta.cli import cohort, discover, elicit, learn, mr, study, workflow
 from causalmeta.data.errors import InputError
 
 app = typer.Typer(
@@ -16,7 +16,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,  # they print local variables, which can hold participants' data
     rich_markup_mode=None,
 )
-for commands in (workflow, cohort, learn, elicit, mr, discover):
+for commands in (workflow, cohort, learn, study, elicit, mr, discover):
     app.add_typer(commands.app)
 
 

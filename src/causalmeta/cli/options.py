@@ -1,14 +1,28 @@
 """Options that several commands share."""
 
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from causalmeta.data.device import Device
 from causalmeta.data.errors import InputError
 
 OWN_OPTIONS = ("seed", "learner", "embeddings", "method", "cohort", "kind", "device")
 
 Seed = Annotated[int, typer.Option(min=0, help="One seed gives one result.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print everything, as JSON.")]
+OnDevice = Annotated[Device, typer.Option(help="Where networks run. auto takes a GPU if one works.")]
+EmbeddingsFile = Annotated[Path | None, typer.Option("--embeddings", help="A z.csv.")]
+AnswerFiles = Annotated[list[Path] | None, typer.Option(help="An expert's answers; may be repeated.")]
+Like = Annotated[str | None, typer.Option(metavar="A,B,C", help="The sources most like the target, the closest first.")]
+Prevalence = Annotated[
+    float | None, typer.Option(help="The population's risk, such as 0.02, where cases were labelled on purpose.")
+]
+Representative = Annotated[
+    bool, typer.Option("--representative", help="State that the labelled people are a random sample.")
+]
+Horizon = Annotated[float | None, typer.Option(help="An earlier horizon than the predictor's own.")]
 Overrides = Annotated[
     list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a setting; may be repeated.")
 ]

@@ -52,7 +52,7 @@ def _check_cohort(folder: Path) -> None:
     check_folder(folder, marker=ABOUT)
 
 
-def _check_store(kind: str, folder: Path) -> None:
+def check_store_of(kind: str, folder: Path) -> None:
     from causalmeta.data.store import check_store
 
     check_store(folder, kind)
@@ -63,5 +63,5 @@ COHORT = checked(_check_cohort, "The cohort's folder.", *FLAGS)
 CohortOutput = Annotated[Path, COHORT, REPLACED]
 TableOutput = Annotated[Path, checked(check_table, "A .csv, .tsv or .parquet file.", *FLAGS), REPLACED]
 FolderOutput = Annotated[Path, checked(check_folder, "The folder to write.", *FLAGS), REPLACED]
-ModelOutput = Annotated[Path, checked(partial(_check_store, "model"), "The model's folder.", *FLAGS), REPLACED]
-PredictorOutput = Annotated[Path, checked(partial(_check_store, "predictor"), "Its folder.", *FLAGS), REPLACED]
+ModelOutput = Annotated[Path, checked(partial(check_store_of, "model"), "The model's folder.", *FLAGS), REPLACED]
+PredictorOutput = Annotated[Path, checked(partial(check_store_of, "predictor"), "Its folder.", *FLAGS), REPLACED]

@@ -57,8 +57,12 @@ def assess(
     refit: bool = True,
     threshold: float | None = None,
     subgroups: Subgroups = None,
+    simulated: bool = False,
 ) -> Assessment:
-    """Cross-validate the model and its rivals. `refit=False` vouches that it was fitted on none of the labelled."""
+    """Cross-validate the model and its rivals.
+
+    `refit=False` vouches that it was fitted on none of the labelled. `simulated` is for an expert who was.
+    """
     task = model.target(cohort, task)
     sample = Sample.of(cohort, task, prevalence, seed)
     truth = truth_of(sample) if len(sample.people) else None
@@ -80,7 +84,7 @@ def assess(
     ours = cv.Method(model, model.encode(sample.people), placement, likeness)
     held_out = cv.cross_validate(ours, cohort, sample, folds, refitted, seed)
 
-    if model.learner not in (cv.LOGISTIC, cv.AGE_SEX):
+    if model.learner != cv.LOGISTIC:
         notes += [REFITTED] if refitted else [NOT_REFITTED]
     rankings = {name: Ranking.of(scores, truth.labels, truth.weights) for name, scores in held_out.centiles.items()}
     performance = Performance.of(
@@ -94,7 +98,7 @@ def assess(
         threshold,
         subgroups,
     )
-    performance = replace(performance, simulated=predictor.simulated)
+    performance = replace(performance, simulated=simulated or predictor.simulated)
     return Assessment(replace(predictor, performance=(performance.shared().stored(),)), performance)
 
 
@@ -109,12 +113,13 @@ def _without_own_labels(
     placement: Placement | None, likeness: Likeness | None
 ) -> tuple[Placement | None, Likeness | None, list[str]]:
     """Whatever was estimated from the target's labels knows the held-out ones."""
-    told = likeness is not None and bool(likeness.labels_used)
+    told = bool(getattr(likeness, "labels_used", 0))
+    likeness = None if told else likeness
     if placement is not None and np.any(placement.labels_used):
         told = True
         placement = replace(placement, mean=np.where(placement.labels_used, np.nan, placement.mean), labels_used=0)
     note = "The part of the target's embedding that came from its own labels was left out of the cross-validation."
-    return placement, None if likeness is None or likeness.labels_used else likeness, [note] * told
+    return placement, likeness, [note] * told
 
 
 def _design(folds: list[cv.Fold], by_site: bool) -> str:

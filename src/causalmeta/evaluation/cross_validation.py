@@ -1,8 +1,8 @@
 """Risks for a target's labelled people, each from predictors that saw none of that person's labels."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 from scipy.special import expit, logit
@@ -15,8 +15,9 @@ from causalmeta.data.names import fold
 from causalmeta.data.progress import progress
 from causalmeta.data.randomness import lottery, stream
 from causalmeta.evaluation.ranking import share_below
+from causalmeta.learners.age_sex import AGE_OR_SEX
 from causalmeta.learners.base import Inputs, LearnerSettings
-from causalmeta.learners.model import Model, fit_alone, fit_model
+from causalmeta.learners.model import Model, fit_alone, fit_checked, load_learner
 from causalmeta.learners.risks import shift_to
 from causalmeta.learners.sampling import Sample
 
@@ -26,6 +27,8 @@ HELD_OUT_IN_ALL = 2_000
 """Repeats stop adding precision at about this many predictions."""
 MAX_SITES = 50
 LOGISTIC, AGE_SEX, GLOBAL = "logistic", "age_sex", "hierarchical"
+HOLD_GLOBAL_PRIOR = ("causal_laplace", GLOBAL)
+"""Placed nowhere, these are exactly `hierarchical`."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +92,7 @@ def cross_validate(ours: Method, cohort: Cohort, sample: Sample, folds: list[Fol
     for part in progress(folds, "Cross-validating"):
         if unseen is None or (refit and (part.unseen != unseen).any()):
             unseen = part.unseen
-            methods = dict(_borrowers(ours, cohort.take(~unseen), sample, refit)) | alone
+            methods = _with_sources(ours, cohort.take(~unseen) if refit else None, sample, alone)
         training = sample.take(~part.held_out)
         for name, method in methods.items():
             risk = _adapted_risk(method, training, ~part.held_out, seed)
@@ -105,56 +108,66 @@ def _method(model: Model, sample: Sample) -> Method:
 
 def _alone(model: Model, sample: Sample) -> Iterator[tuple[str, Method]]:
     """The rivals that borrow nothing, on the predictors that the model has."""
-    used = {fold(column.name) for column in model.preprocessor.columns}
-    people = replace(sample.people, predictors={k: v for k, v in sample.people.predictors.items() if fold(k) in used})
-    settings = model.settings.model_dump(include=set(LearnerSettings.model_fields))
-    yield LOGISTIC, _method(fit_alone(people, sample.task, LOGISTIC, settings), sample)
-    if basics := {name: values for name, values in people.predictors.items() if is_age_or_sex(name)}:
+    people = _as_fitted(model, sample.people)
+    yield LOGISTIC, _method(fit_alone(people, sample.task, LOGISTIC, _shared_settings(model)), sample)
+    if basics := {name: values for name, values in people.predictors.items() if AGE_OR_SEX.match(name)}:
         plain = replace(people, predictors=basics, history=History())
         yield AGE_SEX, _method(fit_alone(plain, sample.task, LOGISTIC), sample)
 
 
-def _borrowers(ours: Method, others: Cohort, sample: Sample, refit: bool) -> Iterator[tuple[str, Method]]:
-    """The model, and `hierarchical` on the same sources."""
-    if ours.model.learner in (LOGISTIC, AGE_SEX):
-        return
-    if refit:
-        ours = _refitted(ours, others, sample)
-    model, told = ours.model, ours.likeness is not None
-    if model.learner == GLOBAL and told:
-        yield f"{GLOBAL} + expert", ours
-    elif model.learner != GLOBAL:
-        yield model.learner, ours
-    if model.learner in (GLOBAL, "causal_laplace"):
-        # Placed nowhere, `causal_laplace` has only the global prior.
+def _with_sources(ours: Method, others: Cohort | None, sample: Sample, alone: dict[str, Method]) -> dict[str, Method]:
+    """The model first, then its rivals. Whatever borrows is fitted again on `others`, if they are given.
+
+    People who get one disease get others, so sources that were fitted to the held-out would rank them too well.
+    """
+    model, likeness, rivals = ours.model, ours.likeness, {}
+    if model.learner == LOGISTIC:
+        return alone
+    if others is not None:
+        usable = np.array([{0, 1} <= set(np.unique(others.labels_of(source))) for source in model.sources.tasks])
+        if not usable.any():
+            raise InputError("No source has cases and controls beyond the held-out people. Add people, or sources.")
+        others = _as_fitted(model, others).with_roles(np.array(model.sources.tasks)[usable].tolist(), [])
+        likeness = likeness and replace(likeness, weights=likeness.weights[usable])
+        model = fit_checked(others, model.sources, model.learner, model.settings, model.seed)
+        ours = Method(model, model.encode(sample.people), ours.placement, likeness)
+        for name in [AGE_SEX] * (AGE_SEX in alone) + [GLOBAL] * (model.learner not in HOLD_GLOBAL_PRIOR):
+            settings = load_learner(name).Settings(**_shared_settings(model))
+            rivals[name] = _method(fit_checked(others, None, name, settings, model.seed), sample)
+    if model.learner in HOLD_GLOBAL_PRIOR:
         axes = len(model.sources.axes)
-        yield GLOBAL, Method(model, ours.encoded, Placement(np.full(axes, np.nan), np.zeros((axes, axes))))
-    elif refit:
-        yield GLOBAL, _method(fit_model(others.with_roles(model.sources.tasks, []), None, GLOBAL, {}, model.seed), sample)
+        rivals[GLOBAL] = Method(model, ours.encoded, Placement(np.full(axes, np.nan), np.zeros((axes, axes))))
+    own = f"{GLOBAL} + expert" if model.learner == GLOBAL and likeness else model.learner
+    return {own: ours} | {
+        name: (alone | rivals)[name] for name in (GLOBAL, LOGISTIC, AGE_SEX) if name in alone | rivals and name != own
+    }
 
 
-def _refitted(ours: Method, others: Cohort, sample: Sample) -> Method:
-    """People who get one disease get others, so sources fitted to the held-out would rank them too well."""
-    model, likeness = ours.model, ours.likeness
-    usable = np.array([{0, 1} <= set(np.unique(others.labels_of(source))) for source in model.sources.tasks])
-    sources = np.array(model.sources.tasks)[usable].tolist()
-    refitted = fit_model(others.with_roles(sources, []), model.sources, model.learner, model.settings.model_dump(), model.seed)
-    if likeness is not None:
-        likeness = replace(likeness, weights=likeness.weights[usable])
-    return Method(refitted, refitted.encode(sample.people), ours.placement, likeness)
+def _as_fitted(model: Model, cohort: Cohort) -> Cohort:
+    """With no predictor that the model lacks."""
+    used = {fold(column.name) for column in model.preprocessor.columns}
+    return replace(
+        cohort, predictors={name: values for name, values in cohort.predictors.items() if fold(name) in used}
+    )
+
+
+def _shared_settings(model: Model) -> dict[str, Any]:
+    return model.settings.model_dump(include=set(LearnerSettings.model_fields))
 
 
 def _adapted_risk(method: Method, training: Sample, rows: np.ndarray, seed: int) -> np.ndarray:
     """Everyone's, after adapting to the people in `rows`."""
     sampling, encoded = training.sampling(), method.encoded
     predictor = method.model.adapt_encoded(
-        encoded.take(np.flatnonzero(rows)), training.outcomes, training.task, method.placement, seed, method.likeness, sampling
+        encoded.take(np.flatnonzero(rows)),
+        training.outcomes,
+        training.task,
+        method.placement,
+        seed,
+        method.likeness,
+        sampling,
     )
     risk = predictor.risk(encoded).astype(float)
     if sampling is None:
         return risk
     return expit(logit(risk) + shift_to(sampling.prevalence, logit(risk[rows, None]), training.design_weights()))
-
-
-def is_age_or_sex(name: str) -> bool:
-    return bool({"age", "sex", "gender", "male", "female"} & set(re.split(r"[\W_]+", fold(name))))

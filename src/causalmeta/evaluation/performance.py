@@ -144,7 +144,9 @@ def _caveats(sample: Sample, truth: Truth) -> list[str]:
     if sample.background:
         notes.append("Unlabelled people stood in for controls. Some are cases, so the AUROC is understated a little.")
     if sample.prevalence is not None:
-        notes.append(f"The observed risk is the prevalence that was given, {100 * sample.prevalence:g}%, not a finding.")
+        notes.append(
+            f"The observed risk is the prevalence that was given, {100 * sample.prevalence:g}%, not a finding."
+        )
     if truth.outcomes.lost.any():
         notes.append("Scores allow for people lost to follow-up, and count death from another cause as no disease.")
     if truth.cases.sum() < FEW_CASES:

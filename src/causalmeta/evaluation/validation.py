@@ -1,13 +1,13 @@
 """A saved predictor on people from another cohort or period, and its recalibration to them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causalmeta.data.cohort import Cohort, is_categorical
+from causalmeta.data.cohort import Cohort
 from causalmeta.data.disclosure import in_words
 from causalmeta.data.errors import InputError
-from causalmeta.data.names import position
 from causalmeta.data.outcomes import SAME_TIME
 from causalmeta.evaluation.metrics import logits_of
 from causalmeta.evaluation.performance import Performance, comparison, truth_of
@@ -62,32 +62,32 @@ def validate(
     predictor: Predictor,
     cohort: Cohort,
     task: str,
-    against: str | None = None,
+    existing: Mapping[str, np.ndarray] | None = None,
     prevalence: float | None = None,
     horizon: float | None = None,
     threshold: float | None = None,
     subgroups: Subgroups = None,
 ) -> Validation:
-    """Score everyone with a label for `task`. `against` names a column with an existing score, higher for more risk."""
-    if predictor.only is not None:
-        cohort = cohort.take(predictor.only.admits(cohort.predictors))
-    notes = []
+    """Score everyone with a label for `task`. `existing` scores have a number for each person, higher for more risk."""
+    existing, notes = existing or {}, []
     if Sample.of(cohort, task, prevalence, predictor.seed).people.checksum() == predictor.checksums.get("cohort"):
         notes.append("These are the very labels that it was adapted on, so the scores flatter it. Use `assess`.")
     cohort, horizon = _same_horizon(predictor, cohort, task, horizon, notes)
-    if against is not None:
-        against = list(cohort.predictors)[position(against, list(cohort.predictors), "column")]
-        cohort = _with_score(cohort, task, against, notes)
-    sample = Sample.of(cohort, task, prevalence, predictor.seed)
+    scored = np.ones(len(cohort), bool) if predictor.only is None else predictor.only.admits(cohort.predictors)
+    for name, values in existing.items():
+        if left_out := int((scored & np.isnan(values) & ~np.isnan(cohort.labels_of(task))).sum()):
+            notes.append(f"Labelled people with no '{name}' are left out of every score: {in_words(left_out)}.")
+        scored &= ~np.isnan(values)
+    sample = Sample.of(cohort.take(scored), task, prevalence, predictor.seed)
     if not len(sample.people) or not (truth := truth_of(sample)).scorable:
         raise InputError(f"Validation needs cases and controls of '{task}', and this cohort lacks one or the other.")
     scores = {OWN: predictor.risk(predictor.model.encode(sample.people), horizon)}
     risks: dict[str, np.ndarray | None] = dict(scores)
-    if against is not None:
-        scores[against] = existing = sample.people.predictors[against]
-        risks[against] = existing if ((existing >= 0) & (existing <= 1)).all() else None
-        if risks[against] is None:
-            notes.append(f"'{against}' does not lie between 0 and 1, so it is judged as a ranking and not as a risk.")
+    for name, values in existing.items():
+        scores[name] = values[cohort.rows_of(sample.people)]
+        risks[name] = scores[name] if ((scores[name] >= 0) & (scores[name] <= 1)).all() else None
+        if risks[name] is None:
+            notes.append(f"'{name}' does not lie between 0 and 1, so it is judged as a ranking and not as a risk.")
     rankings = {name: Ranking.of(score[None], truth.labels, truth.weights) for name, score in scores.items()}
     comparisons = [
         comparison("existing", "Does it beat the existing score?", name, rankings[OWN].gain_over(ranking))
@@ -119,12 +119,3 @@ def _same_horizon(
         cohort = replace(cohort, labels=outcomes.labels.astype(np.float32), follow_up=outcomes.follow_up)
     whole = horizon is None or (predictor.horizon is not None and abs(horizon - predictor.horizon) < SAME_TIME)
     return cohort, None if whole else horizon
-
-
-def _with_score(cohort: Cohort, task: str, column: str, notes: list[str]) -> Cohort:
-    if is_categorical(cohort.predictors[column]):
-        raise InputError(f"Column '{column}' holds text. An existing score must be a number, higher for more risk.")
-    blank = np.isnan(cohort.predictors[column])
-    if left_out := int((blank & ~np.isnan(cohort.labels_of(task))).sum()):
-        notes.append(f"Labelled people with no '{column}' are left out of every score: {in_words(left_out)}.")
-    return cohort.take(~blank)

@@ -89,6 +89,13 @@ class Model:
         """Whether it keeps each source's effects, as `effect_space` and a `Likeness` need."""
         return hasattr(load_learner(self.learner), "effect_space")
 
+    def same_as(self, other: "Model") -> bool:
+        """Whether the two encode people alike, as copies of one model do."""
+        same_weights = (np.array_equal(values, other.weights.get(name, ())) for name, values in self.weights.items())
+        return self is other or (
+            self.preprocessor == other.preprocessor and self.learner == other.learner and all(same_weights)
+        )
+
     def fitted_on(self, cohort: Cohort) -> bool:
         """Whether these are the people behind it, or very nearly: a model keeps no identifiers to tell by."""
         if not set(self.sources.tasks) <= set(cohort.task_names):
@@ -270,7 +277,9 @@ class Predictor:
             raise InputError(f"Nobody in the cohort can get '{self.task}', so its level cannot be set. Add people.")
         shift = risks.shift_to(level, slope * np.concatenate(list(self._logits(encoded, None))), weights)
         intercept, own_slope = self.recalibration
-        return replace(self, recalibration=(shift + slope * intercept, slope * own_slope), base_rate=level, level="known")
+        return replace(
+            self, recalibration=(shift + slope * intercept, slope * own_slope), base_rate=level, level="known"
+        )
 
     def predict(
         self, cohort: Cohort, horizon: float | None = None, encoded: Inputs | None = None
@@ -322,12 +331,19 @@ def fit_model(
     cohort: Cohort, embeddings: Embeddings | None, learner: str, settings: Mapping[str, Any] | None, seed: int
 ) -> Model:
     """Meta-train on every labelled person of the source tasks. Target tasks and unlabelled people play no part."""
-    module = load_learner(learner)
-    parsed = parse_settings(module.Settings, settings, f"Settings of {learner}")
+    parsed = parse_settings(load_learner(learner).Settings, settings, f"Settings of {learner}")
     if len(cohort.sources) > MAX_SOURCES:
         raise InputError(f"The cohort has {len(cohort.sources):,} source tasks, and the limit is {MAX_SOURCES}.")
     if problems := source_problems(cohort) + leakage_problems(cohort, cohort.sources):
         raise InputError(*problems)
+    return fit_checked(cohort, embeddings, learner, parsed, seed)
+
+
+def fit_checked(
+    cohort: Cohort, embeddings: Embeddings | None, learner: str, parsed: LearnerSettings, seed: int
+) -> Model:
+    """`fit_model`, for a cohort that has passed its checks, or a part of one."""
+    module = load_learner(learner)
     cohort = cohort.with_roles(cohort.sources, [])
     cohort = cohort.take(~np.isnan(cohort.labels).all(axis=1))
     z = _source_embeddings(cohort, embeddings, learner, module.USES_EMBEDDINGS)
@@ -358,13 +374,28 @@ def fit_model(
     others = given.select([task for task in given.tasks if task not in z])
     name, horizon = learner.strip().lower(), outcomes.follow_up.horizon if outcomes.follow_up else None
     return Model(
-        name, parsed, preprocessor, weights, z, others, rate, id_column, seed, checksums, simulated, horizon, len(inputs)
+        name,
+        parsed,
+        preprocessor,
+        weights,
+        z,
+        others,
+        rate,
+        id_column,
+        seed,
+        checksums,
+        simulated,
+        horizon,
+        len(inputs),
     )
 
 
 def fit_alone(people: Cohort, task: str, learner: str, settings: Mapping[str, Any] | None = None) -> Model:
     """A learner that borrows nothing, set up from the target's own labelled people, with no need of any source."""
-    return fit_model(people.with_roles([task], []), None, learner, settings, 0)
+    model = fit_checked(
+        people.with_roles([task], []), None, learner, load_learner(learner).Settings(**settings or {}), 0
+    )
+    return replace(model, sources=model.sources.select([]))
 
 
 def refuse_leakage(cohort: Cohort, tasks: Sequence[str]) -> None:

@@ -1,6 +1,7 @@
 """Whether a target's labelled people can be a random sample, or were chosen by their outcome."""
 
 import logging
+from collections.abc import Callable
 
 import numpy as np
 from scipy.special import betainc, logit
@@ -9,7 +10,7 @@ from causalmeta.data.cohort import Cohort
 from causalmeta.data.disclosure import in_words
 from causalmeta.data.embeddings import Placement
 from causalmeta.data.errors import InputError
-from causalmeta.learners.model import Model
+from causalmeta.learners.model import Model, Predictor
 from causalmeta.learners.sampling import at_most, unlabelled
 
 log = logging.getLogger(__name__)
@@ -27,36 +28,48 @@ COMPARED = 4_000
 
 def require_representative(model: Model, cohort: Cohort, task: str, placement: Placement | None) -> None:
     """Stop where the labelled people are plainly no sample of the cohort, and warn where they may be none."""
-    odds = odds_of_selection(model, cohort, task, placement)
-    if odds >= STOP_AT_ODDS:
-        raise InputError(f"{doubt(model, cohort, task)} If they are a random sample, say so with --representative.")
-    if odds >= WARN_AT_ODDS:
-        log.warning("%s They are taken for a random sample.", doubt(model, cohort, task))
+
+    def unadapted() -> Predictor:
+        nobody = cohort.take(np.zeros(0, int))
+        return model.adapt_encoded(model.encode(nobody), nobody.outcomes_of(task), task, placement, 0)
+
+    _judge(model, cohort, task, model.source_rate, "the sources have", unadapted)
 
 
-def doubt(model: Model, cohort: Cohort, task: str) -> str:
+def require_representative_for(predictor: Predictor, cohort: Cohort, task: str) -> None:
+    """The same for people whom a finished predictor is to be recalibrated to."""
+    _judge(predictor.model, cohort, task, predictor.base_rate, "the predictor expects about", lambda: predictor)
+
+
+def _judge(model: Model, cohort: Cohort, task: str, rate: float, who: str, ranker: Callable[[], Predictor]) -> None:
+    odds = _odds_of_selection(model, cohort, task, rate, ranker)
     cases, controls = (int((cohort.labels_of(task) == label).sum()) for label in (1, 0))
-    return (
-        f"'{task}' has {in_words(cases)} cases and {in_words(controls) if controls else 'no'} controls, where the "
-        f"sources have {model.source_rate:.1%} cases. If people were chosen by their outcome, every risk would be too "
-        "high: give the population's risk with --prevalence, or add sampling weights."
+    doubt = (
+        f"'{task}' has {in_words(cases)} cases and {in_words(controls) if controls else 'no'} controls, where {who} "
+        f"{rate:.1%} cases. If people were chosen by their outcome, these labels overstate the risk: give the "
+        "population's with --prevalence, or add sampling weights."
     )
+    if odds >= STOP_AT_ODDS:
+        raise InputError(f"{doubt} If they are a random sample, say so with --representative.")
+    if odds >= WARN_AT_ODDS:
+        log.warning("%s They are taken for a random sample; --representative says that they are.", doubt)
 
 
-def odds_of_selection(model: Model, cohort: Cohort, task: str, placement: Placement | None) -> float:
+def _odds_of_selection(model: Model, cohort: Cohort, task: str, rate: float, ranker: Callable[[], Predictor]) -> float:
     """The posterior odds that cases were taken on purpose: from their share, and from who is labelled."""
     labels = cohort.labels_of(task)
     cases, controls = int((labels == 1).sum()), int((labels == 0).sum())
     if not cases:
         return 0.0
-    as_many_by_chance = betainc(cases, controls + 1, model.source_rate)
+    as_many_by_chance = betainc(cases, controls + 1, rate)
     if not controls:
         return np.inf if as_many_by_chance < CASES_ONLY_SURPRISE else WARN_AT_ODDS
-    if as_many_by_chance > SURPRISE or cohort.sampling_weights is not None:
+    weights = cohort.sampling_weights
+    if as_many_by_chance > SURPRISE or (weights is not None and np.ptp(weights[~np.isnan(labels)]) > 0):
         return 0.0
-    log_odds = np.log(PRIOR_ODDS) + _evidence_of_share(cases, controls, model.source_rate)
+    log_odds = np.log(PRIOR_ODDS) + _evidence_of_share(cases, controls, rate)
     if (others := unlabelled(cohort, task)).sum() > cases + controls:
-        log_odds += _evidence_of_people(model, cohort, task, placement, others)
+        log_odds += _evidence_of_people(ranker(), cohort, labels, others, rate)
     elif model.fitted_on(cohort):
         # They are most of the people whom the model knows, so only a round design is worth a word.
         return WARN_AT_ODDS * _by_design(cases, controls)
@@ -67,27 +80,30 @@ def _by_design(cases: int, controls: int) -> bool:
     return controls / cases in CONTROLS_PER_CASE
 
 
-def _evidence_of_share(cases: int, controls: int, source_rate: float) -> float:
+def _evidence_of_share(cases: int, controls: int, rate: float) -> float:
     """The log Bayes factor of this count. Half of all designs take a whole number of controls for each case."""
     on_purpose = (1 / (cases + controls) + _by_design(cases, controls) / len(CONTROLS_PER_CASE)) / 2
     step = 1 / cases + 1 / controls  # in log-odds, to the next count; it is also their sampling variance
     variance = RATE_SD**2 + step
-    distance = np.log(cases / controls) - logit(source_rate)
+    distance = np.log(cases / controls) - logit(rate)
     return float(np.log(on_purpose / step * np.sqrt(2 * np.pi * variance)) + distance**2 / (2 * variance))
 
 
-def _evidence_of_people(model: Model, cohort: Cohort, task: str, placement: Placement | None, others: np.ndarray) -> float:
-    """The log Bayes factor of their risk scores. The unlabelled resemble all of a random sample, and else its controls."""
-    labels = cohort.labels_of(task)
+def _evidence_of_people(
+    ranker: Predictor, cohort: Cohort, labels: np.ndarray, others: np.ndarray, rate: float
+) -> float:
+    """The log Bayes factor of their risks, by a predictor that has not seen their labels.
+
+    The unlabelled resemble the whole of a random sample, but only the controls of one chosen by outcome.
+    """
     groups = [at_most(COMPARED, group, cohort, 0) for group in (labels == 1, labels == 0, others)]
-    encoded = [model.encode(cohort.take(group)) for group in groups]
-    nobody = cohort.take(np.zeros(0, int))
-    unadapted = model.adapt_encoded(model.encode(nobody), nobody.outcomes_of(task), task, placement, 0)
-    cases, controls, rest = (logit(unadapted.risk(people)) for people in encoded)
+    compared = np.any(groups, axis=0)
+    logits = logit(ranker.risk(ranker.model.encode(cohort.take(compared))).astype(float))
+    cases, controls, rest = (logits[group[compared]] for group in groups)
     if rest.std() < 1e-6:
         return 0.0
     share = np.nanmean(labels)
-    gap_by_design = max(share - model.source_rate, 0) * (cases.mean() - controls.mean())
+    gap_by_design = max(share - rate, 0) * (cases.mean() - controls.mean())
     gap = share * cases.mean() + (1 - share) * controls.mean() - rest.mean()
     variance = rest.var() * (1 / (len(cases) + len(controls)) + 1 / len(rest))
     return float((gap**2 - (gap - gap_by_design) ** 2) / (2 * variance))

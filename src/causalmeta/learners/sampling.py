@@ -44,7 +44,9 @@ class Sample:
         if prevalence is not None and not cases:
             counted[:] = False  # controls alone speak of the level, which is given, and of nothing else
         elif prevalence is not None and cases == counted.sum():
-            background = at_most(max(BACKGROUND_PER_CASE * cases, MIN_BACKGROUND), unlabelled(cohort, task), cohort, seed)
+            background = at_most(
+                max(BACKGROUND_PER_CASE * cases, MIN_BACKGROUND), unlabelled(cohort, task), cohort, seed
+            )
             if background.sum() < cases:
                 raise InputError(
                     f"Only cases of '{task}' are labelled, and there are too few other people to compare them with. "

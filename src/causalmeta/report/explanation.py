@@ -9,6 +9,21 @@ SHOWN = 5
 def describe(explanation: Mapping[str, Any]) -> str:
     data = " (simulated data)" * explanation["simulated"]
     lines = [f"{explanation['learner']} for {explanation['task']}, adapted on {explanation['labels']:,} labels{data}"]
+    lines += borrowing(explanation)
+    if sources := explanation.get("sources"):
+        lines.append("Borrows most from: " + ", ".join(f"{s['source']} {s['weight']:.2f}" for s in sources[:SHOWN]))
+    if drivers := explanation.get("drivers"):
+        lines.append("Strongest predictors (odds ratio per standard deviation, 90% interval):")
+        width = max(len(driver["feature"]) for driver in drivers[:SHOWN])
+        lines += [
+            f"  {d['feature']:{width}}  {d['odds_ratio']:.2f} ({d['low']:.2f} to {d['high']:.2f})"
+            for d in drivers[:SHOWN]
+        ]
+    return "\n".join(lines)
+
+
+def borrowing(explanation: Mapping[str, Any]) -> list[str]:
+    lines = []
     if weights := explanation.get("prior_weights"):
         lines.append("Weight of each prior: " + ", ".join(f"{name} {share:.0%}" for name, share in weights.items()))
     if explanation.get("embedding_blank"):
@@ -18,18 +33,9 @@ def describe(explanation: Mapping[str, Any]) -> str:
             f"The embedding was estimated from labels that were also adapted on, so it counts "
             f"{explanation['embedding_counted']:.0%}."
         )
-    if sources := explanation.get("sources"):
-        lines.append("Borrows most from: " + ", ".join(f"{s['source']} {s['weight']:.2f}" for s in sources[:SHOWN]))
     if shift := explanation.get("out_of_distribution"):
         lines.append(
             f"Lies {shift['distance']:.1f} times as far from the sources' centre as a typical source, "
             f"and farther than {shift['beyond_share_of_sources']:.0%} of them"
         )
-    if drivers := explanation.get("drivers"):
-        lines.append("Strongest predictors (odds ratio per standard deviation, 90% interval):")
-        width = max(len(driver["feature"]) for driver in drivers[:SHOWN])
-        lines += [
-            f"  {d['feature']:{width}}  {d['odds_ratio']:.2f} ({d['low']:.2f} to {d['high']:.2f})"
-            for d in drivers[:SHOWN]
-        ]
-    return "\n".join(lines)
+    return lines

@@ -17,7 +17,10 @@ MAIN_COLOUR = COLOURS["causal_laplace"]
 def plot_calibration(outcomes: Any, risk: Any, ax: Axes | None = None, **weighing: Any) -> Axes:
     """Observed against predicted risk: a smooth curve with its 95% band, and bins where there are at least two."""
     ax, truth = ax or panels(1, 1, extra_width=0.6)[1][0, 0], Truth.of(outcomes, **weighing)
-    curve, bins = shareable.calibration_curve(truth, risk), shareable.calibration_bins(truth, risk)
+    return draw_calibration(ax, shareable.calibration_curve(truth, risk), shareable.calibration_bins(truth, risk))
+
+
+def draw_calibration(ax: Axes, curve: pl.DataFrame, bins: pl.DataFrame) -> Axes:
     if bins.is_empty():
         return _nothing(ax)
     if len(curve):
@@ -39,7 +42,10 @@ def plot_net_benefit(
     if not shareable.publishable(truth):
         return _nothing(ax)
     named = risks if isinstance(risks, Mapping) else {"model": risks}
-    curves = {name: shareable.decision_curve(truth, risk, thresholds) for name, risk in named.items()}
+    return draw_net_benefit(ax, {name: shareable.decision_curve(truth, r, thresholds) for name, r in named.items()})
+
+
+def draw_net_benefit(ax: Axes, curves: Mapping[str, pl.DataFrame]) -> Axes:
     colours = [MAIN_COLOUR, *sns.color_palette("colorblind", len(curves) + 3)[::2] * 2]
     for (name, curve), colour in zip(curves.items(), colours, strict=False):
         sns.lineplot(x=curve["threshold"], y=1000 * curve["net_benefit"], color=colour, label=name, ax=ax)

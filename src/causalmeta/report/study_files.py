@@ -1,0 +1,64 @@
+"""The folders that `adapt`, `assess` and `validate` write. Nothing in them describes fewer than five people."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+from urllib.parse import quote
+
+from causalmeta.data.errors import InputError
+from causalmeta.data.files import PathLike, atomic_folder
+from causalmeta.data.store import MANIFEST, check_store
+from causalmeta.data.tables import write_table
+from causalmeta.evaluation.performance import TABLES, Performance
+from causalmeta.learners.model import Predictor
+from causalmeta.learners.model_files import write_predictor
+from causalmeta.report.card import card
+
+if TYPE_CHECKING:
+    from causalmeta.evaluation.assessment import Assessment
+    from causalmeta.evaluation.validation import Validation
+
+CARD = "card.html"
+
+
+def save_predictor(predictor: Predictor, folder: PathLike) -> None:
+    write_predictor(predictor, folder, _documents(predictor))
+
+
+def save_predictors(predictors: Sequence[Predictor], folder: PathLike) -> None:
+    """Each in a folder named after its target."""
+    if Path(folder, MANIFEST).exists():
+        raise InputError(f"{folder} holds one predictor, and there are now several. Choose another output.")
+    places = [Path(folder, quote(predictor.task, safe=" ").replace(".", "%2E")) for predictor in predictors]
+    for place in places:
+        check_store(place, "predictor")
+    for predictor, place in zip(predictors, places, strict=True):
+        save_predictor(predictor, place)
+
+
+def write_assessment(assessment: "Assessment", folder: PathLike) -> None:
+    predictor, documents = assessment.predictor, _documents(assessment.predictor)
+    check_store(Path(folder, "predictor"), "predictor")
+    _write_findings(predictor, assessment.performance, documents[CARD], folder, "assessment.json")
+    write_predictor(predictor, Path(folder, "predictor"), documents)
+
+
+def write_validation(validation: "Validation", folder: PathLike) -> None:
+    page = _documents(validation.predictor)[CARD]
+    _write_findings(validation.predictor, validation.performance, page, folder, "validation.json")
+
+
+def _documents(predictor: Predictor) -> dict[str, bytes]:
+    return {CARD: card(predictor).encode()}
+
+
+def _write_findings(
+    predictor: Predictor, performance: Performance, page: bytes, folder: PathLike, summary: str
+) -> None:
+    shared = performance.shared()
+    with atomic_folder(folder, marker=summary) as staged:
+        for name in TABLES:
+            write_table(shared.table(name), staged / f"{name}.csv")
+        (staged / CARD).write_bytes(page)
+        (staged / summary).write_text(json.dumps({"task": predictor.task} | shared.summary(), indent=1), "utf-8")
