@@ -324,6 +324,11 @@ class Predictor:
                 f"{self.model.learner} gives risks at {self.horizon:g} years only. Other horizons need "
                 "causal_laplace, hierarchical or logistic."
             )
+        if "baseline" not in self.posterior:
+            raise InputError(
+                f"This predictor rests on a prevalence, sampling weights or labels without times, which speak of "
+                f"{self.horizon:g} years alone. Leave the horizon out."
+            )
         return partial(learner.predict_at, share=horizon / self.horizon)
 
 
