@@ -6,6 +6,7 @@ min_version("9.27")
 report: "workflow/report/workflow.rst"
 
 
+# Any study
 include: "workflow/rules/common.smk"
 include: "workflow/rules/hooks.smk"
 include: "workflow/rules/resources.smk"
@@ -16,12 +17,11 @@ include: "workflow/rules/genetics.smk"
 include: "workflow/rules/targets.smk"
 include: "workflow/rules/learning.smk"
 include: "workflow/rules/scoring.smk"
-include: "workflow/rules/drawing.smk"
-include: "workflow/rules/comparison.smk"
-include: "workflow/rules/cohort_tables.smk"
-include: "workflow/rules/embedding_reports.smk"
-include: "workflow/rules/paper_experiments.smk"
+include: "workflow/rules/outputs.smk"
 include: "workflow/rules/tuning.smk"
+# The paper's experiments
+include: "workflow/rules/paper.smk"
+# What ships with the package, and its benchmarks
 include: "workflow/rules/pair_benchmark.smk"
 include: "workflow/rules/discovery_networks.smk"
 include: "workflow/rules/name_vectors.smk"
@@ -29,5 +29,5 @@ include: "workflow/rules/name_vectors.smk"
 
 rule all:
     input:
-        SHARED,
+        drawn(*OUTPUTS),
     default_target: True

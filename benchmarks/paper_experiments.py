@@ -21,7 +21,7 @@ FIGURES = [f"figure{number}" for number in range(1, 7)]
 def snakemake(folder, config, *arguments):
     """Prints the wall and CPU seconds, the jobs of each rule, and the seeds that they belong to."""
     (folder / "paper.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
-    cpu, wall, _, text = measured(CAUSALMETA, "run", *arguments, "--cores", 2, "--configfile", "paper.yaml", cwd=folder)
+    cpu, wall, _, text = measured(CAUSALMETA, "run", *arguments, "-p", "-c2", "--configfile", "paper.yaml", cwd=folder)
     jobs = Counter(re.findall(r"^ *(?:local)?rule (\w+):", text, re.MULTILINE))
     seeds = sorted(set(map(int, re.findall(r"^ +output: \S*/seed(\d+)/", text, re.MULTILINE))))
     print(f"  {wall:.1f} s wall, {cpu:.1f} s CPU; jobs: {dict(jobs)}; seeds: {seeds}", flush=True)

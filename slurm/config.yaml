@@ -12,9 +12,6 @@ set-resources:
     slurm_partition: gpu # for training; remove the line to use the one above
   # ---- The rest suits any cluster ------------------------------------------------------------------------------------
   adapt: *training
-  fit_together: *training
-  adapt_with_experts: *training
-  adapt_without_experts: *training
   tune_learner: *training
   train_graph_network: *training
   train_effect_network: *training

@@ -1,4 +1,4 @@
 # Snakemake applies this to every run, after any --profile.
 rerun-incomplete: true # so that the same command resumes an interrupted run
-rerun-triggers: [mtime, params, software-env] # `params` covers code and inputs; `code` would go by the scripts' dates
+rerun-triggers: [mtime, params, input, software-env] # `params` covers code; `code` would go by the scripts' dates
 report-stylesheet: ../../workflow/report/report.css

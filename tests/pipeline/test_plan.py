@@ -73,3 +73,17 @@ def test_the_code_hash_follows_imports_and_ignores_comments(tmp_path, monkeypatc
         return hashing.code_hash.__wrapped__(tmp_path / "script.py")
 
     assert hashed() == hashed(used='"""About."""\nX = 1  # one') == hashed(unused="Y = 2") != hashed(used="X = 2")
+
+
+def test_the_code_hash_covers_the_weights_beside_a_module(tmp_path, monkeypatch):
+    monkeypatch.setattr(hashing, "PACKAGE", tmp_path)
+
+    def hashed(used=b"1", unused=b"1"):
+        files = {"script.py": b"import causalmeta.a.net", "a/net.py": b"", "a/b/__init__.py": b""}
+        for name, content in (files | {"a/trained/w.safetensors": used, "a/b/w.safetensors": unused}).items():
+            (tmp_path / name).parent.mkdir(exist_ok=True)
+            (tmp_path / name).write_bytes(content)
+        hashing._shipped.cache_clear()
+        return hashing.code_hash.__wrapped__(tmp_path / "script.py")
+
+    assert hashed() == hashed(unused=b"2") != hashed(used=b"2")

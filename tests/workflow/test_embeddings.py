@@ -33,7 +33,7 @@ def run(cli, tmp_path):
 def test_one_job_reads_the_gwas_files_for_all_seeds_folds_and_references(run):
     plan = run("all", "--dry-run", seeds=2, leave_one_out=True, target_embeddings=["oracle", "simulated", "labels"])
     jobs = dict(re.findall(r"^(\w+) +(\d+)$", plan, re.MULTILINE))
-    assert (jobs["mr"], jobs["embed_mr"]) == ("1", str(2 * (3 * 2 + 1)))
+    assert (jobs["mr"], jobs["embed"]) == ("1", str(2 * 2 * (3 * 2 + 1)))
 
 
 def test_the_embeddings_reach_their_figures_and_tables(run, tmp_path):

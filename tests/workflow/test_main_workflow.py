@@ -43,7 +43,7 @@ OUTPUTS = (
     "decision_curves",
     "comparison",
 )
-SCORED = {"score", "gather", "table1"}
+SCORED = {"score", "gather", "table", "table1"}
 
 
 def run(cli, folder, *arguments, config=CONFIG, status=0):
@@ -87,7 +87,7 @@ def test_every_method_is_scored_and_nobody_is_named(folder):
         ({}, []),
         ({"expert": {"budget": 4}}, ["adapt", "elicit", *SCORED]),
         ({"learners": CONFIG["learners"] | {"logistic": {"base_rate_sd": 1}}}, ["adapt", "fit", *SCORED]),
-        ({"headline_budget": 0}, ["table1"]),
+        ({"headline_budget": 0}, ["table", "table1"]),
     ],
 )
 def test_a_changed_setting_runs_its_stage_and_what_follows(cli, copy, change, expected):
@@ -108,7 +108,7 @@ def test_embeddings_that_have_seen_the_test_people_are_refused(cli, copy):
 
 def test_a_deleted_figure_is_only_drawn_again(cli, copy):
     (copy / "results/mine/figures/calibration.png").unlink()
-    assert jobs(run(cli, copy, *OUTPUTS, "--dry-run")) == ["calibration"]
+    assert jobs(run(cli, copy, *OUTPUTS, "--dry-run")) == ["calibration", "figure"]
 
 
 def test_changed_code_runs_its_stage_and_what_follows(copy, tmp_path, monkeypatch):
@@ -126,7 +126,7 @@ def test_test_labels_change_the_scores_and_nothing_before_them(cli, folder, copy
     test = Split.draw(COHORT, 0.3, seed=0).test
     labels = np.where(test[:, None], 1 - COHORT.labels, COHORT.labels)
     cm.write_cohort(replace(COHORT, labels=labels), copy / "my cohort")
-    assert "fit" in jobs(run(cli, copy, "table1"))
+    assert "fit" in jobs(run(cli, copy, "table1", "--printshellcmds"))
     before, after = (place / "results/mine" for place in (folder, copy))
     fitted = [path for path in before.glob("private/cohort/seed0/main/**/*") if path.is_file()]
     assert {path.suffix for path in fitted} >= {".csv", ".safetensors", ".parquet"}
@@ -165,5 +165,5 @@ def test_only_missing_nhanes_files_are_downloaded(cli, tmp_path, monkeypatch):
         planned = jobs(run(cli, tmp_path, "table1", "--dry-run", config={"cohort": cohort}))
         run(cli, tmp_path, f"own/{missing.name}", config={"cohort": cohort})
         server.shutdown()
-    assert planned.count("download_nhanes") == 1
+    assert planned.count("download") == 1
     assert missing.read_bytes() == (served / missing.name).read_bytes()

@@ -105,19 +105,18 @@ def test_every_section_has_claims_and_one_world_settles_none(folder):
 def test_a_deleted_figure_is_redrawn_alone(cli, folder, tmp_path):
     copy = shutil.copytree(folder, tmp_path / "copy")
     (copy / RESULTS / "figures/figure2.png").unlink()
-    assert planned(cli, copy, "figure2") == ({"figure2"}, set())
+    assert planned(cli, copy, "figure2") == ({"figure", "figure2"}, set())
 
 
 def test_a_new_seed_runs_alone(cli, folder):
     rules, seeds = planned(cli, folder, "paper_experiments", seeds=2)
-    assert "fit_together" in rules
+    assert "fit" in rules
     assert seeds == {"1"}
 
 
 def test_a_new_query_budget_refits_nothing(cli, folder):
     rules, _ = planned(cli, folder, "paper_experiments", questions=3)
-    assert {"elicit", "placement_errors", "adapt_with_experts"} <= rules
-    assert not rules & {"fit", "fit_together", "adapt_without_experts"}
+    assert {"elicit", "placement_errors", "adapt"} <= rules and "fit" not in rules
 
 
 def test_without_the_experiments_a_target_says_what_to_add(cli, tmp_path):

@@ -42,7 +42,7 @@ def killed(folder, command, kills=20, after_lines=200):
     """SIGKILL, to Snakemake and its jobs together: a moment after a random line of its output, whatever the speed."""
     rng, piped = random.Random(0), {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
     for _ in range(kills):
-        with subprocess.Popen([*command, "--cores", "2"], cwd=folder, start_new_session=True, **piped) as run:
+        with subprocess.Popen([*command, "-p", "--cores", "2"], cwd=folder, start_new_session=True, **piped) as run:
             said = b"".join(islice(run.stdout, rng.randint(after_lines // 2, after_lines)))
             time.sleep(rng.uniform(0, 1) ** 3)
             assert run.poll() is None, f"the run ended before it could be killed: {said.decode()}"

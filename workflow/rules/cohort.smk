@@ -1,13 +1,32 @@
 """From records to a cohort, and its split of people."""
 
-import re
+DESCRIPTION = COHORT + "/description/{table}.parquet"
+MISSING = [file for study in STUDIES.values() if study.downloaded for file in study.cohort_files if not file.exists()]
 
-from causalmeta.cohorts import nhanes
+
+def source_of(wildcards):
+    return study_of(wildcards).kind, study_of(wildcards).cohort
+
+
+rule download:
+    """Only files that are absent, so that Snakemake never replaces a user's own copy."""
+    output:
+        str((MISSING[0].parent if MISSING else Path("resources")) / "{file}"),
+    log:
+        RESULTS + "/logs/download/{file}.log",
+    wildcard_constraints:
+        file=one_of(file.name for file in MISSING),
+    localrule: True
+    params:
+        source=lambda wildcards: (STUDIES["cohort"].kind, STUDIES["cohort"].cohort.url),
+    script:
+        "../scripts/download.py"
 
 
 rule cohort:
     input:
         lambda wildcards: study_of(wildcards).cohort_files,
+        unless_on_record("cohort"),
     output:
         cohort=directory(COHORT + "/people"),
         extras=directory(COHORT + "/extras"),  # the source's reports, and a simulator's truth.csv
@@ -18,10 +37,9 @@ rule cohort:
         timing_of(COHORT)
     params:
         code=lambda wildcards: code("cohort", f"cohorts.{study_of(wildcards).kind}"),
-        kind=lambda wildcards: study_of(wildcards).kind,
-        settings=lambda wildcards: study_of(wildcards).cohort,
-        # NHANES's files never change, and may be downloaded only after this is recorded.
-        files=lambda wildcards: [] if study_of(wildcards).kind == "nhanes" else versions(study_of(wildcards).cohort_files),
+        source=source_of,
+        # A survey's files never change, and may be downloaded only after this is recorded.
+        files=lambda wildcards: [] if study_of(wildcards).downloaded else versions(study_of(wildcards).cohort_files),
     group:
         "records"
     resources:
@@ -31,9 +49,30 @@ rule cohort:
         "../scripts/cohort.py"
 
 
+rule describe_cohort:
+    input:
+        unless_on_record("describe_cohort"),
+        cohort=COHORT + "/people",
+        extras=COHORT + "/extras",
+    output:
+        characteristics=DESCRIPTION.replace("{table}", "characteristics"),
+        counts=DESCRIPTION.replace("{table}", "counts"),
+        reports=[DESCRIPTION.replace("{table}", name) for study in STUDIES.values() for name in study.reports],
+    log:
+        log_of(COHORT, "-description"),
+    params:
+        code=lambda wildcards: code("describe_cohort"),
+    resources:
+        mem_mb=memory(20),
+        runtime=minutes(15),
+    script:
+        "../scripts/describe_cohort.py"
+
+
 rule split:
     """Test labels part from everything else here, and only scoring reads them."""
     input:
+        unless_on_record("split"),
         cohort=lambda wildcards: cohort_of(wildcards) + "/people",
         split=lambda wildcards: study_of(wildcards).split_file or [],
     output:
@@ -45,6 +84,7 @@ rule split:
         log_of(SEED, "/split"),
     params:
         code=lambda wildcards: code("split"),
+        cohort=cohort_of,
         test_fraction=lambda wildcards: study_of(wildcards).test_fraction,
         files=lambda wildcards: versions([study_of(wildcards).split_file]),
     group:
@@ -54,24 +94,3 @@ rule split:
         runtime=minutes(5, per_mb=0.1),
     script:
         "../scripts/split.py"
-
-
-if "cohort" in STUDIES and STUDIES["cohort"].kind == "nhanes":
-    SURVEY = nhanes.Settings(**STUDIES["cohort"].cohort)
-    MISSING = [path.name for path in STUDIES["cohort"].cohort_files if not path.exists()]
-
-    # Only for files that are absent, so that Snakemake never replaces a user's own copy.
-    if MISSING:
-
-        rule download_nhanes:
-            output:
-                str(SURVEY.folder / "{file}"),
-            log:
-                RESULTS + "/logs/download/{file}.log",
-            wildcard_constraints:
-                file="|".join(map(re.escape, MISSING)),
-            localrule: True
-            params:
-                url=lambda wildcards: SURVEY.url,
-            script:
-                "../scripts/download_nhanes.py"

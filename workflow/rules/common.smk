@@ -1,5 +1,6 @@
 """The plan, the layout of the results, and what rules share."""
 
+import re
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -7,6 +8,7 @@ from causalmeta.data.errors import InputError
 from causalmeta.pipeline.code_hash import code_hash
 from causalmeta.pipeline.config_files import original_of, refuse_repeated_keys
 from causalmeta.pipeline.plan import make_plan
+from causalmeta.pipeline.provenance import NOW, is_on_record, read_makers
 from causalmeta.pipeline.study import GIVEN, NONE
 
 ROOT = Path(workflow.snakefile).parents[2]
@@ -35,6 +37,7 @@ with refusing():
     for file in OWN_CONFIGS:
         refuse_repeated_keys(file)
     PLAN = make_plan(config, [original_of(file) for file in OWN_CONFIGS if file.resolve() != DEFAULT_CONFIG.resolve()])
+    MAKERS = read_makers(PLAN.results) if workflow.is_main_process else {}
 
 STUDIES = PLAN.studies
 RESULTS = str(PLAN.results)
@@ -43,12 +46,9 @@ SEED = RESULTS + "/private/{study}/seed{seed}"
 FOLD = SEED + "/{fold}"
 EMBEDDING = FOLD + "/embeddings/{embedding}.csv"
 PLACEMENTS = FOLD + "/placements/{embedding}-{origin}.parquet"
-MODEL = FOLD + "/models/{learner}-{embedding}"
-PREDICTIONS = FOLD + "/predictions/{learner}-{embedding}-{origin}.parquet"
-SCORES = RESULTS + "/private/{study}/scores/{table}.parquet"
-
-SHARED = []
-"""The figures and tables that `all` makes. Each topic adds its own."""
+MODELS = FOLD + "/models/{batch}"
+PREDICTIONS = FOLD + "/predictions/{batch}.parquet"
+SEED_SCORES = SEED + "/scores/{table}.parquet"
 
 
 wildcard_constraints:
@@ -56,17 +56,28 @@ wildcard_constraints:
     draw=r"\d+",
     seed=r"\d+",
     fold=r"main|fold\d+",
+    batch=r"[\w-]+",
     embedding=r"\w+",
     learner=r"\w+",
     origin=r"\w+",
 
 
+def one_of(names):
+    """A wildcard constraint."""
+    return "|".join(map(re.escape, sorted(set(names)))) or "(?!)"
+
+
+def at(pattern, wildcards, **changes):
+    return pattern.format(**dict(wildcards.items()) | changes)
+
+
 def study_of(wildcards):
-    return STUDIES[wildcards.study]
+    return STUDIES[wildcards["study"]]
 
 
 def held_out(wildcards):
-    return study_of(wildcards).folds[wildcards.fold]
+    """Figures of embeddings use the fold `main`, where the cohort's own roles hold, even if the study has others."""
+    return study_of(wildcards).folds.get(wildcards.fold)
 
 
 def embedding_of(wildcards):
@@ -79,8 +90,23 @@ def cohort_of(wildcards):
 
 
 def code(script, *modules):
-    """The hash that makes a rule run again when its script, or the package code behind it, changes."""
+    """The hash that makes a rule run again when its script, or the code and weights behind it, change."""
     return code_hash(ROOT / f"workflow/scripts/{script}.py", *modules)
+
+
+def unless_on_record(name):
+    """An input that is newer than the job's outputs, unless the job's own record vouches for them.
+
+    Snakemake compares parameters with its notes in .snakemake. Those are absent or wrong if the results were copied
+    without them, or if the configuration was edited while jobs were queued.
+    """
+
+    def moment(wildcards):
+        own = getattr(rules, name)
+        params = {key: value(wildcards) if callable(value) else value for key, value in own.params.items()}
+        return ancient(NOW) if is_on_record(at(str(own.output[0]), wildcards), params, MAKERS) else NOW
+
+    return moment
 
 
 def log_of(pattern, step=""):
@@ -94,9 +120,4 @@ def timing_of(pattern):
 
 def versions(files):
     """Users' files by size and date, as a parameter: Snakemake misses one that is replaced by an older one."""
-    return [(stat.st_size, stat.st_mtime_ns) for file in files if file and Path(file).exists() for stat in [Path(file).stat()]]
-
-
-def scores(study, *tables):
-    """A study's result tables by name. They hold nothing about individuals."""
-    return {table: SCORES.format(study=study, table=table) for table in tables}
+    return [(str(file), stat.st_size, stat.st_mtime_ns) for file in files if file and Path(file).exists() for stat in [Path(file).stat()]]

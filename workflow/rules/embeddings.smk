@@ -1,67 +1,58 @@
-"""Embeddings of every task, from training people alone."""
+"""Embeddings of every task, from training people alone, and the tables that describe them."""
 
-ICP_EVIDENCE = FOLD + "/embeddings/{embedding}.parquet"
+from causalmeta.pipeline.study import REFERENCE
 
-
-def embeddings_where(wanted):
-    """A wildcard constraint that matches the `wanted` embeddings' names."""
-    names = {name for study in STUDIES.values() for name, embedding in study.embeddings.items() if wanted(embedding)}
-    return "|".join(sorted(names)) or "(?!)"
-
-
-def given_embedding(wildcards):
-    return embedding_of(wildcards).settings.get("file") or cohort_of(wildcards) + "/extras"
+EVIDENCE = FOLD + "/embeddings/{embedding}.parquet"
+SHARED_EVIDENCE = RESULTS + "/private/{study}/{method}/{embedding}.parquet"
+EMBEDDING_TABLE = RESULTS + "/private/{study}/embedding_tables/{table}.parquet"
+EMBEDDINGS = [pair for study in STUDIES.values() for pair in study.embeddings.items()]
 
 
-def held_out_if_any(wildcards):
-    """Figures use the fold `main`, where the cohort's own roles hold, even if the study leaves one out."""
-    return study_of(wildcards).folds.get(wildcards.fold)
+def method_of(wildcards):
+    return embedding_of(wildcards).method, embedding_of(wildcards).settings
+
+
+def shared_evidence(study, name):
+    """Evidence that rests on no labels serves every seed and fold, and the embedding's reference too."""
+    embedding = study.embeddings[name]
+    names = {"study": study.name, "method": embedding.method, "embedding": name.removesuffix(REFERENCE)}
+    return SHARED_EVIDENCE.format(**names) if embedding.shares_evidence else []
 
 
 rule embed:
     input:
+        unless_on_record("embed"),
         train=SEED + "/train",
+        evidence=lambda wildcards: shared_evidence(study_of(wildcards), wildcards.embedding),
     output:
-        EMBEDDING,
+        embeddings=EMBEDDING,
+        evidence=EVIDENCE,
     log:
         log_of(EMBEDDING),
     benchmark:
         timing_of(EMBEDDING)
     wildcard_constraints:
-        embedding=embeddings_where(lambda embedding: embedding.method not in (GIVEN, "icp", "mr")),
+        embedding=one_of(name for name, embedding in EMBEDDINGS if embedding.method != GIVEN),
+    conda:
+        lambda wildcards: None if embedding_of(wildcards).shares_evidence else r_environment(wildcards)
     params:
         code=lambda wildcards: code("embed", f"embeddings.{embedding_of(wildcards).method}"),
-        method=lambda wildcards: embedding_of(wildcards).method,
-        settings=lambda wildcards: embedding_of(wildcards).settings,
+        method=method_of,
         with_targets=lambda wildcards: embedding_of(wildcards).with_targets,
-        held_out=held_out_if_any,
-    group:
-        "embed"
-    resources:
-        mem_mb=memory(20),
-        runtime=minutes(5, per_mb=0.3),
-    script:
-        "../scripts/embed.py"
-
-
-use rule embed as embed_icp with:
-    output:
-        EMBEDDING,
-        evidence=ICP_EVIDENCE,
-    wildcard_constraints:
-        embedding=embeddings_where(lambda embedding: embedding.method == "icp"),
-    conda:
-        r_environment
+        held_out=held_out,
     group:
         unless_r("embed")
     resources:
         mem_mb=by_engine(memory(20), memory(100, least=4000)),
         runtime=by_engine(minutes(5, per_mb=0.3), minutes(30, per_mb=5)),
+    script:
+        "../scripts/embed.py"
 
 
 rule embed_given:
     input:
-        given_embedding,
+        unless_on_record("embed_given"),
+        given=lambda wildcards: embedding_of(wildcards).settings.file or cohort_of(wildcards) + "/extras",
     output:
         EMBEDDING,
     log:
@@ -69,11 +60,41 @@ rule embed_given:
     benchmark:
         timing_of(EMBEDDING)
     wildcard_constraints:
-        embedding=embeddings_where(lambda embedding: embedding.method == GIVEN),
+        embedding=one_of(name for name, embedding in EMBEDDINGS if embedding.method == GIVEN),
     localrule: True
     params:
         code=lambda wildcards: code("embed_given"),
-        settings=lambda wildcards: embedding_of(wildcards).settings,
-        files=lambda wildcards: versions([embedding_of(wildcards).settings.get("file")]),
+        method=method_of,
+        files=lambda wildcards: versions([embedding_of(wildcards).settings.file]),
     script:
         "../scripts/embed_given.py"
+
+
+def described(wildcards):
+    """What a table is made from: `geometry` and `recovery` from every embedding, a method's from its evidence."""
+    study, of_all = study_of(wildcards), wildcards.table in ("geometry", "recovery")
+    parts = []
+    for name in PLAN.config.embeddings:
+        if of_all or study.embeddings[name].method == wildcards.table:
+            shared = not of_all and shared_evidence(study, name)
+            for seed in [0] if shared else study.seeds:
+                file = shared or at(EMBEDDING if of_all else EVIDENCE, wildcards, fold="main", embedding=name, seed=seed)
+                parts.append((name, seed, file, at(COHORT + "/extras", wildcards, draw=seed if study.seeded else 0)))
+    return parts
+
+
+rule embedding_table:
+    input:
+        unless_on_record("embedding_table"),
+        lambda wildcards: [path for _, _, *paths in described(wildcards) for path in paths],
+        about=COHORT.replace("{draw}", "0") + "/about.parquet",
+    output:
+        EMBEDDING_TABLE,
+    log:
+        log_of(EMBEDDING_TABLE),
+    localrule: True
+    params:
+        code=lambda wildcards: code("embedding_table"),
+        parts=described,
+    script:
+        "../scripts/embedding_table.py"

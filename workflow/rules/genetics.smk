@@ -1,15 +1,10 @@
-"""From GWAS files to the embedding `mr`."""
+"""From GWAS files to the evidence of the embedding `mr`."""
 
 from causalmeta.cohorts.base import load_source
 from causalmeta.embeddings import mr
-from causalmeta.pipeline.study import REFERENCE
 
 GENETICS = RESULTS + "/private/{study}/simulated_genetics"
-MR_EVIDENCE = RESULTS + "/private/{study}/mr/{embedding}.parquet"
-
-
-def has_simulated_gwas(study, embedding):
-    return study.kind == "biobank" and "gwas" not in embedding.settings
+MR_EVIDENCE = SHARED_EVIDENCE.replace("{method}", "mr")
 
 
 def widest_settings(wildcards):
@@ -17,39 +12,28 @@ def widest_settings(wildcards):
     return study_of(wildcards).embeddings[embedding_of(wildcards).reference].settings
 
 
-def task_names(study):
-    source = load_source(study.kind)
-    return source.task_names(source.Settings(**study.cohort))
+def task_names(wildcards):
+    return load_source(study_of(wildcards).kind).task_names(study_of(wildcards).cohort)
 
 
 def gwas_of(wildcards):
-    study, settings = study_of(wildcards), mr.Settings(**widest_settings(wildcards))
-    if has_simulated_gwas(study, embedding_of(wildcards)):
-        return {"simulated": GENETICS.format(study=study.name)}
+    settings = widest_settings(wildcards)
+    if study_of(wildcards).kind == "biobank" and not settings.gwas:
+        return {"simulated": at(GENETICS, wildcards)}
     with refusing():
-        return {"files": mr.input_files(settings, [*task_names(study), *settings.endpoints])}
-
-
-def mr_evidence_of(wildcards):
-    return MR_EVIDENCE.format(study=wildcards.study, embedding=wildcards.embedding.removesuffix(REFERENCE))
-
-
-use rule embed as embed_mr with:
-    input:
-        train=SEED + "/train",
-        estimates=mr_evidence_of,
-    wildcard_constraints:
-        embedding=embeddings_where(lambda embedding: embedding.method == "mr"),
+        return {"files": mr.input_files(settings, [*task_names(wildcards), *settings.endpoints])}
 
 
 rule simulate_gwas:
+    input:
+        unless_on_record("simulate_gwas"),
     output:
         directory(GENETICS),
     log:
         log_of(GENETICS),
     params:
         code=lambda wildcards: code("simulate_gwas"),
-        settings=lambda wildcards: {key: value for key, value in study_of(wildcards).cohort.items() if key in ("sources", "targets")},
+        design=lambda wildcards: study_of(wildcards).cohort.model_dump(include={"sources", "targets"}, exclude_unset=True),
     resources:
         mem_mb=memory(0, least=2000),
         runtime=minutes(15),
@@ -60,6 +44,7 @@ rule simulate_gwas:
 rule mr:
     """Every pair of diseases at once, for all seeds and folds, and for the embedding and its reference."""
     input:
+        unless_on_record("mr"),
         unpack(gwas_of),
     output:
         evidence=MR_EVIDENCE,
@@ -72,8 +57,7 @@ rule mr:
         r_environment
     params:
         code=lambda wildcards: code("mr"),
-        settings=widest_settings,
-        tasks=lambda wildcards: task_names(study_of(wildcards)),
+        analysis=lambda wildcards: (task_names(wildcards), widest_settings(wildcards)),
         files=lambda wildcards: versions(gwas_of(wildcards).get("files", [])),
     resources:
         mem_mb=memory(0, least=2000),

@@ -1,17 +1,21 @@
-"""What happens before a run."""
+"""What happens before and after a run."""
 
 import os
 
 from causalmeta.data.device import choose_device
 from causalmeta.pipeline.code_version import code_version
-from causalmeta.pipeline.outdated import consult_records
-from causalmeta.pipeline.provenance import CODE_VERSION, read_makers
+from causalmeta.pipeline.console import Console
+from causalmeta.pipeline.provenance import CODE_VERSION, mark_now
 from causalmeta.pipeline.resume import join_run
+
+CONSOLE = Console()
 
 if workflow.is_main_process:
     join_run()
-    with refusing():
-        consult_records(read_makers(PLAN.results))
+    mark_now()
+    asked = workflow.output_settings
+    if not (asked.dryrun or asked.verbose or asked.printshellcmds):
+        CONSOLE.calm(logger)
 
 
 onstart:
@@ -19,6 +23,10 @@ onstart:
         require_gpu()
     PLAN.claim_results()
     os.environ[CODE_VERSION] = code_version(ROOT)
+
+
+onsuccess:
+    CONSOLE.finish(PLAN.results)
 
 
 def require_gpu():

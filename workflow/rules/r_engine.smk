@@ -6,7 +6,7 @@ from causalmeta.pipeline.conda import find_conda, provide_conda
 
 
 def needs_r(embedding):
-    return embedding.settings.get("engine") == "r"
+    return getattr(embedding.settings, "engine", None) == "r"
 
 
 def r_environment(wildcards):

@@ -1,34 +1,54 @@
 """From predictions to result tables that hold nothing about individuals."""
 
-from dataclasses import asdict
+from itertools import product
 
 from causalmeta.evaluation.scoring import TABLES
 
-SEED_SCORES = SEED + "/scores/{table}.parquet"
+SCORES = RESULTS + "/private/{study}/scores/{table}.parquet"
+TIMINGS = RESULTS + "/private/{study}/timings.parquet"
 
 
 def predictions_of(wildcards):
-    """Every method's files, fold by fold."""
+    """Each method with its files, fold by fold."""
     study = study_of(wildcards)
     return [
-        PREDICTIONS.format(**dict(wildcards.items()), fold=fold, **asdict(method))
+        (method, [at(PREDICTIONS, wildcards, fold=fold, batch=study.adaptation_of(method)) for fold in study.folds])
         for method in study.methods
-        for fold in study.folds
     ]
+
+
+def seed_scores(wildcards):
+    return [at(SEED_SCORES, wildcards, seed=seed) for seed in study_of(wildcards).seeds]
+
+
+def timed_jobs(wildcards):
+    """Every job behind each method, with its benchmark file."""
+    study, jobs = study_of(wildcards), []
+    for method, seed, fold in product(study.methods, study.seeds, study.folds):
+        job = {"study": study.name, "seed": seed, "fold": fold}
+        steps = {
+            "embed": file_of(EMBEDDING, job, method),
+            "place": file_of(PLACEMENTS, job, method),
+            "fit": at(MODELS, job, batch=study.fit_of(method)),
+            "adapt": at(PREDICTIONS, job, batch=study.adaptation_of(method)),
+        }
+        jobs += [method.columns | {"seed": seed, "step": step, "file": timing_of(file)} for step, file in steps.items() if file]
+    return jobs
 
 
 rule score:
     input:
+        unless_on_record("score"),
+        lambda wildcards: sorted({file for _, files in predictions_of(wildcards) for file in files}),
         outcomes=SEED + "/test_labels.parquet",
         people=SEED + "/test_groups.parquet",
-        predictions=predictions_of,
     output:
         **{name: SEED_SCORES.replace("{table}", name) for name in TABLES},
     log:
         log_of(SEED, "/score"),
     params:
         code=lambda wildcards: code("score"),
-        methods=lambda wildcards: [method.columns for method in study_of(wildcards).methods],
+        predictions=predictions_of,
         resamples=lambda wildcards: study_of(wildcards).resamples,
     group:
         "score"
@@ -41,7 +61,8 @@ rule score:
 
 rule gather:
     input:
-        lambda wildcards: expand(SEED_SCORES, **dict(wildcards.items()), seed=study_of(wildcards).seeds),
+        unless_on_record("gather"),
+        seed_scores,
     output:
         SCORES,
     log:
@@ -49,5 +70,22 @@ rule gather:
     localrule: True
     params:
         code=lambda wildcards: code("gather"),
+        files=seed_scores,
     script:
         "../scripts/gather.py"
+
+
+rule gather_timings:
+    input:
+        unless_on_record("gather_timings"),
+        lambda wildcards: sorted({job["file"] for job in timed_jobs(wildcards)}),
+    output:
+        TIMINGS,
+    log:
+        log_of(TIMINGS),
+    localrule: True
+    params:
+        code=lambda wildcards: code("gather_timings"),
+        jobs=timed_jobs,
+    script:
+        "../scripts/gather_timings.py"

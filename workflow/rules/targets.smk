@@ -1,24 +1,16 @@
 """Where each target is placed. No model is fitted on any of this, so a new answer refits nothing."""
 
 
-def expert_of(wildcards):
-    return study_of(wildcards).experts[wildcards.origin]
-
-
-def reference_of(wildcards):
-    return EMBEDDING.format(**dict(wildcards.items()) | {"embedding": embedding_of(wildcards).reference})
-
-
 def guiding_model(wildcards):
     """Questions aimed at predictions are chosen with the first learner that takes this embedding."""
-    if expert_of(wildcards).get("choice") != "predictions":
-        return []
-    method = next(method for method in study_of(wildcards).methods if method.embedding == wildcards.embedding)
-    return MODEL.format(**dict(wildcards.items()), learner=method.learner)
+    study = study_of(wildcards)
+    methods = [method for method in study.methods if method.embedding == wildcards.embedding]
+    return methods[:1] if study.experts[wildcards.origin].choice == "predictions" else []
 
 
 rule place_by_row:
     input:
+        unless_on_record("place_by_row"),
         train=SEED + "/train",
         embeddings=EMBEDDING,
     output:
@@ -44,10 +36,11 @@ rule place_by_row:
 rule elicit:
     """A simulated expert, who judges in the reference embeddings."""
     input:
+        unless_on_record("elicit"),
+        lambda wildcards: models_of(wildcards, guiding_model(wildcards)),
         train=SEED + "/train",
         embeddings=EMBEDDING,
-        reference=reference_of,
-        model=guiding_model,
+        reference=lambda wildcards: at(EMBEDDING, wildcards, embedding=embedding_of(wildcards).reference),
     output:
         PLACEMENTS,
     log:
@@ -55,10 +48,11 @@ rule elicit:
     benchmark:
         timing_of(PLACEMENTS)
     wildcard_constraints:
-        origin="|".join(sorted({name for study in STUDIES.values() for name in study.experts})),
+        origin=one_of(name for study in STUDIES.values() for name in study.experts),
     params:
         code=lambda wildcards: code("elicit"),
-        settings=expert_of,
+        expert=lambda wildcards: {wildcards.origin: study_of(wildcards).experts[wildcards.origin]},
+        models=lambda wildcards: [model_of(wildcards, method) for method in guiding_model(wildcards)],
         held_out=held_out,
     group:
         "place"
@@ -71,6 +65,7 @@ rule elicit:
 
 rule place_by_answers:
     input:
+        unless_on_record("place_by_answers"),
         train=SEED + "/train",
         embeddings=EMBEDDING,
         answers=PLAN.config.answers,
@@ -99,8 +94,9 @@ rule place_by_answers:
 rule place_by_labels:
     """Each target's embedding from no more than the labels that it then adapts on."""
     input:
+        unless_on_record("place_by_labels"),
         train=SEED + "/train",
-        label_free=lambda wildcards: EMBEDDING.format(**dict(wildcards.items())) if embedding_of(wildcards).method == "mr" else [],
+        label_free=lambda wildcards: [] if embedding_of(wildcards).uses_labels else at(EMBEDDING, wildcards),
     output:
         PLACEMENTS,
     log:
@@ -113,8 +109,7 @@ rule place_by_labels:
         r_environment
     params:
         code=lambda wildcards: code("place_by_labels", f"embeddings.{embedding_of(wildcards).method}"),
-        method=lambda wildcards: embedding_of(wildcards).method,
-        settings=lambda wildcards: embedding_of(wildcards).settings,
+        method=method_of,
         budgets=lambda wildcards: study_of(wildcards).budgets,
         repeats=lambda wildcards: study_of(wildcards).repeats,
         held_out=held_out,

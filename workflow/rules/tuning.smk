@@ -7,6 +7,11 @@ TUNED_SEEDS = list(TUNED_STUDY.seeds)[: 2 if TUNED_STUDY.seeded else 1]
 TRIALS = f"{RESULTS}/private/{TUNED_STUDY.name}/tuning/{{learner}}.parquet"
 
 
+def stated(learner):
+    """What the configuration sets is not searched."""
+    return TUNED_STUDY.learners[learner].model_dump(mode="json", exclude_unset=True)
+
+
 def tuning_files(pattern, **wildcards):
     fold = next(iter(TUNED_STUDY.folds))
     return [pattern.format(study=TUNED_STUDY.name, seed=seed, fold=fold, **wildcards) for seed in TUNED_SEEDS]
@@ -20,6 +25,7 @@ def tuning_embeddings(wildcards):
 rule tune_learner:
     """The journal is no declared output, so it outlives an interruption and the search resumes from it."""
     input:
+        unless_on_record("tune_learner"),
         train=tuning_files(SEED + "/train"),
         embeddings=tuning_embeddings,
     output:
@@ -30,7 +36,8 @@ rule tune_learner:
         timing_of(TRIALS)
     params:
         code=lambda wildcards: code("tune_learner", f"learners.{wildcards.learner}"),
-        settings=lambda wildcards: TUNED_STUDY.learners[wildcards.learner],
+        settings=lambda wildcards: stated(wildcards.learner),
+        embeddings=tuning_embeddings,
         held_out=next(iter(TUNED_STUDY.folds.values())),
         seeds=TUNED_SEEDS,
         device=PLAN.config.device,
@@ -44,6 +51,7 @@ rule tune_learner:
 
 rule tune:
     input:
+        unless_on_record("tune"),
         trials=[TRIALS.format(learner=learner) for learner in sorted(TUNED_EMBEDDING)],
     output:
         trials=RESULTS + "/tables/tuning.csv",
@@ -53,6 +61,6 @@ rule tune:
     localrule: True
     params:
         code=lambda wildcards: code("tune"),
-        fixed=lambda wildcards: dict(TUNED_STUDY.learners),
+        fixed=lambda wildcards: {learner: stated(learner) for learner in TUNED_STUDY.learners},
     script:
         "../scripts/tune.py"

@@ -1,3 +1,5 @@
+import polars as pl
+
 from causalmeta.data.cohort_files import read_cohort
 from causalmeta.data.tables import read_table, write_table
 from causalmeta.evaluation.holdout import in_fold
@@ -7,12 +9,12 @@ from causalmeta.learners.model_files import read_model
 from causalmeta.pipeline.job import job
 
 with job(snakemake):
-    predictions = run_trials(
-        read_model(snakemake.input.model),
-        in_fold(read_cohort(snakemake.input.train), snakemake.params.held_out),
-        read_cohort(snakemake.input.test),
-        placements_of(read_table(snakemake.input.placements).frame) if snakemake.input.placements else [],
-        Schedule(**snakemake.params.schedule),
-        int(snakemake.wildcards.seed),
-    )
-    write_table(predictions, snakemake.output[0])
+    params, seed, frames = snakemake.params, int(snakemake.wildcards.seed), []
+    train, test = in_fold(read_cohort(snakemake.input.train), params.held_out), read_cohort(snakemake.input.test)
+    for method, model, placements in params.trials:
+        placed = placements_of(read_table(placements).frame) if placements else []
+        last = {entry.task: entry.questions for entry in placed}
+        placed = [one for one in placed if params.followed in (None, one.task) or one.questions == last[one.task]]
+        trials = run_trials(read_model(model), train, test, placed, Schedule(**params.schedule), seed)
+        frames.append(trials.with_columns(method=pl.lit(method.name)))
+    write_table(pl.concat(frames), snakemake.output[0])

@@ -10,8 +10,8 @@ from causalmeta.data.tables import write_table
 from causalmeta.pipeline.job import job
 
 with job(snakemake):
-    source = load_source(snakemake.params.kind)
-    built = source.build(source.Settings(**snakemake.params.settings), int(snakemake.wildcards.draw))
+    kind, settings = snakemake.params.source
+    built = load_source(kind).build(settings, int(snakemake.wildcards.draw))
     cohort = checked_cohort(built.cohort)
     write_cohort(cohort, snakemake.output.cohort)
     extras = Path(snakemake.output.extras)

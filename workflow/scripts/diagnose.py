@@ -12,9 +12,9 @@ with job(snakemake):
     files, seed = snakemake.input, {"seed": int(snakemake.wildcards.seed)}
     truth, test, outcomes = read_embeddings(files.truth), read_cohort(files.test), read_table(files.outcomes).frame
     rows = []
-    for method, folder, path in zip(snakemake.params.methods, files.models, files.placements, strict=True):
+    for method, folder, path in snakemake.params.trials:
         model, placed = read_model(folder), placements_of(read_table(path).frame)
-        rows += [method | seed | row for row in diagnose_targets(model, truth, placed, test, outcomes)]
-        if method["embedding"] == "truth":
+        rows += [method.columns | seed | row for row in diagnose_targets(model, truth, placed, test, outcomes)]
+        if method.embedding == "truth":
             write_table(pl.DataFrame(seed | geometry_of(model, truth)), snakemake.output.geometry)
     write_table(pl.DataFrame(rows), snakemake.output.theory)

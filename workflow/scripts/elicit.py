@@ -3,20 +3,19 @@ from causalmeta.data.embedding_files import read_embeddings
 from causalmeta.data.tables import write_table
 from causalmeta.evaluation.holdout import in_fold
 from causalmeta.evaluation.placements import Placed, placements_frame, sources_of
-from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.simulate import simulate
 from causalmeta.learners.model_files import read_model
 from causalmeta.pipeline.job import job
 
 with job(snakemake):
     cohort = in_fold(read_tasks(snakemake.input.train), snakemake.params.held_out)
-    settings = ExpertSettings(**snakemake.params.settings)
+    settings, models = snakemake.params.expert[snakemake.wildcards.origin], snakemake.params.models
     interviews = simulate(
         sources_of(read_embeddings(snakemake.input.embeddings), cohort),
         read_embeddings(snakemake.input.reference),
         [(task, settings) for task in cohort.targets],
         int(snakemake.wildcards.seed),
-        read_model(snakemake.input.model).sensitivity() if snakemake.input.model else None,
+        read_model(models[0]).sensitivity() if models else None,
     )
     placed = [
         Placed(task, placement, questions)

@@ -1,3 +1,5 @@
+import polars as pl
+
 from causalmeta.data.cohort_files import read_cohort, read_tasks
 from causalmeta.data.embedding_files import write_embeddings
 from causalmeta.data.tables import read_table, write_table
@@ -6,16 +8,13 @@ from causalmeta.evaluation.holdout import in_fold
 from causalmeta.pipeline.job import job
 
 with job(snakemake):
-    params, seed = snakemake.params, int(snakemake.wildcards.seed)
-    cohort = (read_tasks if params.method == "mr" else read_cohort)(snakemake.input.train)
+    params, shared, seed = snakemake.params, snakemake.input.evidence, int(snakemake.wildcards.seed)
+    cohort = (read_tasks if shared else read_cohort)(snakemake.input.train)
     cohort = in_fold(cohort, params.held_out) if params.held_out else cohort
-    method, given = load_method(params.method), dict(params.settings)
+    name, settings = params.method
     if params.with_targets:
-        given["endpoints"] = [*cohort.targets, *given["endpoints"]]
-    settings, tasks = method.Settings(**given), cohort.task_names
-
-    prepared = read_table(snakemake.input.estimates).frame if params.method == "mr" else None
-    embeddings, evidence = estimate(method, cohort, settings, seed, tasks, prepared)
-    if params.method == "icp":
-        write_table(evidence, snakemake.output.evidence)
-    write_embeddings(embeddings, snakemake.output[0])
+        settings = settings.model_copy(update={"endpoints": (*cohort.targets, *settings.endpoints)})
+    prepared = read_table(shared).frame if shared else None
+    embeddings, evidence = estimate(load_method(name), cohort, settings, seed, cohort.task_names, prepared)
+    write_table(pl.DataFrame({"task": []}) if evidence is None else evidence, snakemake.output.evidence)
+    write_embeddings(embeddings, snakemake.output.embeddings)

@@ -2,12 +2,12 @@ from pathlib import Path
 
 from causalmeta.data.embedding_files import read_embeddings, write_embeddings
 from causalmeta.data.errors import InputError
-from causalmeta.embeddings.given import GivenSettings, perturb
+from causalmeta.embeddings.given import perturb
 from causalmeta.pipeline.job import job
 
 with job(snakemake):
-    settings = GivenSettings(**snakemake.params.settings)
-    path = settings.file or Path(snakemake.input[0], "truth.csv")
+    _, settings = snakemake.params.method
+    path = settings.file or Path(snakemake.input.given, "truth.csv")
     if not path.exists():
         raise InputError("Only a simulated cohort has true embeddings. Choose another method, or name a `file`.")
     write_embeddings(perturb(read_embeddings(path), settings, int(snakemake.wildcards.seed)), snakemake.output[0])

@@ -11,9 +11,7 @@ with job(snakemake):
     about = read_table(snakemake.input.about).frame
     tasks, sources = about["task"].to_list(), about.filter(role="source")["task"].to_list()
     parts = []
-    for (name, seed), file, extras in zip(
-        snakemake.params.origins, snakemake.input.files, snakemake.input.extras, strict=True
-    ):
+    for name, seed, file, extras in snakemake.params.parts:
         if snakemake.wildcards.table == "geometry":
             part = describe(read_embeddings(file), tasks, sources)
         elif snakemake.wildcards.table == "recovery":

@@ -6,9 +6,8 @@ from causalmeta.learners.model_files import write_model
 from causalmeta.pipeline.job import job
 
 with job(snakemake):
-    cohort, embeddings = in_fold(read_cohort(snakemake.input.train), snakemake.params.held_out), None
-    if snakemake.input.embeddings:
-        embeddings = read_embeddings(snakemake.input.embeddings)
-        require_training_labels(embeddings, cohort)
-    learner, seed = snakemake.wildcards.learner, int(snakemake.wildcards.seed)
-    write_model(fit_model(cohort, embeddings, learner, snakemake.params.settings, seed), snakemake.output[0])
+    cohort, seed = in_fold(read_cohort(snakemake.input.train), snakemake.params.held_out), int(snakemake.wildcards.seed)
+    for folder, (learner, settings, file) in snakemake.params.fits.items():
+        if embeddings := file and read_embeddings(file):
+            require_training_labels(embeddings, cohort)
+        write_model(fit_model(cohort, embeddings, learner, settings, seed), folder)

@@ -4,5 +4,5 @@ from causalmeta.data.tables import read_table, write_table
 from causalmeta.pipeline.job import job
 
 with job(snakemake):
-    seeds = [read_table(path).frame for path in snakemake.input]
+    seeds = [read_table(path).frame for path in snakemake.params.files]
     write_table(pl.concat(seeds, how="diagonal_relaxed"), snakemake.output[0])

@@ -1,13 +1,11 @@
 from causalmeta.cohorts.biobank_gwas import mr_settings
 from causalmeta.data.tables import write_table
 from causalmeta.embeddings import mr
-from causalmeta.genetics.quality import variants_table
 from causalmeta.pipeline.job import job
 
 with job(snakemake):
-    given, tasks = snakemake.params.settings, snakemake.params.tasks
-    simulated = snakemake.input.get("simulated")
-    settings = mr.Settings(**given | (mr_settings(simulated, given["endpoints"]) if simulated else {}))
-    pairs = mr.read_pairs(settings, list(dict.fromkeys([*tasks, *settings.endpoints])), tasks)
-    write_table(mr.estimate_pairs(pairs, settings, seed=0), snakemake.output.evidence)
-    write_table(variants_table(pairs), snakemake.output.variants)
+    tasks, settings = snakemake.params.analysis
+    if simulated := snakemake.input.get("simulated"):
+        settings = mr.Settings(**dict(settings) | mr_settings(simulated, settings.endpoints))
+    for name, table in mr.prepare(settings, list(dict.fromkeys([*tasks, *settings.endpoints])), tasks, 0).items():
+        write_table(table, snakemake.output[name])

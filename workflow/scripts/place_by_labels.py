@@ -9,8 +9,8 @@ from causalmeta.pipeline.job import job
 with job(snakemake):
     params, seed = snakemake.params, int(snakemake.wildcards.seed)
     cohort = in_fold(read_cohort(snakemake.input.train), params.held_out)
-    method = load_method(params.method)
-    settings = method.Settings(**params.settings)
+    name, settings = params.method
+    method = load_method(name)
     label_free = read_embeddings(str(snakemake.input.label_free)) if snakemake.input.label_free else None
 
     def place(task, rows):

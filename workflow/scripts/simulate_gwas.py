@@ -3,4 +3,4 @@ from causalmeta.cohorts.study.design import Design
 from causalmeta.pipeline.job import job
 
 with job(snakemake):
-    write_genetics(Design(**snakemake.params.settings), 0, snakemake.output[0])  # the seed of the one cohort
+    write_genetics(Design(**snakemake.params.design), 0, snakemake.output[0])  # the seed of the one cohort

@@ -25,7 +25,8 @@ class CohortSource(Protocol):
     """A module of this package.
 
     It may also define `REPORTS`, the names in `Built.reports`, each of which becomes a target of the workflow, and
-    `PREDICTOR_TITLES`, which maps predictors to their titles in Table 3.
+    `PREDICTOR_TITLES`, which maps predictors to their titles in Table 3. With `download(path, settings.url)`, the
+    workflow fetches those of its files that are absent.
     """
 
     Settings: type[BaseSettings]

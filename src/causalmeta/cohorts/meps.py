@@ -9,6 +9,7 @@ import polars as pl
 from pydantic import BeforeValidator, Field, model_validator
 from scipy import sparse
 
+from causalmeta.cohorts import meps_files
 from causalmeta.cohorts.base import Built
 from causalmeta.cohorts.meps_files import FILES, PANEL_ZERO, TABLES, find_file, people_of, read_conditions
 from causalmeta.cohorts.study.diseases import family_of
@@ -21,6 +22,7 @@ from causalmeta.data.settings import COMMA_SEPARATED, BaseSettings
 from causalmeta.data.tables import read_table
 
 SEEDED = False
+download = meps_files.download
 REPORTS = ("flow",)
 PANELS = range(7, 16)
 FIRST_SYMPTOM = "780"

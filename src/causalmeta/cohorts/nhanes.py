@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 from pydantic import BeforeValidator, model_validator
 
+from causalmeta.cohorts import nhanes_download
 from causalmeta.cohorts.base import Built
 from causalmeta.cohorts.nhanes_answers import DISEASES, HORIZON_YEARS, VARIABLES, covariates, onset_of
 from causalmeta.cohorts.nhanes_files import COMPONENTS, CYCLES, cycle_files, read_xpt, years_of
@@ -19,6 +20,7 @@ from causalmeta.data.settings import COMMA_SEPARATED, BaseSettings
 log = logging.getLogger(__name__)
 
 SEEDED = False
+download = nhanes_download.download
 REPORTS = ("flow",)
 AGES_AT_INTERVIEW = (30, 79)
 """Everyone is an adult at the index date, and nobody's age is top-coded."""

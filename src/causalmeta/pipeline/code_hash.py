@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
+from causalmeta.data.files import checksum
+
 PACKAGE = Path(__file__).parents[1]
 
 
@@ -13,14 +15,25 @@ PACKAGE = Path(__file__).parents[1]
 def code_hash(script: Path, *modules: str) -> str:
     """Of the syntax trees of a script, of `modules` (such as "learners.hbm"), and of all they import from the package.
 
-    Nothing is imported. Comments, docstrings and layout do not count.
+    Weights and vectors beside those modules count too. Nothing is imported. Comments, docstrings and layout
+    do not count.
     """
     waiting, digests = [script, *(path for module in modules for path in _files(module.split(".")))], {}
     while waiting:
         if (path := waiting.pop()) not in digests:
             digests[path], imports = _read(path)
             waiting += imports
-    return hashlib.sha256("".join(sorted(digests.values())).encode()).hexdigest()[:16]
+    shipped = [digest for folder in {path.parent for path in digests if path != script} for digest in _shipped(folder)]
+    return hashlib.sha256("".join(sorted([*digests.values(), *shipped])).encode()).hexdigest()[:16]
+
+
+@cache
+def _shipped(folder: Path) -> list[str]:
+    """The checksums of what is not code, in a folder and in those of its subfolders that are no packages."""
+    entries = [
+        entry for entry in folder.glob("[!._]*") if entry.suffix != ".py" and not (entry / "__init__.py").exists()
+    ]
+    return [digest for entry in entries for digest in (_shipped(entry) if entry.is_dir() else [checksum(entry)])]
 
 
 def _files(parts: list[str]) -> list[Path]:

@@ -81,3 +81,7 @@ class Config(BaseSettings):
     """Checked by the rules of the target of that name, as is the next."""
     discovery_networks: Section = {}
     tuning: TuningSettings = TuningSettings()
+
+    @property
+    def headline(self) -> str:
+        return str(self.label_budgets[-1] if self.headline_budget is None else self.headline_budget)

@@ -2,18 +2,18 @@
 
 from collections.abc import Mapping
 
+from causalmeta.data.settings import BaseSettings
 from causalmeta.learners.base import LogUniform
 from causalmeta.learners.model import load_learner
-from causalmeta.pipeline.study import Values
 
 
-def settings_in_force(learners: Mapping[str, Values]) -> list[dict[str, str | None]]:
+def settings_in_force(learners: Mapping[str, BaseSettings]) -> list[dict[str, str | None]]:
     """A row for each setting of each learner: its value, the paper's, and the range that tuning searches."""
     rows = []
     for name, stated in learners.items():
         learner = load_learner(name)
         paper = getattr(learner.Settings, "TABLE_2", {})
-        for setting, value in learner.Settings(**stated).model_dump().items():
+        for setting, value in stated.model_dump().items():
             texts = {"value": value, "paper": paper.get(setting), "range": learner.SEARCH_SPACE.get(setting)}
             rows.append({"learner": name, "setting": setting} | {key: _text(one) for key, one in texts.items()})
     return rows

@@ -1,21 +1,26 @@
 """The paper's synthetic experiments (7.1 and C.1 to C.3) as one study."""
 
 from collections.abc import Mapping
+from functools import partial
 
 from pydantic import Field
 
 from causalmeta.cohorts import synthetic
 from causalmeta.data.settings import BaseSettings
+from causalmeta.embeddings import correlation
+from causalmeta.embeddings.given import GivenSettings
 from causalmeta.evaluation import paper_design as design
 from causalmeta.expert.place import MAX_ANSWERS
-from causalmeta.pipeline.study import GIVEN, Embedding, Method, Study, Values
+from causalmeta.expert.settings import ExpertSettings
+from causalmeta.learners.model import load_learner
+from causalmeta.pipeline.study import GIVEN, Embedding, Method, Study
 
 TEST_FRACTION = 0.3
 EMBEDDINGS = {
-    "truth": Embedding(GIVEN, {}, "truth"),
-    "correlation": Embedding("correlation", {}, "correlation"),
-    "noisy": Embedding(GIVEN, {"additive_noise": design.ADDITIVE_NOISE}, "truth"),
-    **{name: Embedding(GIVEN, {"directional_noise": noise}, "truth") for name, noise in design.TURNED.items()},
+    "truth": Embedding(GIVEN, GivenSettings(), "truth"),
+    "correlation": Embedding("correlation", correlation.Settings(), "correlation"),
+    "noisy": Embedding(GIVEN, GivenSettings(additive_noise=design.ADDITIVE_NOISE), "truth"),
+    **{name: Embedding(GIVEN, GivenSettings(directional_noise=sd), "truth") for name, sd in design.TURNED.items()},
 }
 
 
@@ -42,26 +47,26 @@ class PaperExperiments(BaseSettings):
         return dict(sorted(zip(targets, self.generator.shifts, strict=True), key=lambda target: target[1]))
 
     @property
-    def interviews(self) -> list[Values]:
+    def interviews(self) -> list[ExpertSettings]:
         """The experts of C.2 and C.3."""
         return [
-            {"posterior": family.posterior, "choice": choice, "tau": tau, "budget": self.questions}
+            ExpertSettings(posterior=family.posterior, choice=choice, tau=tau, budget=self.questions)
             for family in design.FAMILIES
             for choice, tau in [*((family.choice, tau) for tau in design.TAUS), ("random", design.CHOICE_TAU)]
         ]
 
 
-def paper_study(settings: PaperExperiments, learners: Mapping[str, Values]) -> Study:
+def paper_study(settings: PaperExperiments, learners: Mapping[str, BaseSettings]) -> Study:
     variants = [design.MAML, design.DKT]
     for family in design.FAMILIES:
         variants += [family.global_prior, family.no_transfer, family.causal, family.correlation, family.with_expert]
         variants += map(family.oracle, design.TURNED)
     variants.append(design.OWN_CORRELATION)  # last, since a learner is tuned with its first embedding
-    interview = {"budget": settings.questions, "tau": design.EXPERIMENT_2_TAU}
+    expert = partial(ExpertSettings, budget=settings.questions, tau=design.EXPERIMENT_2_TAU)
     return Study(
         name="synthetic",
         kind="synthetic",
-        cohort=settings.generator.model_dump(mode="json", exclude_unset=True),
+        cohort=settings.generator,
         cohort_files=[],
         seeded=True,
         seeds=range(settings.seeds),
@@ -69,11 +74,13 @@ def paper_study(settings: PaperExperiments, learners: Mapping[str, Values]) -> S
         split_file=None,
         folds={"main": None},
         embeddings=EMBEDDINGS,
-        learners={variant.learner: learners.get(variant.learner, {}) for variant in variants},
-        experts={family.expert: interview | {"posterior": family.posterior} for family in design.FAMILIES},
+        learners={name: learners.get(name) or load_learner(name).Settings() for name, _, _ in variants},
+        experts={family.expert: expert(posterior=family.posterior) for family in design.FAMILIES},
         methods=[Method(*variant) for variant in variants],
         budgets=[design.FEW_LABELS, settings.labels],
         repeats=1,
         traced=[design.FEW_LABELS, settings.labels],
         resamples=0,
+        followed=list(settings.shifts)[-1],
+        together=True,
     )

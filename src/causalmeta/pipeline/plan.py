@@ -16,7 +16,7 @@ from causalmeta.embeddings.given import GivenSettings
 from causalmeta.learners.model import load_learner
 from causalmeta.pipeline.config import Config
 from causalmeta.pipeline.paper_study import paper_study
-from causalmeta.pipeline.study import GIVEN, NONE, REFERENCE, Embedding, Method, Study, Values
+from causalmeta.pipeline.study import GIVEN, NONE, REFERENCE, Embedding, Method, Study
 
 DEFAULT_KIND = "biobank"
 OWNER = ".configuration"
@@ -41,7 +41,7 @@ def make_plan(values: Mapping[str, Any], files: Sequence[Path]) -> Plan:
     embeddings: dict[str, Embedding] = {}
     for name, settings in config.learners.items():
         with problems.gather():
-            learners[name] = _checked(load_learner(name).Settings, settings, f"learners: {name}")
+            learners[name] = parse_settings(load_learner(name).Settings, settings, f"learners: {name}")
     for name, settings in config.embeddings.items():
         with problems.gather():
             embeddings |= _embeddings(name, settings, config)
@@ -73,29 +73,24 @@ def _results_folder(config: Config, owner: str) -> Path:
     return folder
 
 
-def _checked(kind: type[BaseSettings], values: Mapping[str, Any], where: str) -> Values:
-    return parse_settings(kind, values, where).model_dump(mode="json", exclude_unset=True)
-
-
-def _embeddings(name: str, values: Values, config: Config) -> dict[str, Embedding]:
+def _embeddings(name: str, values: dict[str, Any], config: Config) -> dict[str, Embedding]:
     """The named embedding and, where it differs, its reference."""
     values, where = dict(values), f"embeddings: {name}"
     if name == NONE or name.endswith(REFERENCE):
         raise InputError(f"{where}: this name is reserved. Choose another.")
     method = str(values.pop("method", name)).lower()
     if method == "truth" or "file" in values:
-        return {name: Embedding(GIVEN, _checked(GivenSettings, values, where), name)}
-    kind = load_method(method).Settings
-    settings = _checked(kind, values, where)
-    if not issubclass(kind, EndpointSettings):
+        return {name: Embedding(GIVEN, parse_settings(GivenSettings, values, where), name)}
+    settings = parse_settings(load_method(method).Settings, values, where)
+    if not isinstance(settings, EndpointSettings):
         return {name: Embedding(method, settings, name)}
-    wider = settings | {"endpoints": [*settings.get("endpoints", []), *config.reference_endpoints]}
+    wider = settings.model_copy(update={"endpoints": (*settings.endpoints, *config.reference_endpoints)})
     reference = name + REFERENCE
     return {name: Embedding(method, settings, reference), reference: Embedding(method, wider, reference, True)}
 
 
 def _cohort_study(
-    config: Config, values: Values, learners: Mapping[str, Values], embeddings: Mapping[str, Embedding]
+    config: Config, values: dict[str, Any], learners: Mapping[str, BaseSettings], embeddings: Mapping[str, Embedding]
 ) -> Study:
     kind = str(values.pop("kind", DEFAULT_KIND)).strip().lower()
     source = load_source(kind)
@@ -105,7 +100,7 @@ def _cohort_study(
     return Study(
         name="cohort",
         kind=kind,
-        cohort=settings.model_dump(mode="json", exclude_unset=True),
+        cohort=settings,
         cohort_files=source.input_files(settings),
         seeded=source.SEEDED,
         seeds=range(config.seeds),
@@ -114,7 +109,7 @@ def _cohort_study(
         folds=folds or {"main": None},
         embeddings=embeddings,
         learners=learners,
-        experts={"simulated": config.expert.model_dump(mode="json", exclude_unset=True)},
+        experts={"simulated": config.expert},
         methods=list(dict.fromkeys(method for learner in learners for method in _methods(learner, config, embeddings))),
         budgets=list(dict.fromkeys(config.label_budgets)),
         repeats=config.repeats,

@@ -5,11 +5,13 @@ import json
 import os
 import platform
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, Self
+
+from pydantic_core import to_jsonable_python
 
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike, checksum, write_text
@@ -17,6 +19,8 @@ from causalmeta.data.files import PathLike, checksum, write_text
 RECORDS = "provenance"
 CODE_VERSION = "CAUSALMETA_CODE_VERSION"
 """The environment variable by which a run tells its jobs, since a cluster's nodes may have no git."""
+NOW = ".snakemake/now"
+"""A file that each run writes anew, so that as an input it makes a job run again."""
 
 
 @dataclass(frozen=True)
@@ -63,12 +67,23 @@ def read_makers(results: Path) -> dict[str, Record]:
     return {path: record for record in records for path in record.outputs if path.startswith("results/")}
 
 
-def as_recorded(params: Any) -> dict[str, Any]:
-    return json.loads(json.dumps(dict(params.items()), default=str))
+def mark_now() -> None:
+    Path(NOW).write_text(datetime.now(UTC).isoformat())
+
+
+def is_on_record(output: str, params: Mapping[str, Any], makers: Mapping[str, Record]) -> bool:
+    """Whether the output was made with these parameters, from results that have not since been made differently."""
+    if not (record := makers.get(output)) or record.settings != as_recorded(params):
+        return False
+    return all(makers[path].outputs[path] == as_read for path, as_read in record.inputs.items() if path in makers)
+
+
+def as_recorded(params: Mapping[str, Any]) -> dict[str, Any]:
+    return to_jsonable_python(dict(params.items()), fallback=str)
 
 
 def checksums(paths: Iterable[PathLike]) -> dict[str, str]:
-    return {str(path): content_checksum(Path(path)) for path in dict.fromkeys(paths)}
+    return {str(path): content_checksum(Path(path)) for path in dict.fromkeys(paths) if path != NOW}
 
 
 def content_checksum(path: Path) -> str:

@@ -1,0 +1,8 @@
+from pathlib import Path
+
+from causalmeta.cohorts.base import load_source
+from causalmeta.pipeline.job import job
+
+with job(snakemake):
+    kind, url = snakemake.params.source
+    load_source(kind).download(Path(snakemake.output[0]), url)
