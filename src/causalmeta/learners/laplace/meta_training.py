@@ -10,7 +10,7 @@ import numpy as np
 
 from causalmeta.data.progress import progress
 from causalmeta.learners.laplace.positions import Positions
-from causalmeta.learners.laplace.regression import MEAN, RESIDUAL, Measurements, Regression
+from causalmeta.learners.laplace.regression import MEAN, RESIDUAL, SLOPE, Measurements, Regression
 from causalmeta.learners.laplace.sites import Sites
 
 START_VARIANCE = 0.25
@@ -39,7 +39,10 @@ def with_embeddings(
     start: Regression, positions: Positions, sites: Sites, groups: np.ndarray, pooling_sd: float
 ) -> Regression:
     regression = Regression.start(positions, start.measured)
-    regression.variances[[MEAN, RESIDUAL]] = start.variances[[MEAN, RESIDUAL]]
+    regression.variances[MEAN] = start.variances[MEAN]
+    # The evidence is nearly flat where W is far too small to matter, so it starts with half of what is to be explained.
+    regression.variances[RESIDUAL] = start.variances[RESIDUAL] / 2
+    regression.variances[SLOPE] = start.variances[RESIDUAL] / 2 / positions.part_count
     return _trained(regression, sites, groups, pooling_sd)
 
 
