@@ -6,12 +6,12 @@ from dataclasses import dataclass, field, replace
 
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.embedding_files import read_embeddings
-from causalmeta.data.embeddings import Likeness, Placement
-from causalmeta.data.errors import InputError
+from causalmeta.data.embeddings import Embeddings, Likeness, Placement
 from causalmeta.data.tables import TableLike
 from causalmeta.embeddings.by_name import place_by_name
-from causalmeta.expert.answers import read_answers
-from causalmeta.expert.place import place
+from causalmeta.expert.advice import Advice, advise, names_only
+from causalmeta.expert.answers import Answers, naming, once_each, read_answers
+from causalmeta.expert.place import answers_about
 from causalmeta.learners.model import Model, Predictor
 
 log = logging.getLogger(__name__)
@@ -39,17 +39,21 @@ def place_target(
     like: Sequence[str] | None = None,
     seed: int = 0,
 ) -> Placed:
-    if embeddings is not None and answers is not None:
-        raise InputError("Give either embeddings or answers, not both.")
-    if like:
-        raise InputError("This model cannot be told which sources a target is like. Give an expert's answers.")
-    if model.uses_embeddings and answers is not None:
-        given = read_answers(answers)
-        placement, about = place(model.sources, given, task, seed=seed), given.about(task)
-        return Placed(placement, None, {"answers": about.checksum()}, about.simulated)
-    if model.uses_embeddings and embeddings is not None:
-        rows = read_embeddings(embeddings)
-        return Placed(model.locate(rows, task), None, {"embeddings": rows.checksum()}, rows.simulated)
-    if embeddings is not None or answers is not None:
-        log.warning("%s takes no embeddings or answers; they play no part.", model.learner)
-    return Placed(place_by_name(model, cohort, task) or model.stored_placement(task))
+    """Of the task's stored row, `answers` keep only what its name gives, and `like` keeps all."""
+    evidence: dict[str, Embeddings | Answers] = {}
+    if embeddings is not None and model.uses_embeddings:
+        evidence["embeddings"] = rows = read_embeddings(embeddings)
+        start: Placement | None = model.locate(rows, task)
+    else:
+        if embeddings is not None:
+            log.warning("%s takes no embeddings; they play no part.", model.learner)
+        start = place_by_name(model, cohort, task) or model.stored_placement(task)
+        if start and answers is not None:
+            start = names_only(start, model.sources)
+    advice = Advice(start)
+    if (answers is not None or like is not None) and task not in model.sources:  # `adapt` says why a source is refused
+        given = Answers() if answers is None else answers_about(read_answers(answers), task)
+        evidence["answers"] = given = given if like is None else once_each([*naming(task, like), *given])
+        advice = advise(model, task, given, start, seed)
+    checksums = {kind: source.checksum() for kind, source in evidence.items()}
+    return Placed(advice.placement, advice.likeness, checksums, any(source.simulated for source in evidence.values()))

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from causalmeta.cli.options import Seed
+from causalmeta.cli.options import Like, Seed, split_names
 
 app = typer.Typer()
 
@@ -20,7 +20,7 @@ def elicit(
     output: Annotated[
         Path | None, Option("--output", "-o", help="The answers file. An interview carries on from it.")
     ] = None,
-    like: Annotated[str | None, Option(metavar="A,B,C", help="Name the closest sources beforehand.")] = None,
+    like: Like = None,
     budget: Annotated[int | None, Option(help="How many questions.  [default: 20]")] = None,
     expert: Annotated[str, Option(help="Who answers; needed when several experts share a file.")] = "",
     description: Annotated[str, Option(help="Shown beside the target's name.")] = "",
@@ -48,7 +48,7 @@ def elicit(
         embeddings,
         target,
         output,
-        like=None if like is None else like.split(","),
+        like=split_names(like) or None,
         simulate=simulate,
         answers=answers or None,
         questionnaire=questionnaire,

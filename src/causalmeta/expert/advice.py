@@ -129,6 +129,12 @@ def explained_share(z: np.ndarray, effects: np.ndarray) -> float:
     return float(1 - min(errors) / ((effects * count / (count - 1)) ** 2).sum())
 
 
+def names_only(placement: Placement, sources: Embeddings) -> Placement:
+    """Blank on the axes that an expert stands in for."""
+    mean = np.where(np.array(sources.parts, str) == NAMES_PART, placement.mean, np.nan)
+    return Placement(mean, np.zeros_like(placement.covariance), estimate=True)
+
+
 def _from_name(model: Fitted, task: str) -> Placement | None:
     axes = len(model.sources.axes)
     return Placement(by_name(model.others, task), np.zeros((axes, axes)), estimate=True) if axes else None

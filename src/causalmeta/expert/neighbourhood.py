@@ -6,9 +6,9 @@ from typing import Self
 
 import numpy as np
 
-NAME_PULL = 1.0
+NAME_PULL = 1.3
 """The spread of closeness that the target's name explains, where what it leaves has spread 1."""
-SHARED = 0.8
+SHARED = 0.9
 """The share of the rest that similar sources have in common."""
 DIRECTIONS = 64
 
