@@ -1,5 +1,6 @@
 import shlex
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
@@ -39,6 +40,14 @@ def test_no_one_and_five_instruments_give_a_blank_a_ratio_and_ivw(settings):
     assert (
         "thresholds" in quality["note"][2] and "none of its 2 strong variants is in the LD panel" in quality["note"][3]
     )
+
+
+def test_gwas_of_the_cohort_s_own_people_must_be_asked_for_and_are_marked(settings):
+    cohort = replace(planted(200), title="UK Biobank, risk over 6 years from 2011-01-01")
+    with pytest.raises(cm.InputError, match="saw the diagnoses of this cohort's test people"):
+        cm.embed(cohort, "mr", **settings)
+    assert cm.embed(cohort, "mr", overlapping_gwas=True, **settings)["note"].str.contains("saw the test people").all()
+    assert evidence(cohort, "mr", overlapping_gwas=True, **settings)["saw_test_people"].all()
 
 
 def test_no_file_is_read_more_than_twice(settings, monkeypatch):

@@ -36,7 +36,7 @@ def test_agrees_with_plink_on_x_with_relatives_and_missing_calls(plink, tmp_path
     male = np.arange(120) % 2 == 0
     genotypes = np.where(male[:, None], 2 * haplotypes[0], haplotypes.sum(axis=0))
     genotypes[rng.random(genotypes.shape) < 0.05] = -127
-    table = instruments(100, chr="X", eaf=0.4, p=10 ** -rng.uniform(6, 9, 100))
+    table = instruments(100, chr="X", eaf=0.4, p=10 ** -rng.uniform(6, 9, 100), beta=0.055)
     people = {"sex": np.where(male, 1, 2).tolist(), "father": ["0"] * 100 + ["iid1"] * 20}
     panel = write_panel(table, tmp_path / "x.bed", genotypes, **people).with_suffix("")
     for r2 in (0.02, 0.1, 0.3):

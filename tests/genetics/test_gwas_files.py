@@ -37,9 +37,16 @@ LAYOUTS = {
     "X 100 rs7 C T T C 0.7 ADD 0.032 0.0032 10 8",
     "BOLT-LMM": "SNP CHR BP GENPOS ALLELE1 ALLELE0 A1FREQ BETA SE P_BOLT_LMM_INF P_BOLT_LMM\n"
     "rs7 23 100 0 T C 0.7 0.032 0.0032 1e-7 1e-8",
+    "GWAS-VCF": "##fileformat=VCFv4.2\n#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT trait\n"
+    "X 100 rs7 C T . PASS . ES:SE:LP:AF:ID 0.2:0.02:8:0.7:rs7\nX 200 rs8 C T . PASS . LP:SE:ES:SS 0.3:0.02:0.01:.\n"
+    "X 300 rs9 C T . LowQual . ES:SE:LP 0.2:0.02:8",
+    "METAL": "MarkerName Allele1 Allele2 Freq1 Effect StdErr log(P) Direction\nchrX:100 t c 0.7 0.2 0.02 -8 ++?",
+    "fastGWA": "CHR SNP POS A1 A2 N AF1 BETA SE P\n23 rs7 100 T C 1000 0.7 0.032 0.0032 1e-8",
+    "fastGWA-GLMM": "CHR SNP POS A1 A2 N AF1 T SE_T P_noSPA BETA SE P CONVERGE\n"
+    "23 rs7 100 T C 90000 0.7 500 50 1e-9 0.2 0.02 1e-8 1\n23 rs8 200 T C 90000 0.7 500 50 1e-9 0.2 0.02 1e-8 0",
     "SAIGE": "CHR POS MarkerID Allele1 Allele2 AF_Allele2 BETA SE p.value\nX 100 rs7 C T 0.7 0.2 0.02 1e-8",
 }
-NEEDS_COUNTS = ("Neale Lab round 1", "PLINK 2 linear", "BOLT-LMM")
+NEEDS_COUNTS = ("Neale Lab round 1", "PLINK 2 linear", "BOLT-LMM", "fastGWA")
 
 
 @pytest.fixture(autouse=True, params=["whole", "streamed"])
@@ -155,7 +162,7 @@ def test_a_logarithm_is_never_taken_for_a_p_value(tmp_path):
 
 
 def test_weak_rare_unreliable_and_blank_rows_are_no_instruments(tmp_path):
-    table = as_neale(instruments(6, eaf=[0.3, 0.3, 0.005, 0.3, 0.3, 0.3])).with_columns(
+    table = as_neale(instruments(6, eaf=[0.3, 0.3, 0.005, 0.3, 0.3, 0.3], beta=[0.11] + [0.05] * 5)).with_columns(
         pval=pl.Series([0.0, 2e-5, 1e-9, 1e-9, np.nan, 9e-6]),
         low_confidence_variant=pl.Series([False, False, False, True, False, False]),
         beta=pl.when(pl.int_range(6) == 4).then(np.nan).otherwise("beta"),
@@ -198,7 +205,7 @@ SAVED = {
 @pytest.mark.parametrize("compress", [bytes, gzip.compress])
 @pytest.mark.parametrize("form", SAVED)
 def test_every_way_of_saving_gives_the_same_variants(form, compress, tmp_path):
-    table = instruments(3, p=[1e-9, 0.5, 2.5e-8])
+    table = instruments(3, p=[1e-9, 0.5, 2.5e-8], beta=[0.061, 0.007, 0.056])
     (path := tmp_path / "gwas [2] é.txt.gz").write_bytes(compress(SAVED[form](table.write_csv())))
     expected = read_all(table, Study()).variants
     assert read_all(path, Study()).variants.equals(expected)

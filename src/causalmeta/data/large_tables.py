@@ -12,7 +12,7 @@ from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
 from causalmeta.data.progress import progress
 from causalmeta.data.tables import column_names, read_table, reading
-from causalmeta.data.text_files import HEAD_BYTES, HEADER_WITHIN_LINES, Header, find_header, open_bytes, read_bytes
+from causalmeta.data.text_files import HEAD_BYTES, Header, find_header, open_bytes, read_bytes
 from causalmeta.data.workbooks import WORKBOOKS
 
 BLOCK_BYTES = 16 * 2**20
@@ -30,7 +30,7 @@ def streaming_header(path: Path, expect: Sequence[str], *, however_small: bool =
     streamable = b"\n" in head and not head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     if not streamable or (len(head) <= HEAD_BYTES and not however_small):
         return None
-    return find_header(head.decode("utf-8-sig", errors="replace").split("\n", HEADER_WITHIN_LINES), expect)
+    return find_header(head.decode("utf-8-sig", errors="replace").split("\n"), expect)
 
 
 def scan_table(path: PathLike, expect: Sequence[str] = (), *, quoted: bool = True) -> pl.LazyFrame:

@@ -5,7 +5,6 @@ import lzma
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +19,6 @@ from causalmeta.data.names import repeated
 from causalmeta.data.outputs import check_table_name
 from causalmeta.data.text_files import (
     HEAD_BYTES,
-    HEADER_WITHIN_LINES,
     decode,
     find_header,
     lines_of,
@@ -78,7 +76,7 @@ def read_table(
 
 
 def _read_delimited(text: str, expect: Sequence[str], name: str, short_rows: bool) -> Table:
-    header = find_header(list(islice(lines_of(text[:HEAD_BYTES]), HEADER_WITHIN_LINES)), expect)
+    header = find_header(lines_of(text[:HEAD_BYTES]), expect)
     needed, first_row = max(column_names(header.columns, name)) + 1, header.line + 2
     cells, widths = read_cells(lines_of(text), header, name)
     table = _without_footer(_tidy(cells, header.columns, name, first_row))

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import islice, zip_longest
+from itertools import dropwhile, islice, zip_longest
 from pathlib import Path
 from typing import IO
 
@@ -82,9 +82,11 @@ def header_score(cells: Sequence[object], expect: Sequence[str]) -> tuple[int, i
     return len(names & set(map(column_key, expect))), len(names)
 
 
-def find_header(lines: Sequence[str], expect: Sequence[str]) -> Header:
+def find_header(text: Iterable[str], expect: Sequence[str]) -> Header:
     """The line and separator under which the expected columns appear; failing that, the first line of any substance."""
-    lines = lines[:HEADER_WITHIN_LINES]
+    rest = dropwhile(lambda numbered: numbered[1].startswith("##"), enumerate(text))  # a VCF may have thousands
+    numbered = dict(islice(rest, HEADER_WITHIN_LINES))
+    lines, skipped = list(numbered.values()), min(numbered, default=0)
     wanted = [column_key(name) for name in expect]
     first = next((number for number, line in enumerate(lines) if line.strip(SEPARATORS + "\r\n")), 0)
     first = first if expect else _below_titles(lines, first)
@@ -95,7 +97,7 @@ def find_header(lines: Sequence[str], expect: Sequence[str]) -> Header:
             columns = next(csv.reader(lines[number:], delimiter=separator, skipinitialspace=True), [])
         except csv.Error:  # under the wrong separator, a very wide header is one overlong cell
             columns = []
-        return Header(number, separator, columns)
+        return Header(skipped + number, separator, columns)
 
     def rank(header: Header) -> tuple[int, bool, int, int]:
         found, width = header_score(header.columns, expect)

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 USES_LABELS = False
 DEFAULT = "default"
 PLACEHOLDER = "{disease}"
+SAW_TEST_PEOPLE = "the GWAS saw the test people"
 
 
 class Estimation(Selection):
@@ -33,6 +34,8 @@ class Estimation(Selection):
 class Settings(Estimation, EndpointSettings):
     gwas: dict[str, StudyFile | None] = {}
     """Each disease's file, or null if it has none. `default` serves the rest, with their names for `{disease}`."""
+    overlapping_gwas: bool = False
+    """Accept GWAS that saw the cohort's own people, as the paper's did. Every result is then marked."""
 
 
 def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> Embeddings:
@@ -41,7 +44,9 @@ def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -
 
 def evidence(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> pl.DataFrame:
     """A row per exposure and outcome, with every estimate and what it rests on."""
-    return estimate_pairs(read_pairs(settings, axes_of(cohort, settings), tasks), settings, seed)
+    estimates = estimate_pairs(read_pairs(settings, axes_of(cohort, settings), tasks), settings, seed)
+    _refuse_own_people(cohort, settings, estimates)
+    return estimates
 
 
 def prepare(settings: Settings, axes: Sequence[str], tasks: Sequence[str], seed: int) -> dict[str, pl.DataFrame]:
@@ -99,11 +104,23 @@ def estimate_pairs(pairs: "Mapping[tuple[str, str], Harmonised]", settings: Sett
     from causalmeta.genetics.quality import quality_table
 
     fit = regression(settings)
-    return quality_table({names: analyse(pair, stream(seed, "mr", *names), fit) for names, pair in pairs.items()})
+    table = quality_table({names: analyse(pair, stream(seed, "mr", *names), fit) for names, pair in pairs.items()})
+    return table.with_columns(saw_test_people=True) if settings.overlapping_gwas else table
+
+
+def _refuse_own_people(cohort: Cohort, settings: Settings, estimates: pl.DataFrame) -> None:
+    samples = {*estimates["exposure_sample"], *estimates["outcome_sample"]} - {None}
+    own = [sample for sample in samples if fold(cohort.title.split(",")[0]) == fold(sample)]
+    if own and not settings.overlapping_gwas:
+        raise InputError(
+            f"mr: these GWAS studied {own[0]}, so they saw the diagnoses of this cohort's test people. Use GWAS of "
+            "other people, such as FinnGen's, or set overlapping_gwas to true and read the results as an upper bound."
+        )
 
 
 def from_evidence(cohort: Cohort, settings: Settings, tasks: Sequence[str], estimates: pl.DataFrame) -> Embeddings:
     """From the table of `evidence`, which may hold further pairs."""
+    _refuse_own_people(cohort, settings, estimates)
     axes = axes_of(cohort, settings)
     by_pair = {(fold(pair["exposure"]), fold(pair["outcome"])): pair for pair in estimates.iter_rows(named=True)}
     values, se = np.full((2, len(tasks), len(axes)), np.nan)
@@ -114,6 +131,7 @@ def from_evidence(cohort: Cohort, settings: Settings, tasks: Sequence[str], esti
             values[row, place], se[row, place] = pair["b"], pair["se"]
         bare = [axes[place] for place, pair in found.items() if pair["b"] is None]
         caveats = {
+            SAW_TEST_PEOPLE: settings.overlapping_gwas,
             "no pair of GWAS files": not found,
             f"no instruments for {listing(bare, 3)}": bare,
             "overlapping samples": any(pair["overlap"] == "same sample" for pair in found.values()),

@@ -13,9 +13,11 @@ from causalmeta.data.large_tables import ROW, read_blocks, streaming_header
 from causalmeta.data.progress import progress
 from causalmeta.data.tables import TableLike, read_table
 from causalmeta.data.text_files import Header
-from causalmeta.genetics.gwas_formats import HEADER_WORDS, NO_TEXT, Layout, neg_log10, recognise, standardise
+from causalmeta.genetics import faults
+from causalmeta.genetics.gwas_formats import HEADER_WORDS, VCF, Layout, named_columns, recognise
 from causalmeta.genetics.settings import Selection, Study
-from causalmeta.genetics.study_facts import completed, with_metadata
+from causalmeta.genetics.study_facts import completed, with_metadata, with_vcf_header
+from causalmeta.genetics.variant_tables import INTERVAL_WIDTH, NO_TEXT, PLACE_IN_ID, neg_log10, standardise, unpacked
 
 MAX_READY = 20_000
 MAX_KEPT = 2_000_000
@@ -31,7 +33,10 @@ class Gwas:
     study: Study
     """Completed with what the file says of itself."""
     variants: pl.DataFrame
+    """One with a `fault` is never an instrument."""
     has_rsids: bool
+    rejected: pl.DataFrame
+    """Variants that would have passed the thresholds but for a fault."""
 
 
 def read_all(source: TableLike, study: Study) -> Gwas:
@@ -54,8 +59,9 @@ def read_strong(source: TableLike, study: Study, selection: Selection, *, of_dis
     gwas = _scan(source, study, maybe_strong, of_disease)
     common = pl.min_horizontal("eaf", 1 - pl.col("eaf")).fill_null(0.5) > selection.min_maf
     complete = pl.all_horizontal(pl.col("beta", "se").is_not_null())
-    strong = gwas.variants.filter(pl.col("neg_log10_p") > threshold, common, complete, ~pl.col("unreliable"))
-    return replace(gwas, variants=strong)
+    strong = faults.with_conflicts(gwas.variants).filter(pl.col("neg_log10_p") > threshold, common, complete)
+    sound = pl.col("fault").is_null()
+    return replace(gwas, variants=strong.filter(sound), rejected=strong.filter(~sound))
 
 
 def read_matching(
@@ -78,6 +84,9 @@ def read_matching(
             position = _number(layout, "pos").cast(pl.Int64, strict=False)
             # A position such as 1,234,567 is kept, to be parsed in full.
             tests.append(position.is_in(wanted_positions).fill_null(~pl.col(columns["pos"]).is_in(NO_TEXT)))
+        else:
+            position = pl.col(columns["id"]).str.extract(PLACE_IN_ID, 2)
+            tests.append(position.cast(pl.Int64, strict=False).is_in(wanted_positions))
         return pl.any_horizontal(tests)
 
     return _scan(source, study, maybe_wanted, of_disease)
@@ -89,13 +98,17 @@ def _number(layout: Layout, field: str) -> pl.Expr:
 
 def _large_z(layout: Layout, threshold: float, rows: pl.Expr) -> pl.Expr:
     """Whether the effect and its error could put −log10 p above `threshold`. Null outside `rows`, to save parsing."""
-    beta, ratio, se = (
+    beta, ratio, se, z, low, high = (
         pl.when(rows).then(layout.columns[field]).cast(pl.Float64, strict=False).fill_nan(None)
         if field in layout.columns
         else pl.lit(None, pl.Float64)
-        for field in ("beta", "ratio", "se")
+        for field in ("beta", "ratio", "se", "z", "ci_low", "ci_high")
     )
-    return (beta.fill_null(ratio.log()) / se) ** 2 + 1 > threshold  # z² + 1 always exceeds −log10 p
+    # Whether an interval is of the effect or of its ratio is not known yet, so the narrower reading counts.
+    from_interval = pl.min_horizontal(high - low, (high / low).log().abs().fill_nan(None)) / INTERVAL_WIDTH
+    return (beta.fill_null(ratio.log()) / se.fill_null(from_interval)).fill_null(
+        z
+    ) ** 2 + 1 > threshold  # z² + 1 always exceeds −log10 p
 
 
 def _scan(
@@ -103,18 +116,22 @@ def _scan(
 ) -> Gwas:
     """`prefilter` thins a large file's raw text, so that only the rows it keeps are checked and converted."""
     path = Path(source) if isinstance(source, str | Path) else None
-    if path and (header := streaming_header(path, HEADER_WORDS)):
+    words = [*named_columns(study).values(), *HEADER_WORDS]
+    if path and (header := streaming_header(path, words)):
         name = str(path)
         layout = recognise([column.strip() for column in header.columns], study, name)
         head, variants = _stream(path, header, layout, prefilter(layout), most)
     else:
-        table = read_table(source, HEADER_WORDS)
+        table = read_table(source, words)
         name, layout = table.name, recognise(table.columns, study, table.name)
-        head = variants = standardise(table, layout)
+        head = variants = standardise(replace(table, frame=unpacked(table.frame, layout)), layout)
     if head.is_empty() and variants.is_empty():
         raise InputError(f"{name} holds no variants. Give a row for each.")
-    if head["se"].is_null().all() and variants["se"].is_null().all():
-        raise InputError(f"{name}: column '{layout.columns['se']}' is blank. MR needs each effect's standard error.")
+    seen = variants if head is variants else pl.concat([head, variants]).unique()
+    head, variants, seen = map(faults.cross_checked, (head, variants, seen))
+    faults.refuse_systematic(seen, layout, study, name)
+    if path and layout.format.name == VCF:
+        study = with_vcf_header(study, path, layout.columns["trait"])
     study = completed(study, layout, head, name, of_disease)
     if path and layout.format.name == "GWAS-SSF":
         study, shift = with_metadata(study, path)
@@ -125,13 +142,15 @@ def _scan(
         if study.scale == "linear":
             variants = variants.with_columns(pl.col("beta", "se") / (study.cases * study.controls / people**2))
     has_rsids = pl.concat([head["id"], variants["id"]]).str.starts_with("rs").any()
-    return Gwas(name, layout.format.name, study, variants.drop("cases"), has_rsids)
+    variants = variants.drop("cases", "z_of_p")
+    return Gwas(name, layout.format.name, study, variants, has_rsids, variants.clear())
 
 
 def _stream(path: Path, header: Header, layout: Layout, wanted: pl.Expr, most: int) -> tuple[pl.DataFrame, ...]:
     """The file's first variants, and the wanted ones."""
     kept: list[pl.DataFrame] = []
-    for block in progress(read_blocks(path, header, layout.columns.values()), f"Reading {path.name}, blocks"):
+    for block in progress(read_blocks(path, header, layout.stored_columns), f"Reading {path.name}, blocks"):
+        block = unpacked(block, layout)
         if not kept:
             head = standardise(_table(block.head(ROWS_FOR_FACTS), str(path)), layout)
         kept.append(standardise(_table(block.filter(wanted), str(path)), layout))

@@ -1,21 +1,12 @@
-"""The layouts of GWAS summary statistics, and how each becomes our one table of variants."""
+"""The layouts of GWAS summary statistics: which column holds what."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-import polars as pl
-from scipy import special
-
-from causalmeta.data.columns import Table
 from causalmeta.data.errors import InputError, listing
 from causalmeta.data.names import column_key, fold
 from causalmeta.genetics.settings import Build, Study
 
-NUMBER_FIELDS = ("eaf", "beta", "se", "neg_log10_p", "n", "cases")
-NO_TEXT = ["", "NA", "#NA", "N/A", "NAN", "NULL", "."]
-NO_NUMBER = r"(?i)^(#NA|[+-]?inf(inity)?)$"
-"""Programs print infinities where a fit fails, and for the logarithm of a p-value that underflows."""
 UK_BIOBANK = "UK Biobank"
 
 
@@ -30,13 +21,28 @@ class Format:
     linear: bool = False
     """Whether a disease's betas are risk differences."""
     sample: str | None = None
+    prints_p: bool = False
+    """Whether the program prints a p-value for every test that succeeds."""
 
 
-NEALE = "locus=variant beta=beta se=se p=pval alt_count=AC"
+NEALE = "locus=variant beta=beta se=se p=pval z=tstat alt_count=AC"
 PLINK = "id=ID chr=#CHROM pos=POS effect_allele=A1 other_allele=OMITTED ref=REF alt=ALT eaf=A1_FREQ n=OBS_CT p=P"
-PLINK += " neg_log10_p=NEG_LOG10_P|LOG10_P test=TEST error=ERRCODE beta=BETA ratio=OR se=SE|LOG(OR)_SE"
+PLINK += " neg_log10_p=NEG_LOG10_P|LOG10_P test=TEST error=ERRCODE beta=BETA ratio=OR se=SE|LOG(OR)_SE z=Z_STAT|T_STAT"
 SSF = "se=standard_error p=p_value neg_log10_p=neg_log_10_p_value n=n"
+FASTGWA = "id=SNP chr=CHR pos=POS effect_allele=A1 other_allele=A2 eaf=AF1 n=N beta=BETA se=SE p=P converged=CONVERGE"
+ANY_FORMAT = (
+    "ratio=odds_ratio|OR|hazard_ratio z=z|zscore|z_score ci_low=ci_lower|ci_low|L95 ci_high=ci_upper|ci_high|U95"
+)
+"""Columns that people add to any layout, from which a missing effect or error follows."""
+VCF = "GWAS-VCF"
+VCF_KEYS = {"beta": "ES", "se": "SE", "neg_log10_p": "LP", "eaf": "AF", "z": "EZ", "n": "SS", "cases": "NC"}
+VCF_COLUMNS = ("#chrom", "pos", "id", "ref", "alt", "qual", "filter", "info", "format")
 FORMATS = (
+    Format(
+        VCF,
+        "#CHROM QUAL FORMAT",
+        "id=ID chr=#CHROM pos=POS effect_allele=ALT other_allele=REF error=FILTER keys=FORMAT",
+    ),
     Format(
         "Neale Lab round 2",
         "variant minor_allele minor_AF",
@@ -58,12 +64,14 @@ FORMATS = (
         "GWAS Catalog harmonised",
         "hm_effect_allele hm_other_allele",
         f"{SSF} id=hm_rsid|hm_variant_id chr=hm_chrom pos=hm_pos effect_allele=hm_effect_allele"
-        " other_allele=hm_other_allele beta=hm_beta ratio=hm_odds_ratio eaf=hm_effect_allele_frequency",
+        " other_allele=hm_other_allele beta=hm_beta ratio=hm_odds_ratio eaf=hm_effect_allele_frequency"
+        " ci_low=hm_ci_lower ci_high=hm_ci_upper z=hm_z"
+        " given_allele=effect_allele given_other=other_allele given_beta=beta given_ratio=odds_ratio",
         "GRCh38",
     ),
     Format(
         "GWAS-SSF",
-        "base_pair_location effect_allele standard_error",
+        "base_pair_location effect_allele",
         f"{SSF} id=rsid|rs_id|variant_id chr=chromosome pos=base_pair_location effect_allele=effect_allele"
         " other_allele=other_allele beta=beta ratio=odds_ratio|hazard_ratio eaf=effect_allele_frequency",
     ),
@@ -94,7 +102,8 @@ FORMATS = (
         "REGENIE",
         "CHROM GENPOS ALLELE1 LOG10P",
         "id=ID chr=CHROM pos=GENPOS effect_allele=ALLELE1 other_allele=ALLELE0 beta=BETA se=SE eaf=A1FREQ n=N"
-        " cases=N_CASES neg_log10_p=LOG10P test=TEST",
+        " cases=N_CASES neg_log10_p=LOG10P test=TEST error=EXTRA",
+        prints_p=True,
     ),
     Format("PLINK 2 logistic", "#CHROM A1 OR", PLINK),
     Format("PLINK 2 logistic", "#CHROM A1 Z_STAT|Z_OR_F_STAT", PLINK),
@@ -106,11 +115,20 @@ FORMATS = (
         " p=P_BOLT_LMM|P_BOLT_LMM_INF|P_LINREG",
         linear=True,
     ),
+    Format("fastGWA-GLMM", "SNP A1 AF1 P_noSPA", FASTGWA, prints_p=True),
+    Format("fastGWA", "SNP A1 A2 AF1", FASTGWA, linear=True, prints_p=True),
+    Format(
+        "METAL",
+        "MarkerName Allele1 Allele2",
+        "id=rsid|MarkerName chr=Chromosome|chr pos=Position|pos effect_allele=Allele1 other_allele=Allele2 eaf=Freq1"
+        " beta=Effect|beta se=StdErr|se p=P-value|P.value|P_value log10_p=log(P) n=TotalSampleSize|N",
+    ),
     Format(
         "SAIGE",
         "Allele1 Allele2 p.value",
         "id=rsid|SNPID|MarkerID chr=CHR pos=POS effect_allele=Allele2 other_allele=Allele1 beta=BETA se=SE"
-        " eaf=AF_Allele2 p=p.value n=N cases=N_case controls=N_ctrl",
+        " eaf=AF_Allele2 p=p.value n=N cases=N_case controls=N_ctrl converged=Is.SPA.converge|Is.converge",
+        prints_p=True,
     ),
     Format(
         "instrument table",
@@ -127,8 +145,20 @@ HEADER_WORDS = [*dict.fromkeys(SIGNATURES.split()), "beta", "se", "snp"]
 class Layout:
     format: Format
     columns: dict[str, str]
-    """The file's column for each field that it has."""
+    """The file's column for each field that it has. Those of `VCF_KEYS` lie packed in `trait`, if there is one."""
     p_scale: str
+
+    @property
+    def stored_columns(self) -> list[str]:
+        return [column for column in self.columns.values() if "trait" not in self.columns or column not in PACKED]
+
+
+PACKED = {f"FORMAT/{key}": key for key in VCF_KEYS.values()}
+
+
+def named_columns(study: Study) -> dict[str, str]:
+    fields = {"snp": "id", "odds_ratio": "ratio"}
+    return {fields.get(key, key): column for key, column in study.columns.model_dump(exclude_none=True).items()}
 
 
 def recognise(header: Sequence[str], study: Study, name: str) -> Layout:
@@ -138,102 +168,41 @@ def recognise(header: Sequence[str], study: Study, name: str) -> Layout:
         names = map(fold, spellings.replace("{population}", study.population).split("|"))
         return next((present[name] for name in names if name in present), None)
 
-    kind = next((kind for kind in FORMATS if all(map(find, kind.signature.split()))), None)
+    named = named_columns(study)
+    if absent := [column for column in named.values() if column_key(column) not in present]:
+        raise InputError(
+            f"{name}: column '{absent[0]}', named under columns, is missing. It has {listing(header, 12)}."
+        )
+    named = {field: present[column_key(column)] for field, column in named.items()}
+    kind = next((kind for kind in FORMATS if all(map(find, kind.signature.split()))), FORMATS[-1] if named else None)
     if kind is None:
         raise InputError(
-            f"{name}: no known GWAS format has the columns {listing(header, 12)}. Name them snp, effect_allele, "
-            f"other_allele, eaf, beta and se, or use one of {', '.join(dict.fromkeys(f.name for f in FORMATS[:-1]))}."
+            f"{name}: no known GWAS format has the columns {listing(header, 12)}. Name them in this study's setting "
+            "columns, as in {snp: ID, effect_allele: A1, other_allele: A2, eaf: FREQ, beta: B, se: SE, p: P}."
         )
-    spellings = dict(entry.split("=") for entry in kind.columns.split())
-    columns = {field: column for field, names in spellings.items() if (column := find(names))}
-    for fields in (("beta", "ratio"), ("se",), ("id", "pos", "locus"), ("effect_allele", "locus")):
-        if not columns.keys() & set(fields):
-            missing = spellings[fields[0]].replace("{population}", study.population).split("|")[0]
-            raise InputError(f"{name}: column '{missing}' is missing. It has {listing(header, 12)}.")
+    spellings = dict(entry.split("=") for entry in f"{ANY_FORMAT} {kind.columns}".split())
+    columns = {
+        field: found for field, names in spellings.items() if (found := find(names)) not in (None, *named.values())
+    }
+    if kind.name == VCF:
+        columns |= {field: f"FORMAT/{key}" for field, key in VCF_KEYS.items()}
+        columns["trait"] = named.get("trait") or _only_trait(header, name)
     p_scale = study.p_scale or "p"
-    if "neg_log10_p" in columns:
-        columns["p"], p_scale = columns.pop("neg_log10_p"), "neg_log10"
-    return Layout(kind, columns, p_scale)
+    for field, scale in (("log10_p", "log10"), ("neg_log10_p", "neg_log10")):
+        if (logarithms := columns.pop(field, None)) and "p" not in named:
+            columns["p"], p_scale = logarithms, scale
+    layout = Layout(kind, {field: column for field, column in (columns | named).items() if column}, p_scale)
+    effect = ("beta", "ratio", "z") if "se" in layout.columns else ("beta", "ratio")
+    for fields in (effect, ("se", "z", "ci_high", "p"), ("id", "pos", "locus"), ("effect_allele", "locus")):
+        if not layout.columns.keys() & set(fields):
+            missing = spellings[fields[0]].replace("{population}", study.population).split("|")[0]
+            unsized = " Z-scores alone do not give the size of an effect." * (fields is effect and "z" in columns)
+            raise InputError(f"{name}: column '{missing}' is missing. It has {listing(header, 12)}.{unsized}")
+    return layout
 
 
-def neg_log10(values: pl.Expr, scale: str) -> pl.Expr:
-    """Negative or NaN where a value is no p-value on that scale."""
-    return {"p": -values.log10(), "ln": -values / np.log(10), "log10": -values, "neg_log10": values}[scale]
-
-
-def chromosome(names: pl.Expr) -> pl.Expr:
-    plain = names.str.to_uppercase().str.strip_prefix("CHR").str.strip_suffix(".0").str.strip_chars_start("0")
-    return plain.replace({"23": "X", "24": "Y", "25": "X", "XY": "X", "26": "MT", "M": "MT"})
-
-
-def standardise(table: Table, layout: Layout) -> pl.DataFrame:
-    """Additive tests as `id`, `chr`, `pos`, two alleles, `NUMBER_FIELDS` and `unreliable`, with null for blank."""
-    columns = layout.columns
-    cells, floats = pl.col(pl.String), pl.col(pl.Float32, pl.Float64)
-    known = pl.when(~cells.str.contains(NO_NUMBER)).then(cells), pl.when(floats.is_finite()).then(floats)
-    table = Table(table.frame.with_columns(known), table.name, table.rows)
-
-    def text(field: str) -> pl.Series:
-        values = table.text(columns[field]) if field in columns else pl.Series([None] * len(table), dtype=pl.String)
-        return values.set(values.str.to_uppercase().is_in(NO_TEXT).fill_null(False), None)
-
-    def number(field: str, low: float = -np.inf, high: float = np.inf) -> pl.Series:
-        if field not in columns:
-            return pl.Series([None] * len(table), dtype=pl.Float64)
-        values = pl.Series(table.numbers(columns[field]), nan_to_null=True)
-        remedy = f"out of range. Give a number from {low:g} {'up' if high == np.inf else f'to {high:g}'}."
-        table.refuse(~values.is_between(low, high), columns[field], remedy, values)
-        return values
-
-    effect, other = (text(field).str.to_uppercase() for field in ("effect_allele", "other_allele"))
-    chr_, pos, eaf, cases = text("chr"), number("pos", 0, 1e10), number("eaf", 0, 1), number("cases", 0)
-    if (grouped := text("n").str.contains(r"^\d{1,3}\.\d{3}$")).any() and grouped.all():
-        table.refuse(grouped, columns["n"], "ambiguous. Write sample sizes without a thousands separator.", text("n"))
-    n = number("n", 0).fill_null(cases + number("controls", 0))
-    if "locus" in columns:
-        shape = r"^(?<chr>\w+):(?<pos>\d+):(?<ref>[^:]+):(?<alt>[^:]+)$"
-        parts = text("locus").str.to_uppercase().str.extract_groups(shape).struct.unnest()
-        table.refuse(parts["pos"].is_null(), columns["locus"], "not chr:pos:ref:alt. Download the file again.")
-        chr_, pos, other, effect = parts
-        eaf = number("alt_count", 0) / (2 * n)
-    if "maf" in columns:
-        maf = number("maf", 0, 1)
-        eaf = maf.zip_with(text("minor_allele").str.to_uppercase() == effect, 1 - maf)
-        cases = (number("case_alleles", 0) / (2 * maf)).round()
-    if "ref" in columns:
-        ref, alt = (text(field).str.to_uppercase() for field in ("ref", "alt"))
-        other = other.fill_null(alt.zip_with(effect == ref, ref))
-    beta, se = number("beta").fill_null(number("ratio", 0).log()), number("se", 0)
-    p = number("p").to_frame("p").select(neg_log10(pl.col("p"), layout.p_scale)).to_series()
-    if "p" in columns:
-        remedy = "not a p-value. If the column holds logarithms, set this study's p_scale to ln, log10 or neg_log10."
-        table.refuse(p.is_nan() | (p < -1e-9), columns["p"], remedy, table.column(columns["p"]))
-    # A p-value that is absent, or too small to print, follows from the effect and its error.
-    from_z = pl.Series(-(special.log_ndtr(-(beta / se).abs().to_numpy()) + np.log(2)) / np.log(10))
-    failed = text("error").is_not_null()
-    variants = pl.DataFrame(
-        {
-            "id": text("id"),
-            "chr": chr_,
-            "pos": pos.cast(pl.Int64),
-            "effect_allele": effect,
-            "other_allele": other,
-            "eaf": eaf,
-            "beta": beta.set(failed, None),
-            "se": se.set((se == 0).fill_null(False), None),
-            "neg_log10_p": p.zip_with(p.is_finite().fill_null(False), from_z),
-            "n": n,
-            "cases": cases,
-            "unreliable": table.flags(columns["unreliable"]) == 1 if "unreliable" in columns else [False] * len(table),
-        },
-        schema_overrides={"unreliable": pl.Boolean},
-    )
-    numbers = pl.col(NUMBER_FIELDS)
-    return variants.filter(text("test").str.to_uppercase().fill_null("ADD") == "ADD").with_columns(
-        pl.when(numbers.is_finite()).then(numbers), chromosome(pl.col("chr")), identifier(pl.col("id"))
-    )
-
-
-def identifier(names: pl.Expr) -> pl.Expr:
-    """FinnGen lists several, separated by commas."""
-    return names.str.replace_all(r"(?i)(^|,)\s*rs", "${1}rs")
+def _only_trait(header: Sequence[str], name: str) -> str:
+    traits = [column for column in header if column and fold(column) not in VCF_COLUMNS]
+    if len(traits) != 1:
+        raise InputError(f"{name} holds the traits {listing(traits)}. Name one in this study's columns, under trait.")
+    return traits[0]

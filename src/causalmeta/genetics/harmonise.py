@@ -4,19 +4,27 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
 import polars as pl
+
+from causalmeta.genetics.faults import CONFLICT
 
 AMBIGUOUS_WITHIN = 0.08
 """Frequencies nearer than this to one half cannot tell strands apart."""
 FREQUENCY_GAP = 0.2
+OTHER_VARIANT_GAP = 0.4
+"""Frequencies so far apart are not of one variant in one population, whichever allele they describe."""
+REVERSED_SHARE = 0.8
+SAME_PLACE = 50
+"""In bases: programs anchor insertions and deletions differently."""
 DISTRUST_SHARE = 0.2
 """When this share of the comparable frequencies disagrees, one study's column does not describe its effect allele."""
 
 ABSENT = "absent from the outcome"
 INCOMPLETE = "beta or standard error missing"
-UNRELIABLE = "low confidence in the outcome"
 MISMATCH = "alleles differ"
-CONFLICT = "several different rows"
+ELSEWHERE = "the studies place it differently"
+REVERSED = "nearly all frequencies are opposite, as if one study's allele columns were swapped"
 WEAKER_ALLELE = "a stronger allele of this variant is used"
 FREQUENCIES = "frequencies disagree"
 PALINDROME = "palindromic"
@@ -39,13 +47,15 @@ class Effect(NamedTuple):
     beta: float | None
     se: float | None
     n: float | None
-    unreliable: bool
+    fault: str | None = None
+    chr: str | None = None
+    pos: int | None = None
 
     def mirrored(self) -> "Effect":
         """The same finding, told of the other allele."""
         eaf = None if self.eaf is None else 1 - self.eaf
         beta = None if self.beta is None else -self.beta
-        return Effect(self.other_allele, self.effect_allele, eaf, beta, self.se, self.n, self.unreliable)
+        return self._replace(effect_allele=self.other_allele, other_allele=self.effect_allele, eaf=eaf, beta=beta)
 
 
 @dataclass(frozen=True)
@@ -62,10 +72,14 @@ def harmonise(exposure: pl.DataFrame, outcome: pl.DataFrame, action: int = 2) ->
     pairs = []
     for variant, rows in _by_variant(exposure).items():
         pairs += _once([_pair(variant, row, candidates.get(variant, []), action) for row in rows])
+    pairs = _without_misplaced(pairs)
     compared = [pair for pair in pairs if _frequencies_tell(pair)]
     disagreeing = sum(pair.dropped == FREQUENCIES for pair in compared)
     if action == 2 and disagreeing >= max(2, DISTRUST_SHARE * len(compared)):
         pairs = [replace(p, dropped=DISTRUSTED) if not p.dropped and _palindromic(p.exposure) else p for p in pairs]
+    opposite = sum(_side(pair.exposure.eaf) != _side(pair.outcome and pair.outcome.eaf) for pair in compared)
+    if opposite >= max(3, REVERSED_SHARE * len(compared)):
+        pairs = [replace(pair, dropped=pair.dropped or REVERSED) for pair in pairs]
     table = [(p.variant, *p.exposure[:6], *(p.outcome or (None,) * 6)[2:6], p.dropped) for p in pairs]
     return pl.DataFrame(table, schema=SCHEMA, orient="row")
 
@@ -107,12 +121,14 @@ def _distinct(effects: list[Effect]) -> list[Effect]:
 
 
 def _pair(variant: str, exposure: Effect, candidates: list[Effect], action: int) -> Pair:
+    if exposure.fault:
+        return Pair(variant, exposure, None, f"{exposure.fault} in the exposure")
     if not candidates:
         return Pair(variant, exposure, None, ABSENT)
     matches = [match for row in candidates if (match := align(row, exposure[:2], either_strand=action > 1))]
     if not matches:
         return Pair(variant, exposure, None, MISMATCH)
-    matches = [match for match in matches if match[1].beta is not None] or matches
+    matches = [match for match in matches if match[1].beta is not None and not match[1].fault] or matches
     outcome, *rivals = (row for rank, row in matches if rank == min(rank for rank, _ in matches))
     if rivals:
         return Pair(variant, exposure, None, CONFLICT)
@@ -121,8 +137,8 @@ def _pair(variant: str, exposure: Effect, candidates: list[Effect], action: int)
     sides = _side(exposure.eaf) * _side(outcome.eaf)
     if None in (exposure.beta, exposure.se, outcome.beta, outcome.se):
         return replace(pair, dropped=INCOMPLETE)
-    if outcome.unreliable:
-        return replace(pair, dropped=UNRELIABLE)
+    if outcome.fault:
+        return replace(pair, dropped=f"{outcome.fault} in the outcome")
     if _palindromic(exposure) or _palindromic(outcome):
         if action == 3 or one_allele:
             return replace(pair, dropped=PALINDROME)
@@ -138,7 +154,23 @@ def frequencies_disagree(first: float | None, second: float | None) -> bool:
     """Whether the two look like the frequencies of different alleles."""
     if first is None or second is None:
         return False
-    return abs(first - second) > FREQUENCY_GAP and _side(first) * _side(second) < 0
+    return abs(first - second) > (FREQUENCY_GAP if _side(first) * _side(second) < 0 else OTHER_VARIANT_GAP)
+
+
+def _without_misplaced(pairs: list[Pair]) -> list[Pair]:
+    """Chromosomes, and positions, count only where most agree: builds and ways of naming differ."""
+
+    def apart(pair: Pair) -> tuple[float, float]:
+        ours, theirs = pair.exposure, pair.outcome or Effect(*(None,) * 6)
+        chromosomes = float(ours.chr != theirs.chr) if ours.chr and theirs.chr else np.nan
+        return chromosomes, float(abs(ours.pos - theirs.pos) > SAME_PLACE) if ours.pos and theirs.pos else np.nan
+
+    differ = np.array(list(map(apart, pairs))).reshape(-1, 2)
+    misplaced = ((differ == 1) & ((differ == 0).sum(axis=0) > 2 * (differ == 1).sum(axis=0))).any(axis=1)
+    return [
+        replace(pair, dropped=pair.dropped or ELSEWHERE) if wrong else pair
+        for pair, wrong in zip(pairs, misplaced, strict=True)
+    ]
 
 
 def _frequencies_tell(pair: Pair) -> bool:

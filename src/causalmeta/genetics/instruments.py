@@ -41,6 +41,8 @@ class Exposure:
     def why_none(self) -> str:
         if len(self.gwas.variants):
             return ""
+        if len(self.gwas.rejected) and not self.strong:
+            return "no instruments: every strong variant has a fault"
         cause = f"none of its {self.strong:,} strong variants is in the LD panel"
         return f"no instruments: {cause if self.strong and not self.in_panel else 'no variant passes the thresholds'}"
 
@@ -50,7 +52,9 @@ def ready(gwas: Gwas) -> Exposure:
     if len(gwas.variants) > MAX_READY:
         raise InputError(f"{gwas.name} has more than {MAX_READY:,} variants. Name an LD panel to choose instruments.")
     variants = _named(gwas.variants)
-    return Exposure(replace(gwas, variants=variants), _aliases(variants, gwas.study.build), len(variants))
+    return Exposure(
+        replace(gwas, variants=variants, rejected=variants.clear()), _aliases(variants, gwas.study.build), len(variants)
+    )
 
 
 def choose(strong: Mapping[str, Gwas], panel: Panel, selection: Selection) -> dict[str, Exposure]:
@@ -139,14 +143,15 @@ def _clumped(gwas: Gwas, known: pl.DataFrame, panel: Panel, selection: Selection
     if not trusted:
         log.warning("%s: its positions contradict its build or panel_build, so only identifiers are used.", gwas.name)
     aliases = [_aliases(chosen, own if trusted else None), _aliases(chosen, theirs if trusted else None, "panel_")]
-    return Exposure(replace(gwas, variants=chosen[variants.columns]), pl.concat(aliases), strong, in_panel, unlike)
+    gwas = replace(gwas, variants=chosen[variants.columns], rejected=_named(gwas.rejected))
+    return Exposure(gwas, pl.concat(aliases), strong, in_panel, unlike)
 
 
 def _fitting(variants: pl.DataFrame, matches: pl.DataFrame) -> pl.DataFrame:
     """The variants whose alleles fit a match in the panel. `sign` is 1 if the effect allele is the panel's first."""
     pairs = variants.join(matches.rename({name: f"panel_{name}" for name in ("id", "chr", "pos")}), on="variant")
     aligned = [
-        align(Effect(first, second, None, 1.0, None, None, False), (effect, other), either_strand=True)
+        align(Effect(first, second, None, 1.0, None, None), (effect, other), either_strand=True)
         for effect, other, first, second in pairs.select("effect_allele", "other_allele", "first", "second").rows()
     ]
     pairs = pairs.with_columns(

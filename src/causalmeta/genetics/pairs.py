@@ -72,7 +72,7 @@ class Result:
 
 
 def pair_up(exposure: Exposure, outcome: Gwas, rows: pl.DataFrame, action: int) -> Harmonised:
-    variants = harmonise(exposure.gwas.variants, rows, action)
+    variants = harmonise(pl.concat([exposure.gwas.variants, exposure.gwas.rejected]), rows, action)
     return Harmonised(variants, exposure.gwas.study, outcome.study, exposure.why_none, exposure.unlike_panel)
 
 

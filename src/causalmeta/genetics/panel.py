@@ -10,7 +10,7 @@ import polars as pl
 from causalmeta.data.errors import InputError
 from causalmeta.data.tables import reading
 from causalmeta.data.text_files import read_text
-from causalmeta.genetics.gwas_formats import chromosome, identifier
+from causalmeta.genetics.variant_tables import chromosome, identifier
 
 BED_MARK = b"\x6c\x1b\x01"
 

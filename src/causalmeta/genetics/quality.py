@@ -23,6 +23,7 @@ NUMBERS = {
 }
 SCHEMA = {
     **dict.fromkeys(["exposure", "outcome", "exposure_cases", "outcome_cases", "overlap", "method"], pl.String),
+    **dict.fromkeys(["exposure_sample", "outcome_sample"], pl.String),
     **dict.fromkeys(["instruments", "unlike_panel"], pl.Int64),
     **dict.fromkeys([*NUMBERS, "mean_f", "steiger_p"], pl.Float64),
     "steiger_correct": pl.Boolean,
@@ -44,6 +45,8 @@ def quality_table(results: Mapping[tuple[str, str], Result]) -> pl.DataFrame:
                 "outcome_cases": _cases(pair.outcome),
                 "overlap": result.overlap,
                 "method": main,
+                "exposure_sample": pair.exposure.sample,
+                "outcome_sample": pair.outcome.sample,
                 "instruments": len(pair.kept),
                 "unlike_panel": pair.unlike_panel,
                 **{name: getattr(estimates.get(method), field, None) for name, (method, field) in NUMBERS.items()},

@@ -10,6 +10,29 @@ from causalmeta.data.settings import BaseSettings
 Build = Literal["GRCh37", "GRCh38"]
 
 
+class Columns(BaseSettings):
+    """A file's own names for its columns, where its layout is not known or misleads."""
+
+    snp: str | None = None
+    chr: str | None = None
+    pos: str | None = None
+    effect_allele: str | None = None
+    other_allele: str | None = None
+    eaf: str | None = None
+    beta: str | None = None
+    odds_ratio: str | None = None
+    se: str | None = None
+    ci_low: str | None = None
+    ci_high: str | None = None
+    z: str | None = None
+    p: str | None = None
+    n: str | None = None
+    cases: str | None = None
+    controls: str | None = None
+    trait: str | None = None
+    """The column to read, of a GWAS-VCF that holds several traits."""
+
+
 class Study(BaseSettings):
     """What a GWAS file does not say of itself. These override whatever its format implies."""
 
@@ -23,6 +46,7 @@ class Study(BaseSettings):
     """Which of Pan-UKBB's columns to read."""
     sample: str | None = None
     """A name for the people studied. Studies with the same name overlap."""
+    columns: Columns = Columns()
 
     @model_validator(mode="after")
     def _both_counts(self) -> Self:

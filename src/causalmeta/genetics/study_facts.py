@@ -1,19 +1,23 @@
 """What a GWAS file says of its study: the build, the numbers of cases and controls, and the scale of its betas."""
 
 import logging
+import re
+from itertools import takewhile
 from pathlib import Path
 
 import polars as pl
 
 from causalmeta.data.errors import InputError
-from causalmeta.data.text_files import read_text
-from causalmeta.genetics.gwas_formats import Layout
+from causalmeta.data.text_files import open_bytes, read_text
+from causalmeta.genetics.gwas_formats import UK_BIOBANK, Layout
 from causalmeta.genetics.settings import Study
 
 log = logging.getLogger(__name__)
 
 LINEAR_VARIANCE, LOG_ODDS_VARIANCE = 0.3, 3.0
 """se² · 2f(1 − f) · n is at most 1/4 for a linear model of a disease, and at least 4 for log odds."""
+BUILD_NAMES = {"GRCh37": ("grch37", "hg19", "b37", "g1k_v37"), "GRCh38": ("grch38", "hg38")}
+OPENGWAS_SAMPLES = {"ukb": UK_BIOBANK, "finn": "FinnGen"}
 LARGE_STUDY = 1_000_000
 """Stands in for an unknown n. Log odds then look linear only if there are millions of cases."""
 
@@ -67,6 +71,24 @@ def with_metadata(study: Study, path: Path) -> tuple[Study, int]:
         raise InputError(f"{beside} is not GWAS-SSF metadata. Download it again, or remove it.") from None
     known = build if build in ("GRCh37", "GRCh38") else None
     return study.model_copy(update={"build": study.build or known}), int(zero_based)
+
+
+def with_vcf_header(study: Study, path: Path, trait: str) -> Study:
+    """The build and the numbers of cases and controls, and the sample where OpenGWAS's identifier names it."""
+    with open_bytes(path) as file:
+        lines = [line.decode(errors="replace") for line in takewhile(lambda line: line.startswith(b"##"), file)]
+    references = " ".join(line for line in lines if line.startswith(("##contig", "##reference"))).lower()
+    builds = [build for build, names in BUILD_NAMES.items() if any(name in references for name in names)]
+    samples = [dict(re.findall(r"(\w+)=([^,<>]+)", line)) for line in lines if line.startswith("##SAMPLE")]
+    about = next((sample for sample in samples if sample.get("ID") == trait), {})
+    facts: dict[str, object] = {
+        "build": study.build or (builds[0] if len(builds) == 1 else None),
+        "sample": study.sample or OPENGWAS_SAMPLES.get(trait.lower().split("-")[0]),
+    }
+    counts = [re.match(r"[1-9]\d*", about.get(key, "")) for key in ("TotalCases", "TotalControls")]
+    if not study.cases and counts[0] and counts[1]:
+        facts |= {"cases": int(counts[0][0]), "controls": int(counts[1][0])}
+    return study.model_copy(update=facts)
 
 
 def metadata_file(path: Path) -> Path:
