@@ -20,6 +20,7 @@ from causalmeta.embeddings import by_name, several
 from causalmeta.learners import model as core
 from causalmeta.learners import model_files
 from causalmeta.learners.representative import require_representative
+from causalmeta.report.equation import equation_table
 
 
 def embed(
@@ -48,6 +49,12 @@ class Predictor:
     def explain(self) -> dict[str, Any]:
         """What the predictor leaned on, as far as its learner can tell."""
         return self.fitted.explain()
+
+    def equation(self) -> pl.DataFrame:
+        """equation.csv as a frame."""
+        if (equation := self.fitted.equation()) is None:
+            raise InputError(f"This {self.fitted.model.learner} predictor has no equation. Fit the default learner.")
+        return equation_table(self.fitted, equation)
 
     def save(self, folder: PathLike) -> None:
         """With its card and its equation."""

@@ -25,9 +25,9 @@ def write_store(
     kind: str,
     details: Mapping[str, Any],
     arrays: Mapping[str, np.ndarray],
-    documents: Mapping[str, bytes] | None = None,
+    documents: Mapping[str, bytes | None] | None = None,
 ) -> None:
-    """`documents` are files for people to read, which are written with the rest and never read back."""
+    """`documents` are files for people to read, which are written with the rest and never read back. None removes one."""
     weights = save({name: np.array(array, order="C") for name, array in arrays.items()})
     manifest = {"format_version": FORMAT, "kind": kind, **details, "packages": _package_versions()}
     # As it will be read back: JSON turns keys that are numbers into text, which sorts differently.
@@ -35,7 +35,10 @@ def write_store(
     check_store(Path(folder), kind)
     with atomic_folder(folder, marker=MANIFEST) as staged:
         for name, content in {**(documents or {}), WEIGHTS: weights}.items():
-            (staged / name).write_bytes(content)
+            if content is None:
+                Path(folder, name).unlink(missing_ok=True)
+            else:
+                (staged / name).write_bytes(content)
         (staged / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")
 
 

@@ -23,6 +23,7 @@ from causalmeta.learners import risks
 from causalmeta.learners.base import Inputs, Learner, LearnerSettings, Sampling, Sources, Target, Weights
 from causalmeta.learners.development import Development
 from causalmeta.learners.features import Preprocessor
+from causalmeta.learners.natural_units import NaturalEquation, in_natural_units, natural_drivers
 from causalmeta.learners.sampling import Sample
 
 log = logging.getLogger(__name__)
@@ -293,10 +294,37 @@ class Predictor:
     def explain(self) -> dict[str, Any]:
         model = self.model
         learner: Any = load_learner(model.learner)
-        about = {"task": self.task, "learner": model.learner, "labels": self.labels_used, "simulated": self.simulated}
+        about: dict[str, Any] = {
+            "task": self.task,
+            "learner": model.learner,
+            "labels": self.labels_used,
+            "simulated": self.simulated,
+        }
+        about |= {"horizon_years": self.horizon, "level": self.level}
         if not hasattr(learner, "explain"):
             return about
-        return about | learner.explain(model.weights, self.posterior, model.preprocessor.features, model.sources)
+        about |= learner.explain(model.weights, self.posterior, model.preprocessor.features, model.sources)
+        if equation := self.equation():
+            about["drivers"] = natural_drivers(about["drivers"], equation, model.preprocessor, self._odds_slope)
+        return about
+
+    def equation(self) -> NaturalEquation | None:
+        """None where the features come from a network or from trees."""
+        model, preprocessor = self.model, self.model.preprocessor
+        learner: Any = load_learner(model.learner)
+        if not hasattr(learner, "equation") or "from_encoder" in model.weights:
+            return None
+        scaled = learner.equation(model.weights, self.posterior, len(preprocessor.features) - len(preprocessor.codes))
+        if scaled.baseline is None:
+            draws = self.recalibration[1] * scaled.draws.astype(float)
+            draws[:, 0] += self.recalibration[0]
+            scaled = replace(scaled, draws=draws)
+        return in_natural_units(scaled, preprocessor)
+
+    @property
+    def _odds_slope(self) -> float:
+        """Recalibration scales log odds ratios. It has no such effect on hazards."""
+        return 1.0 if "baseline" in self.posterior else self.recalibration[1]
 
     def risk(self, encoded: Inputs, horizon: float | None = None) -> np.ndarray:
         """The risk alone, for people whom the model has encoded."""

@@ -34,7 +34,9 @@ def read_model(folder: PathLike) -> Model:
     return _unpack(*_upgraded(*read_store(folder, "model")), folder)
 
 
-def write_predictor(predictor: Predictor, folder: PathLike, documents: Mapping[str, bytes] | None = None) -> None:
+def write_predictor(
+    predictor: Predictor, folder: PathLike, documents: Mapping[str, bytes | None] | None = None
+) -> None:
     details, arrays = _pack(predictor.model)
     details["adaptation"] = {
         "task": predictor.task,

@@ -6,21 +6,20 @@ from importlib.metadata import version
 from importlib.resources import files
 
 import jinja2
+import polars as pl
 
 from causalmeta.data.icd import title_of
 from causalmeta.evaluation.performance import Performance
 from causalmeta.learners.model import Predictor
 from causalmeta.report import performance
-from causalmeta.report.explanation import borrowing
+from causalmeta.report.explanation import LEVELS, borrowing
 
 SOURCES_SHOWN = 8
-LEVELS = {
-    "unknown": "No label and no prevalence was given, so the level of risk is unknown. Use it to rank people only.",
-    "bounded": "No case was labelled, so the risks may be far too high. Give a prevalence, or label some cases.",
-}
+TERMS_SHOWN = 25
+"""Beyond these, the history terms are folded away."""
 
 
-def card(predictor: Predictor) -> str:
+def card(predictor: Predictor, equation: pl.DataFrame | None) -> str:
     development, explanation = predictor.development, predictor.explain()
 
     def meaning(name: str) -> str:
@@ -37,6 +36,9 @@ def card(predictor: Predictor) -> str:
         level=LEVELS.get(predictor.level),
         borrowing=borrowing(explanation),
         sources=explanation.get("sources", [])[:SOURCES_SHOWN],
+        ratio=explanation.get("ratio", "odds"),
+        terms=[] if equation is None else equation.filter(part="disease").select(pl.exclude("^draw_.*$")).to_dicts(),
+        terms_shown=TERMS_SHOWN,
         findings=[Performance(**stored) for stored in predictor.performance],
         performance=performance,
         plots=_plots,

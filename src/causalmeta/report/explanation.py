@@ -4,6 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 SHOWN = 5
+LEVELS = {
+    "unknown": "With no labels and no --prevalence, the level of risk is unknown. Use the risks to rank people only.",
+    "bounded": "No case is labelled, so the risks may be far too high. Give --prevalence, or label some cases.",
+}
 
 
 def describe(explanation: Mapping[str, Any]) -> str:
@@ -13,12 +17,13 @@ def describe(explanation: Mapping[str, Any]) -> str:
     if sources := explanation.get("sources"):
         lines.append("Borrows most from: " + ", ".join(f"{s['source']} {s['weight']:.2f}" for s in sources[:SHOWN]))
     if drivers := explanation.get("drivers"):
-        lines.append("Strongest predictors (odds ratio per standard deviation, 90% interval):")
+        lines.append(f"Strongest predictors ({explanation.get('ratio', 'odds')} ratio, 90% interval):")
         width = max(len(driver["feature"]) for driver in drivers[:SHOWN])
         lines += [
-            f"  {d['feature']:{width}}  {d['odds_ratio']:.2f} ({d['low']:.2f} to {d['high']:.2f})"
+            f"  {d['feature']:{width}}  {d['odds_ratio']:.2f} ({d['low']:.2f} to {d['high']:.2f})  {d.get('per', 'per SD')}"
             for d in drivers[:SHOWN]
         ]
+    lines += filter(None, [LEVELS.get(explanation["level"])])
     return "\n".join(lines)
 
 
@@ -26,16 +31,19 @@ def borrowing(explanation: Mapping[str, Any]) -> list[str]:
     lines = []
     if weights := explanation.get("prior_weights"):
         lines.append("Weight of each prior: " + ", ".join(f"{name} {share:.0%}" for name, share in weights.items()))
+    if (parts := explanation.get("embeddings")) and not explanation["embedding_blank"]:
+        lines.append("Weight of each embedding: " + ", ".join(map(_part, parts.items())))
     if explanation.get("embedding_blank"):
         lines.append("The target's embedding is blank, so it plays no part. An expert's answers can place it.")
-    elif explanation.get("embedding_counted", 1) < 1:
-        lines.append(
-            f"The embedding was estimated from labels that were also adapted on, so it counts "
-            f"{explanation['embedding_counted']:.0%}."
-        )
     if shift := explanation.get("out_of_distribution"):
         lines.append(
             f"Lies {shift['distance']:.1f} times as far from the sources' centre as a typical source, "
             f"and farther than {shift['beyond_share_of_sources']:.0%} of them"
         )
     return lines
+
+
+def _part(item: tuple[str, Mapping[str, float]]) -> str:
+    name, part = item
+    caveat = f" (it counts {part['counted']:.0%}, being blank or made from labels that were also adapted on)"
+    return f"{name} {part['weight']:.0%}" + caveat * (part["counted"] < 1)

@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Sequence
+from importlib.resources import files
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
@@ -14,15 +16,17 @@ from causalmeta.evaluation.performance import TABLES, Performance
 from causalmeta.learners.model import Predictor
 from causalmeta.learners.model_files import write_predictor
 from causalmeta.report.card import card
+from causalmeta.report.equation import equation_table
 
 if TYPE_CHECKING:
     from causalmeta.evaluation.assessment import Assessment
     from causalmeta.evaluation.validation import Validation
 
-CARD = "card.html"
+CARD, EQUATION, SCRIPT = "card.html", "equation.csv", "equation.py"
 
 
 def save_predictor(predictor: Predictor, folder: PathLike) -> None:
+    """With its card, and its equation if it has one."""
     write_predictor(predictor, folder, _documents(predictor))
 
 
@@ -49,16 +53,24 @@ def write_validation(validation: "Validation", folder: PathLike) -> None:
     _write_findings(validation.predictor, validation.performance, page, folder, "validation.json")
 
 
-def _documents(predictor: Predictor) -> dict[str, bytes]:
-    return {CARD: card(predictor).encode()}
+def _documents(predictor: Predictor) -> dict[str, bytes | None]:
+    equation = predictor.equation()
+    table = None if equation is None else equation_table(predictor, equation)
+    documents: dict[str, bytes | None] = {CARD: card(predictor, table).encode(), EQUATION: None, SCRIPT: None}
+    if table is not None:
+        with TemporaryDirectory() as scratch:
+            write_table(table, Path(scratch, EQUATION))
+            documents[EQUATION] = Path(scratch, EQUATION).read_bytes()
+        documents[SCRIPT] = files(__package__).joinpath("equation_script.py").read_bytes()
+    return documents
 
 
 def _write_findings(
-    predictor: Predictor, performance: Performance, page: bytes, folder: PathLike, summary: str
+    predictor: Predictor, performance: Performance, page: bytes | None, folder: PathLike, summary: str
 ) -> None:
     shared = performance.shared()
     with atomic_folder(folder, marker=summary) as staged:
         for name in TABLES:
             write_table(shared.table(name), staged / f"{name}.csv")
-        (staged / CARD).write_bytes(page)
+        (staged / CARD).write_bytes(page or b"")
         (staged / summary).write_text(json.dumps({"task": predictor.task} | shared.summary(), indent=1), "utf-8")

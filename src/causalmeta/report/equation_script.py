@@ -1,0 +1,91 @@
+"""Risks from equation.csv, with nothing but NumPy and pandas. Every predictor that has an equation holds a copy.
+
+    python equation.py equation.csv people.csv [history.csv] > risks.csv
+
+`people` has a column for each predictor. `history` has PATIENT_ID (a value of the people's first column), ENDPOINT (a
+code as the equation spells it) and YEARS_BEFORE (0 for the last year before the index date).
+"""
+
+import sys
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+
+def read_equation(path: Any) -> pd.DataFrame:
+    text = dict.fromkeys(("term", "first", "second", "blank_codes"), str)
+    equation = pd.read_csv(path, dtype=text, keep_default_na=False, na_values="", float_precision="round_trip")
+    # Text that a spreadsheet would take for a formula was written with an apostrophe in front.
+    return equation.assign(
+        **{name: equation[name].fillna("").str.replace(r"^'(?='*\s*[=+\-@])", "", regex=True) for name in text}
+    )
+
+
+def term_values(terms: pd.DataFrame, people: pd.DataFrame, history: pd.DataFrame) -> np.ndarray:
+    """(people, terms)."""
+    ids, by_code = (
+        people.iloc[:, 0].astype(str),
+        history.assign(PATIENT_ID=history["PATIENT_ID"].astype(str)).groupby("ENDPOINT"),
+    )
+
+    def events(code: str, summary: str) -> np.ndarray:
+        own = by_code.get_group(code) if code in by_code.groups else history[:0]
+        return own.groupby("PATIENT_ID")["YEARS_BEFORE"].agg(summary).reindex(ids).to_numpy(float)
+
+    def number(row: Any) -> np.ndarray:
+        x = people[row.first].to_numpy(float)
+        unknown = np.isin(x, np.array(row.blank_codes.split(), float)) | (x < row.blank_below) | (x > row.blank_above)
+        return np.where(unknown, np.nan, x)
+
+    def category(row: Any) -> np.ndarray:
+        given = people[row.first].astype("string").fillna("").str.strip().str.lower()
+        known = terms.loc[(terms["kind"] == "category") & (terms["first"] == row.first), "second"]
+        return np.where(given.isin(known), given == row.second, row.if_blank).astype(float)
+
+    def years(code: str, row: Any) -> np.ndarray:
+        return np.minimum(events(code, "min"), row.most)
+
+    values: dict[str, np.ndarray] = {}
+    kinds = {
+        "constant": lambda row: np.ones(len(people)),
+        "number": lambda row: np.clip(np.nan_to_num(number(row), nan=row.if_blank), row.least, row.most),
+        "blank": lambda row: np.isnan(number(row)).astype(float),
+        "category": category,
+        "history": lambda row: np.log2(1 + np.nan_to_num(events(row.first, "size"))),
+        "conditions": lambda row: np.log1p(sum(values[term] > 0 for term in terms["term"][terms["kind"] == "history"])),
+        "above": lambda row: np.maximum(values[row.first] - row.first_at, 0),
+        "product": lambda row: (values[row.first] - row.first_at) * (values[row.second] - row.second_at),
+        "recency": lambda row: np.nan_to_num(np.log1p(years(row.first, row)) - row.first_at),
+        "order": lambda row: np.nan_to_num(np.sign(years(row.first, row) - years(row.second, row))),
+    }
+    columns = []
+    for row in terms.itertuples():
+        columns.append(values.setdefault(row.term, kinds[row.kind](row)))
+    return np.column_stack(columns)
+
+
+def risks(equation: pd.DataFrame, people: pd.DataFrame, history: pd.DataFrame | None = None) -> np.ndarray:
+    """Each column of draws gives a risk, and a person's risk is their mean."""
+    history = pd.DataFrame(columns=["PATIENT_ID", "ENDPOINT", "YEARS_BEFORE"]) if history is None else history
+    draws = {part: rows.filter(like="draw_").to_numpy() for part, rows in equation.groupby("part")}
+    x = term_values(equation[equation["part"] == "disease"], people, history)
+    log_odds = x @ draws["disease"]
+    if "disease baseline" in draws:
+        disease, death = np.exp(log_odds), np.exp(x @ draws["death"]) if "death" in draws else 0
+        incidence, free = 0.0, 1.0
+        for piece, baseline in enumerate(draws["disease baseline"]):
+            ill = disease * baseline
+            either = ill + (death * draws["death baseline"][piece] if "death" in draws else 0)
+            incidence += free * -np.expm1(-either) * ill / either
+            free *= np.exp(-either)
+        intercept, slope = draws["recalibration"]
+        log_odds = intercept + slope * np.log(incidence / np.maximum(1 - incidence, 1e-7))
+    return (1 / (1 + np.exp(-log_odds))).mean(axis=1)
+
+
+if __name__ == "__main__":
+    everyone = pd.read_csv(sys.argv[2], converters={0: str})
+    earlier = pd.read_csv(sys.argv[3], dtype={"PATIENT_ID": str, "ENDPOINT": str}) if sys.argv[3:] else None
+    found = risks(read_equation(sys.argv[1]), everyone, earlier)
+    everyone.iloc[:, :1].assign(risk=found).to_csv(sys.stdout, index=False)
