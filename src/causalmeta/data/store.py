@@ -27,7 +27,7 @@ def write_store(
     arrays: Mapping[str, np.ndarray],
     documents: Mapping[str, bytes | None] | None = None,
 ) -> None:
-    """`documents` are files for people to read, which are written with the rest and never read back. None removes one."""
+    """`documents` are for people to read: written with the rest, and never read back. None removes one."""
     weights = save({name: np.array(array, order="C") for name, array in arrays.items()})
     manifest = {"format_version": FORMAT, "kind": kind, **details, "packages": _package_versions()}
     # As it will be read back: JSON turns keys that are numbers into text, which sorts differently.

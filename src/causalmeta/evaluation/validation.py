@@ -72,6 +72,8 @@ def validate(
     existing, notes = existing or {}, []
     if Sample.of(cohort, task, prevalence, predictor.seed).people.checksum() == predictor.checksums.get("cohort"):
         notes.append("These are the very labels that it was adapted on, so the scores flatter it. Use `assess`.")
+    elif predictor.model.fitted_on(cohort):
+        notes.append("Its sources were fitted on these people, so this validation is not external, and may flatter it.")
     cohort, horizon = _same_horizon(predictor, cohort, task, horizon, notes)
     scored = np.ones(len(cohort), bool) if predictor.only is None else predictor.only.admits(cohort.predictors)
     for name, values in existing.items():

@@ -16,6 +16,7 @@ from causalmeta.data.eligibility import Restriction
 from causalmeta.data.embeddings import Embeddings, Likeness, Placement, Scale, split_axis
 from causalmeta.data.errors import DivergedError, InputError, listing
 from causalmeta.data.leakage import leakage_problems
+from causalmeta.data.names import fold
 from causalmeta.data.outcomes import SAME_TIME, Outcomes
 from causalmeta.data.randomness import stream
 from causalmeta.data.settings import load_plugin, parse_settings
@@ -305,8 +306,14 @@ class Predictor:
             return about
         about |= learner.explain(model.weights, self.posterior, model.preprocessor.features, model.sources)
         if equation := self.equation():
-            about["drivers"] = natural_drivers(about["drivers"], equation, model.preprocessor, self._odds_slope)
+            drivers = [driver for driver in about["drivers"] if not self.is_own_history(driver["feature"])]
+            about["drivers"] = natural_drivers(drivers, equation, model.preprocessor, self._odds_slope)
         return about
+
+    def is_own_history(self, feature: str) -> bool:
+        """The sources give the target's own code an effect, though nobody whom it is meant for has that code."""
+        codes = (self.task, *(self.development.codes if self.development else ()))
+        return fold(feature) in [fold(f"history of {code}") for code in codes]
 
     def equation(self) -> NaturalEquation | None:
         """None where the features come from a network or from trees."""

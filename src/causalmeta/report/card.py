@@ -26,6 +26,7 @@ def card(predictor: Predictor, equation: pl.DataFrame | None) -> str:
         known = development.descriptions.get(name, "") if development else ""
         return known or title_of(name, development.vocabulary if development else "")
 
+    terms = [] if equation is None else equation.filter(part="disease").select(pl.exclude("^draw_.*$")).to_dicts()
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     template = environment.from_string(files(__package__).joinpath("card.html.jinja").read_text("utf-8"))
     return template.render(
@@ -37,7 +38,7 @@ def card(predictor: Predictor, equation: pl.DataFrame | None) -> str:
         borrowing=borrowing(explanation),
         sources=explanation.get("sources", [])[:SOURCES_SHOWN],
         ratio=explanation.get("ratio", "odds"),
-        terms=[] if equation is None else equation.filter(part="disease").select(pl.exclude("^draw_.*$")).to_dicts(),
+        terms=[term for term in terms if not predictor.is_own_history(term["term"])],
         terms_shown=TERMS_SHOWN,
         findings=[Performance(**stored) for stored in predictor.performance],
         performance=performance,

@@ -19,10 +19,8 @@ def describe(explanation: Mapping[str, Any]) -> str:
     if drivers := explanation.get("drivers"):
         lines.append(f"Strongest predictors ({explanation.get('ratio', 'odds')} ratio, 90% interval):")
         width = max(len(driver["feature"]) for driver in drivers[:SHOWN])
-        lines += [
-            f"  {d['feature']:{width}}  {d['odds_ratio']:.2f} ({d['low']:.2f} to {d['high']:.2f})  {d.get('per', 'per SD')}"
-            for d in drivers[:SHOWN]
-        ]
+        row = "  {feature:{width}}  {odds_ratio:.2f} ({low:.2f} to {high:.2f})  {per}"
+        lines += [row.format(width=width, **{"per": "per SD"} | driver) for driver in drivers[:SHOWN]]
     lines += filter(None, [LEVELS.get(explanation["level"])])
     return "\n".join(lines)
 
