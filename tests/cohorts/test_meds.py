@@ -27,6 +27,7 @@ def test_the_simulators_dataset_follows_the_schemas_and_gives_its_cohort(tmp_pat
     cohort = cm.cohort("meds", folder=tmp_path, lost_code="LOST", environment="CENTRE", covariates={"x": "LAB//hba1c"})
     assert (list(cohort.ids), list(cohort.environment)) == (list(truth.ids), list(truth.environment))
     np.testing.assert_array_equal(cohort.labels, truth.labels)
+    np.testing.assert_array_equal(cohort.follow_up.years, truth.follow_up.years)
     np.testing.assert_array_equal(cohort.predictors["age"], truth.predictors["age"])
     np.testing.assert_array_equal(cohort.predictors["sex"], truth.predictors["sex"])
     np.testing.assert_allclose(cohort.predictors["x"], truth.predictors["hba1c"], rtol=1e-6)
@@ -41,6 +42,7 @@ def test_codes_of_other_hospitals_and_only_earlier_values_are_read(tmp_path, cli
     folder = dataset(
         tmp_path / "meds",
         (1, None, "GENDER//F"),
+        (1, "1950-01-01", "MEDS_BIRTH"),
         (1, "2009-01-01", "BMI", 20),
         (1, "2010-12-31T23:59", "BMI", 21),
         (1, "2011-01-01", "BMI", 40),
@@ -77,7 +79,7 @@ def test_codes_of_other_hospitals_and_only_earlier_values_are_read(tmp_path, cli
 @pytest.mark.parametrize(
     ("damage", "cause"),
     [
-        (lambda rows: rows.rename({"subject_id": "patient_id"}), "subject_id"),
+        (lambda rows: rows.rename({"subject_id": "person"}), "subject_id"),
         (lambda rows: rows.with_columns(pl.col("time").cast(pl.String)), "time"),
         (lambda rows: rows.with_columns(code=pl.lit(None, pl.String)), "'code', row 0: blank"),
         (lambda rows: rows.with_columns(code=pl.lit("SNOMED//1")), "icd10_prefix"),
@@ -95,8 +97,109 @@ def test_text_values_are_read_and_unmapped_icd9_is_pointed_out(tmp_path, caplog)
     dataset(tmp_path, *rows, (1, "2012-01-01", "ICD10//I21"), (1, "2001-01-01", "DIAGNOSIS//ICD//9//4109"))
     shard = tmp_path / "data/train/0.parquet"
     pl.read_parquet(shard).with_columns(text_value=pl.Series(["F", "Current", "Past", None, None])).write_parquet(shard)
-    predictors = cm.cohort("meds", folder=tmp_path, covariates={"smoking": "SMOKING"}).predictors
+    predictors = cm.cohort("meds", folder=tmp_path, covariates={"smoking": "SMOKING"}, birth_code="none").predictors
     assert (predictors["sex"][0], predictors["smoking"][0]) == ("female", "current")
     assert "ICD-9 diagnoses make nobody a case" in caplog.text
     with pytest.raises(cm.InputError, match="not a regular expression"):
         cm.cohort("meds", folder=tmp_path, icd10_prefix="(?i)dx:")
+
+
+def converted(folder, *extra, birth="MEDS_BIRTH", sexes=("GENDER//F", "GENDER//M"), **columns):
+    """A woman of 61 who gets I21, a man of 41, and `extra` rows with their further `columns`."""
+    born = [(1, "1950-01-01", birth), (2, "1970-01-01", birth), (1, "1950-01-01", sexes[0]), (2, None, sexes[1])]
+    dataset(folder, *extra, *born, (1, "2012-01-01", "ICD10CM/I21.4"), (2, "2005-01-01", "VISIT"))
+    shard = folder / "data/train/0.parquet"
+    padded = {name: pl.Series([*values, *[None] * 6]) for name, values in columns.items()}
+    pl.read_parquet(shard).with_columns(**padded).write_parquet(shard)
+    return folder
+
+
+def study(folder, **settings):
+    return cm.cohort("meds", folder=folder, sources="E11", targets="I21", **settings)
+
+
+@pytest.mark.parametrize(
+    ("birth", "sexes", "death"),
+    [
+        ("SNOMED/184099003", ("MIMIC_IV_Gender/F", "MIMIC_IV_Gender/M"), "SNOMED/419620001"),
+        ("SNOMED/3950001", ("Gender/8532", "Gender/8507"), "DEATH"),
+        ("DOB", ("SNOMED/248152002", "SNOMED/248153007"), "MEDS_DEATH//hospital"),
+        ("MEDS_BIRTH", ("DEMOGRAPHICS//SEX//Female", "DEMOGRAPHICS//SEX//Male"), "MEDS_DEATH"),
+    ],
+)
+def test_the_converters_codes_for_birth_sex_and_death(tmp_path, birth, sexes, death):
+    cohort = study(
+        converted(tmp_path, (2, "2013-01-01", death), (1, "1980-01-01", "BABY_SEX/M"), birth=birth, sexes=sexes)
+    )
+    assert (list(cohort.predictors["age"]), list(cohort.predictors["sex"])) == ([61, 41], ["female", "male"])
+    assert (cohort.outcomes_of("I21").follow_up.died.tolist(), cohort.history.codes) == ([False, True], ("MEDS:VISIT",))
+
+
+def test_a_fact_that_nobody_has_is_an_error_until_its_code_is_named(tmp_path):
+    folder = converted(
+        tmp_path, (2, "2013-01-01", "PT_DIED"), (1, "2012-01-01", "BMI", 20), birth="B", sexes=("K/F", "K/M")
+    )
+    with pytest.raises(cm.InputError, match=r"death_code.*'PT_DIED'"):
+        study(folder)
+    with pytest.raises(cm.InputError, match=r"(?s)birth_code.*sex_code.*nobody has a value of bmi"):
+        study(folder, death_code="PT_DIED", covariates={"bmi": "BMI"})
+    assert list(study(folder, death_code="PT_DIED", birth_code="B", sex_code="K").predictors["sex"]) == [
+        "female",
+        "male",
+    ]
+    assert not study(folder, death_code="none", birth_code="none", sex_code="None").predictors
+
+
+def test_numbers_written_as_text_are_measurements(tmp_path):
+    rows = [(1, "2008-01-01", "BMI"), (1, "2009-01-01", "BMI"), (2, "2009-01-01", "BMI")]
+    folder = converted(tmp_path, *rows, text_value=["21.4", "refused", " 30 "])
+    assert list(study(folder, covariates={"bmi": "BMI"}).predictors["bmi"]) == [21.4, 30]
+
+
+@pytest.mark.parametrize("apart", [False, True])
+def test_units_are_never_pooled_without_their_factors(tmp_path, apart):
+    units = ["mg/dL", "mmol/L"]
+    codes = ["LAB//7" if apart else f"LAB//7//{unit}" for unit in units]
+    rows = (1, "2009-01-01", codes[0], 90), (2, "2009-01-01", codes[1], 5.5)
+    folder = converted(tmp_path, *rows, **({"unit": units} if apart else {}))
+    with pytest.raises(cm.InputError, match="would pool LAB//7//mg/dL, LAB//7//mmol/L"):
+        study(folder, covariates={"glucose": "LAB//7"})
+    cohort = study(folder, covariates={"glucose": {"LAB//7//mg/dL": 1, "LAB//7//mmol/L": 18}})
+    assert (list(cohort.predictors["glucose"]), cohort.units) == ([90, 99], {"glucose": "mg/dL"})
+    alone = study(folder, covariates={"glucose": "LAB//7//mmol/L"})
+    np.testing.assert_array_equal(alone.predictors["glucose"], [np.nan, 5.5])
+
+
+def test_parent_codes_may_be_null_or_spread_over_rows(tmp_path):
+    (converted(tmp_path, (2, "2012-01-01", "LOCAL/1")) / "metadata").mkdir()
+    parents = {"code": ["VISIT", "LOCAL/1", "LOCAL/1", "X"], "parent_codes": [[None], ["ICD10CM/E11.9"], [None], None]}
+    pl.DataFrame(parents).write_parquet(tmp_path / "metadata/codes.parquet")
+    assert list(study(tmp_path).labels_of("E11")) == [0, 1]
+
+
+@pytest.mark.parametrize("nesting", [0, 1, 2])
+def test_older_versions_of_the_standard(tmp_path, nesting):
+    today, shard = study(converted(tmp_path)), tmp_path / "data/train/0.parquet"
+    rows = pl.read_parquet(shard).rename({"subject_id": "patient_id"})
+    if nesting == 2:
+        rows = rows.group_by("patient_id", "time").agg(measurements=pl.struct("code", "numeric_value"))
+    if nesting:
+        rows = rows.group_by("patient_id").agg(events=pl.struct(pl.exclude("patient_id")))
+    rows.write_parquet(shard)
+    assert study(tmp_path).checksum() == today.checksum()
+
+
+def test_shifted_dates_need_each_persons_own_index_date(tmp_path):
+    people = {1: 2110, 2: 2180, 3: 2150}
+    rows = [(who, f"{year - 50}-03-01", "MEDS_BIRTH") for who, year in people.items()]
+    rows += [(who, f"{people[who]}-03-01", "ADMISSION//urgent") for who in (1, 2)] + [(1, None, "GENDER//F")]
+    rows += [(1, "2109-06-01", "ICD10//E11"), (1, "2111-03-01", "ICD10//I21"), (1, "2119-01-01", "ADMISSION//planned")]
+    folder = dataset(tmp_path, *rows, (2, "2182-03-01", "VISIT"))
+    with pytest.raises(cm.InputError, match="dates seem to be shifted"):
+        study(folder, index_date="2193-01-01")
+    cohort = study(folder, index_code="ADMISSION")
+    assert (list(cohort.ids), list(cohort.predictors["age"]), list(cohort.history.year)) == (["1", "2"], [50, 50], [0])
+    np.testing.assert_array_equal(cohort.labels, [[np.nan, 1], [0, 0]])
+    np.testing.assert_allclose(cohort.outcomes_of("I21").follow_up.years, [1, 2], atol=0.01)
+    (folder / "index.csv").write_text("subject_id,prediction_time\n1,2110-02-28\n2,2180-02-29\n2,2181-01-01\n")
+    assert study(folder, index_dates=folder / "index.csv", index_offset_days=1).checksum() == cohort.checksum()

@@ -72,6 +72,8 @@ def salvage_cohort(folder: PathLike, problems: Problems) -> Cohort:
     folder = Path(folder)
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. A cohort is a folder holding tabular_data and col_metadata.")
+    if ending_in(folder, "people") and ending_in(folder, "events") and not files_like(folder, "tabular_data"):
+        raise InputError(f"{folder} holds records, not yet a cohort. Make one with: causalmeta cohort records")
     paths: dict[str, Path | None] = dict.fromkeys(("tabular_data", "col_metadata", "longitudinal_data"))
     for name in paths:
         with problems.gather():

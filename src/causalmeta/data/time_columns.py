@@ -82,6 +82,7 @@ def follow_up_columns(cohort: Cohort) -> Iterator[tuple[pl.Series, Entry]]:
     if (times := cohort.follow_up) is None:
         return
     last_seen = np.fmax.reduce(times.years, axis=1, initial=np.nan)
+    last_seen[~(cohort.labels == 0).any(axis=1)] = np.nan
     yield _column("follow_up_years", last_seen), Entry("follow_up_years", "time", horizon=times.horizon)
     deaths = times.died.any(axis=1)
     yield pl.Series("died_in_follow_up", deaths).cast(pl.Int8), Entry("died_in_follow_up", "death")

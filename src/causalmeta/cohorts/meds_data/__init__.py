@@ -1,0 +1,1 @@
+"""Reading a dataset in the Medical Event Data Standard."""
