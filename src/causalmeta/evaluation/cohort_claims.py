@@ -5,6 +5,7 @@ import numpy as np
 from causalmeta.evaluation.claims import ABOVE_ZERO, Claim, Range, Worlds
 from causalmeta.evaluation.paper_design import DKT, MAML, PAPER, Family, Variant
 
+OWN_ROW = "own"
 EMBEDDINGS = ("icp", "mr", "chi2")
 ORIGINS = {"oracle": "the oracle", "simulated": "the simulated expert"}
 
@@ -24,6 +25,16 @@ def beats_meta_learners(embedding: str, origin: str) -> Claim:
         "Their lead in AUROC",
         ABOVE_ZERO,
         lambda r, f: leads(r, Variant(f.learner, embedding, origin), meta_learners(f)),
+    )
+
+
+def free_of_labels(embedding: str) -> Claim:
+    return Claim(
+        "7.2",
+        f"The {embedding} embedding, which costs no labels, beats the meta-learning baselines",
+        "Its lead in AUROC",
+        ABOVE_ZERO,
+        lambda r, f: leads(r, Variant(f.learner, embedding, OWN_ROW), meta_learners(f)),
     )
 
 
@@ -57,6 +68,7 @@ CLAIMS = [
             one.learner: r.lead(one, f.no_transfer) for one in (meta_learners(f) if f is PAPER else [f.global_prior])
         },
     ),
+    *map(free_of_labels, ("names", "mr")),
     *(beats_meta_learners(embedding, origin) for embedding in ("icp", "mr") for origin in ORIGINS),
     Claim(
         "7.2",

@@ -8,11 +8,9 @@ import numpy as np
 import polars as pl
 
 from causalmeta.evaluation.claims import ABOVE_ZERO, Claim, Worlds
-from causalmeta.evaluation.cohort_claims import leads, meta_learners
+from causalmeta.evaluation.cohort_claims import OWN_ROW, leads, meta_learners
 from causalmeta.evaluation.holdout import UNDRAWN
 from causalmeta.evaluation.paper_design import DEFAULT, PAPER, Family, Variant
-
-OWN_ROW = "own"
 
 
 @dataclass(frozen=True)

@@ -99,7 +99,7 @@ def _auroc(truth: Truth, risk: np.ndarray) -> np.ndarray:
 def _slope(truth: Truth, x: np.ndarray, slope: float) -> np.ndarray:
     if np.isnan(slope):
         return np.full(len(x), np.nan)
-    fitted = expit(slope * x + metrics.logistic_fit(truth, np.ones((len(x), 1)), slope * x)[0])
+    fitted = expit(slope * x + metrics.level_shift(truth, slope * x))
     variance = truth.weights * fitted * (1 - fitted)
     centred = x - variance @ x / variance.sum()
     return truth.weights * (truth.labels - fitted) * centred / (variance @ centred**2)

@@ -8,6 +8,7 @@ risk. An undefined score is NaN. These numbers are exact: `shareable` has the on
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from causalmeta.evaluation.truth import Truth
@@ -86,10 +87,7 @@ def expected_risk(outcomes: Any, risk: Any, **weighing: Any) -> float:
 def calibration_intercept(outcomes: Any, risk: Any, **weighing: Any) -> float:
     """What must be added to every logit for the risks to be right on average: below 0, they are too high."""
     truth = Truth.of(outcomes, **weighing)
-    if not truth.scorable:
-        return np.nan
-    logits = logits_of(truth.risks(risk))
-    return float(logistic_fit(truth, np.ones((len(truth), 1)), logits)[0])
+    return level_shift(truth, logits_of(truth.risks(risk))) if truth.scorable else np.nan
 
 
 def calibration_slope(outcomes: Any, risk: Any, **weighing: Any) -> float:
@@ -168,12 +166,19 @@ def logits_of(risk: np.ndarray) -> np.ndarray:
     return logit(np.clip(risk, RISK_FLOOR, 1 - RISK_FLOOR))
 
 
-def logistic_fit(truth: Truth, design: np.ndarray, offset: Any = 0.0) -> np.ndarray:
+def level_shift(truth: Truth, logits: np.ndarray) -> float:
+    """The number whose addition to the logits makes the mean risk the observed one."""
+    rate = truth.rate
+    bracket = logit(rate) - logits.max() - 1, logit(rate) - logits.min() + 1
+    return float(brentq(lambda shift: np.log(truth.weights @ expit(logits + shift) / rate), *bracket, xtol=1e-8))
+
+
+def logistic_fit(truth: Truth, design: np.ndarray) -> np.ndarray:
     """Weighted, unpenalised coefficients of a design whose first column is ones; NaN if they do not converge."""
     coefficients = np.zeros(design.shape[1])
-    coefficients[0] = logit(truth.rate) - np.mean(offset)
+    coefficients[0] = logit(truth.rate)
     for _ in range(100):
-        fitted = expit(design @ coefficients + offset)
+        fitted = expit(design @ coefficients)
         curvature = (design.T * (truth.weights * fitted * (1 - fitted))) @ design
         step = np.linalg.lstsq(curvature, (truth.weights * (truth.labels - fitted)) @ design)[0]
         coefficients += step / max(1.0, np.abs(step).max() / (1 + 0.5 * np.abs(coefficients).max()))

@@ -1,6 +1,7 @@
 """What risks are scored against: each person's outcome at the horizon, and how many people they stand for."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -58,11 +59,11 @@ class Truth:
     def labels(self) -> np.ndarray:
         return self.outcomes.labels
 
-    @property
+    @cached_property
     def cases(self) -> np.ndarray:
         return self.labels == 1
 
-    @property
+    @cached_property
     def controls(self) -> np.ndarray:
         """Those known to be free of the disease at the horizon."""
         return (self.labels == 0) & (self.weights > 0)
@@ -71,7 +72,7 @@ class Truth:
     def scorable(self) -> bool:
         return bool(self.cases.any() and self.controls.any())
 
-    @property
+    @cached_property
     def rate(self) -> float:
         """The cumulative incidence. Without covariates, these weights give exactly Aalen and Johansen's."""
         return float(self.weights @ self.labels) if self.weights.any() else np.nan

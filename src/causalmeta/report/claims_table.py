@@ -81,7 +81,10 @@ def _on_the_cohort(
             f" {DEFAULT.learner} ignores an embedding made from the labels that it adapts on, so with all of them its "
             f"oracle ties with {DEFAULT.global_prior.learner}."
         )
-    return [row | about for row in judge(cohort_claims.CLAIMS, results)], note
+    rows = judge(cohort_claims.CLAIMS, results)
+    for row in rows:
+        row["claim"] += " (upper bound)" * any(origin in row["claim"] for origin in cohort_claims.ORIGINS.values())
+    return [row | about for row in rows], note
 
 
 def _of_the_expert(run: Run, metrics: pl.DataFrame) -> tuple[list[dict[str, Any]], str]:

@@ -74,7 +74,7 @@ def learning_curves(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame) ->
             for number, (rows, style) in enumerate(_lines(view)):
                 places = [budgets.index(budget) for budget in rows["budget"]]
                 plot.plot(places, rows[metric], zorder=20 - number / 10, **style)
-                if number == 0:
+                if number == 0 and metric == "auroc":
                     bounds = rows[f"{metric}_low"], rows[f"{metric}_high"]
                     plot.fill_between(places, *bounds, color=style["color"], alpha=0.15, linewidth=0)
             _budget_axis(plot, budgets)
@@ -103,7 +103,8 @@ def borrowing(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame) -> Figur
     labels = {method: f"… and {ORIGINS[origin]}" for method, origin in advised["method", "origin"].rows()}
     if alone.is_empty():
         labels = {method: f"Borrowing with {ORIGINS[origin]}" for method, origin in advised["method", "origin"].rows()}
-    labels |= {method: f"Borrowing by {embedding}" for method, embedding in alone["method", "embedding"].rows()}
+    for method, embedding in alone["method", "embedding"].rows():
+        labels[method] = "Borrowing by the disease's name" if embedding == "names" else f"Borrowing by {embedding}"
     labels |= {learner: name for learner, name in PLAIN_NAMES.items() if learner in trials["method"]}
     labels = labels or {method: method for method in trials["method"].head(1)}
     if not labels:

@@ -1,11 +1,14 @@
 """Figures 7 and 8: where each embedding puts the diseases."""
 
 from collections.abc import Callable
+from itertools import cycle
 from math import ceil
 from typing import Any
 
 import numpy as np
 import polars as pl
+from matplotlib import colormaps
+from matplotlib.colors import to_hex
 from matplotlib.lines import Line2D
 from matplotlib.textpath import TextPath
 
@@ -16,6 +19,9 @@ PER_ROW = 3
 LONGEST_NAME = 40
 """Panels grow with the tasks' names, up to this many characters."""
 GROUP_COLOURS = [COLOURS[name] for name in ("causal_laplace", "causal_vi", "maml", "dkt", "hierarchical", "boosting")]
+MANY_COLOURS = [to_hex(colormaps["tab20"](place)) for place in (*range(0, 20, 2), *range(1, 20, 2))]
+MOST_NAMED = 40
+"""Of more tasks than this, only targets are named."""
 SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)])
 GAPS = (5, 14, 24)
 HOW = "for the first seed. Colours are disease groups, and hollow markers targets. Blanks count as the sources' mean."
@@ -68,16 +74,19 @@ def _draw_tasks(numbers: pl.DataFrame, draw: Callable[[Any, pl.DataFrame], np.nd
     lines = ceil(len(parts) / PER_ROW)
     canvas, axes = panels(lines, ceil(len(parts) / lines), extra_width=1.6)
     room = 1 + 0.025 * min(LONGEST_NAME, max(map(len, numbers["task"])))
-    canvas.set_size_inches(canvas.get_size_inches() * room)
+    crowded = numbers["task"].n_unique() > MOST_NAMED
+    canvas.set_size_inches(canvas.get_size_inches() * room * (1.6 if crowded else 1))
     groups = numbers["group"].unique(maintain_order=True)
-    colours = {group: GROUP_COLOURS[number % len(GROUP_COLOURS)] for number, group in enumerate(groups)}
+    palette = GROUP_COLOURS if len(groups) <= len(GROUP_COLOURS) else MANY_COLOURS
+    colours = dict(zip(groups, cycle(palette)))
     labelled = []
     for plot, rows in zip(axes.flat, parts, strict=False):
         points, edges = draw(plot, rows), [colours[group] for group in rows["group"]]
         faces = ["white" if role == "target" else edge for role, edge in zip(rows["role"], edges, strict=True)]
         plot.scatter(*points.T, s=30, facecolors=faces, edgecolors=edges, linewidths=1.2, zorder=2)
         plot.set_title(rows["embedding"][0])
-        labelled.append((plot, points, rows["task"].to_list()))
+        named = np.flatnonzero((rows["role"] == "target") | (not crowded))[:MOST_NAMED]
+        labelled.append((plot, points[named], rows["task"][named].to_list()))
     for plot in axes.flat[len(parts) :]:
         plot.set_axis_off()
     dot: dict[str, Any] = {"marker": "o", "linestyle": "", "markersize": 5.5}

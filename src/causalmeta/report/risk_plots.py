@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
 import polars as pl
 import seaborn as sns
 from matplotlib.axes import Axes
@@ -12,6 +13,8 @@ from causalmeta.evaluation.truth import Truth
 from causalmeta.report.style import COLOURS, GUIDE, panels, percent
 
 MAIN_COLOUR = COLOURS["causal_laplace"]
+USELESS = 0.02
+"""Of the greatest net benefit."""
 
 
 def plot_calibration(outcomes: Any, risk: Any, ax: Axes | None = None, **weighing: Any) -> Axes:
@@ -69,6 +72,10 @@ def decision_axes(ax: Axes, curves: pl.DataFrame) -> None:
     ax.axhline(0, label="treat no one", **GUIDE)
     top = 1000 * max(*curves["net_benefit"], *curves["treat_all"], 1e-4)
     ax.set(xlabel="Risk threshold", ylabel="Net benefit per 1,000 people", ylim=(-0.2 * top, 1.1 * top))
+    # Past the last threshold at which anything helps, a little more shows that nothing does.
+    helpful = curves.filter(1000 * pl.col("net_benefit") > USELESS * top)["threshold"].to_numpy()
+    thresholds = everyone["threshold"].to_numpy()
+    ax.set_xlim(0, min(thresholds[-1], max(1.5 * helpful.max(initial=0), np.median(thresholds))))
     ax.xaxis.set_major_formatter(percent)
 
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from causalmeta.data.disclosure import DIGITS
 from causalmeta.data.errors import listing
+from causalmeta.data.icd import title_of
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Run:
 
     def title_of(self, task: str) -> str:
         """The task's name, and as much of its description as fits over a panel."""
-        description = "".join(self.tasks.filter(task=task)["description"])
+        description = "".join(self.tasks.filter(task=task)["description"]) or title_of(task)
         same = description.lower() in ("", task.lower().replace("_", " "))
         return shorten(task if same else f"{task}: {description}", 42, placeholder="…")
 
