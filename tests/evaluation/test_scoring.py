@@ -12,6 +12,7 @@ from causalmeta.evaluation import metrics
 from causalmeta.evaluation.holdout import hold_out
 from causalmeta.evaluation.intervals import RESAMPLED, mean_with_errors, mean_with_intervals
 from causalmeta.evaluation.label_worth import labels_to_match
+from causalmeta.evaluation.subgroups import group_people
 from causalmeta.report import comparison_figures, comparison_tables
 from causalmeta.report.methods import finished
 
@@ -120,3 +121,12 @@ def test_upper_bounds_say_so_and_stay_out_of_the_headline_figure():
     assert methods.str.ends_with("(upper bound)").to_list() == [True, True, True, False, False]
     assert comparison_figures.borrowing(run, *results).numbers["method"].to_list() == ["causal_laplace: names"]
     assert "mr saw the test people" in run.source
+
+
+def test_sex_and_age_are_found_under_their_usual_names():
+    person = np.arange(90.0)
+    groups = group_people(cohort_of(person % 2, stage=person, male=person % 2, Age_at_entry=20 + person))
+    assert {name: np.unique(each).tolist() for name, each in groups.items()} == {
+        "male": ["0", "1"],
+        "Age_at_entry": ["50 to under 79", "79 and over", "under 50"],
+    }

@@ -65,20 +65,18 @@ def test_a_decision_curve_does_not_give_the_outcome_of_the_one_person_at_high_ri
     risk[-1], labels[-1] = 0.7, 1
     assert 401 * metrics.net_benefit(labels, risk, [0.5, 0.6]) == pytest.approx([1, 1])
     assert np.abs(401 * shareable.decision_curve(labels, risk, [0.5, 0.6])["net_benefit"]).max() < 0.05
-    assert shareable.scores(labels, risk, threshold=0.5)["sensitivity"].value * (cases + 1) < 0.05
+    found = shareable.scores(labels, risk, threshold=0.5)["sensitivity"]
+    assert found.value * (cases + 1) < 0.05 < found.high
 
 
-def test_no_two_thresholds_single_out_the_people_between_them():
+def test_thresholds_on_either_side_of_a_person_do_not_give_their_outcome():
     labels, risk = sample(0, people=401)
-    edges = np.sort(risk)[5:-5] - 1e-6
-    # Two thresholds with nobody between them give two equations in the flagged cases and controls.
-    one, other = (401 * metrics.net_benefit(labels, risk, edges + shift) for shift in (0, 1e-7))
-    odds = [each / (1 - each) for each in (edges, edges + 1e-7)]
-    assert set(np.diff((one - other) / (odds[1] - odds[0])).round()) <= {0, -1}, "the exact curve gives each outcome"
-    benefit = 401 * shareable.decision_curve(labels, risk, edges)["net_benefit"].to_numpy()
-    exact_cases, exact_controls = ((risk[labels == side] >= edges[:, None]).sum(axis=1) for side in (1, 0))
-    guessed_case = np.diff(benefit + exact_controls * odds[0]) < -0.5
-    assert np.mean(guessed_case[np.diff(exact_cases) < 0]) < 0.3
+    lone = np.flatnonzero(risk > 0.01)
+    edges = np.r_[risk[lone] - 1e-9, risk[lone] + 1e-9]
+    exact, smoothed = metrics.net_benefit(labels, risk, edges), shareable.decision_curve(labels, risk, edges)
+    steps = [401 * np.subtract(*np.split(np.array(curve), 2)) for curve in (exact, smoothed["net_benefit"])]
+    np.testing.assert_array_equal(steps[0] > 0.5, labels[lone] == 1)
+    assert np.abs(steps[1]).max() < 0.05
 
 
 def test_a_calibration_plot_does_not_show_the_highest_risk_or_a_bin_of_few():

@@ -9,10 +9,12 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import ndtr
 
 MIN_CELL = 5
 HIDDEN = "hidden"
 DOMINANT = 0.9
+FEWEST_RUNS = 5
 DIGITS = 4
 """The significant digits of a shared number. All sixteen would give away the counts behind a ratio."""
 
@@ -108,7 +110,19 @@ def stand_apart(groups: np.ndarray) -> np.ndarray:
     return allowed
 
 
-def in_steps(shares: np.ndarray, people: int) -> np.ndarray:
-    """Shares of a group, rounded so that any two differ by nobody or by at least `MIN_CELL` of its `people`."""
-    steps = max(people // MIN_CELL, 1)
-    return np.round(shares * steps) / steps
+def share_at_least(values: np.ndarray, weights: np.ndarray, thresholds: Any) -> np.ndarray:
+    """The weighted share of a group at or above each threshold, on a curve that has no step at anybody's value.
+
+    It joins the means of successive runs of `MIN_CELL` people. For a group too small for that, it is the normal curve
+    with their mean and SD.
+    """
+    order = np.argsort(values)
+    values, weights = values[order], weights[order] / weights.sum()
+    if len(values) < FEWEST_RUNS * MIN_CELL:
+        spread = np.sqrt(weights @ (values - weights @ values) ** 2)
+        return ndtr((weights @ values - thresholds) / max(spread, 1e-6))
+    run = np.arange(len(values)) * (len(values) // MIN_CELL) // len(values)
+    shares = np.bincount(run, weights)
+    means = np.maximum.accumulate(np.bincount(run, weights * values) / shares)
+    knots = np.r_[2 * means[0] - means[1], means, 2 * means[-1] - means[-2]]
+    return np.interp(thresholds, knots, np.r_[1, 1 - np.cumsum(shares) + shares / 2, 0])

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from scipy.special import expit, ndtr
+from scipy.special import expit
 
-from causalmeta.data.disclosure import MIN_CELL, coarse, enough, in_steps, is_small, quantile
+from causalmeta.data.disclosure import MIN_CELL, coarse, enough, is_small, quantile, share_at_least
 from causalmeta.evaluation import metrics
 from causalmeta.evaluation.influence import Estimate, with_intervals
 from causalmeta.evaluation.metrics import Confusion, logits_of
@@ -17,8 +17,6 @@ CASES_PER_BIN = 10
 CURVE_POINTS = 25
 FEWEST_FOR_BEND = 50
 """With fewer cases, the smooth calibration curve is a line in the logit."""
-FEWEST_FOR_STEPS = 5 * MIN_CELL
-"""The risks of a smaller class are described by a normal curve, since steps of `MIN_CELL` would be too rough."""
 RUNGS = 4
 """Thresholds for each doubling of the odds."""
 TOO_FEW = f"fewer than {MIN_CELL} cases or controls"
@@ -36,6 +34,11 @@ def scores(outcomes: Any, risk: Any, threshold: float | None = None, **weighing:
     if not publishable(truth):
         return dict.fromkeys(exact, Estimate(np.nan))
     exact |= {name: Estimate(value) for name, value in smoothed_scores(truth, risk, threshold).items()}
+    # Smoothed and extreme shares have no interval yet.
+    found, cases = exact["sensitivity"].value, truth.cases.sum()
+    flagged = found * cases / exact["ppv"].value if exact["ppv"].value > 0 else np.nan
+    for name, people in (("sensitivity", cases), ("ppv", flagged)):
+        exact[name] = _wilson(exact[name].value, people) if np.isnan(exact[name].low) else exact[name]
     return {name: Estimate(*coarse(estimate).tolist()) for name, estimate in exact.items()}
 
 
@@ -47,16 +50,12 @@ def smoothed_scores(truth: Truth, risk: np.ndarray, threshold: float | None = No
             *(np.sum(group & (flagged == side)) for group in (truth.cases, truth.controls) for side in (0, 1))
         )
 
-    def smoothed(edge: float) -> Confusion:
-        shares = (_normal_share(truth, risk, group, edge) for group in (truth.cases, truth.controls))
-        return Confusion(float(next(shares)), float(next(shares)), truth.rate)
-
     found = {}
     if has_small_cell(metrics.flags(truth, risk, threshold) > 0):
-        table = smoothed(metrics.top_edge(truth, risk) if threshold is None else threshold)
-        found |= {"sensitivity": table.sensitivity, "ppv": table.ppv}
+        table = _smoothed(truth, risk, metrics.top_edge(truth, risk) if threshold is None else threshold)
+        found |= {"sensitivity": float(table.sensitivity), "ppv": float(table.ppv)}
     if has_small_cell(risk > truth.rate):
-        found["mcc"] = smoothed(truth.rate).mcc
+        found["mcc"] = _smoothed(truth, risk, truth.rate).mcc
     return found
 
 
@@ -103,17 +102,14 @@ def thresholds_for(rate: float) -> np.ndarray:
 
 
 def decision_curve(outcomes: Any, risk: Any, thresholds: Any = None, **weighing: Any) -> pl.DataFrame:
-    """`threshold`, `net_benefit` and `treat_all`. No step of the curve is one of a few people; empty for too few."""
+    """`threshold`, `net_benefit` and `treat_all`. The curve is smoothed, and empty for too few people."""
     truth = Truth.of(outcomes, **weighing)
     risk = truth.risks(risk)
     if not publishable(truth):
         return pl.DataFrame(schema=dict.fromkeys(("threshold", "net_benefit", "treat_all"), pl.Float64))
     edges = thresholds_for(truth.rate) if thresholds is None else np.asarray(thresholds, float)
-    cases, controls = (_flagged_share(truth, risk, group, edges) for group in (truth.cases, truth.controls))
-    benefits = (Confusion(*shares, truth.rate).net_benefit(edges) for shares in ((cases, controls), (1, 1)))
-    return pl.DataFrame(
-        {"threshold": edges, "net_benefit": coarse(next(benefits)), "treat_all": coarse(next(benefits))}
-    )
+    tables = {"net_benefit": _smoothed(truth, risk, edges), "treat_all": Confusion(1, 1, truth.rate)}
+    return pl.DataFrame({"threshold": edges} | {name: coarse(each.net_benefit(edges)) for name, each in tables.items()})
 
 
 def _bins(truth: Truth, risk: np.ndarray) -> list[np.ndarray]:
@@ -134,17 +130,14 @@ def _bins(truth: Truth, risk: np.ndarray) -> list[np.ndarray]:
     return bins
 
 
-def _flagged_share(truth: Truth, risk: np.ndarray, group: np.ndarray, thresholds: np.ndarray) -> np.ndarray:
-    if group.sum() < FEWEST_FOR_STEPS:
-        return _normal_share(truth, risk, group, thresholds)
-    weights = truth.weights[group] / truth.weights[group].sum()
-    return in_steps((risk[group] >= thresholds[:, None]) @ weights, int(group.sum()))
+def _smoothed(truth: Truth, risk: np.ndarray, thresholds: Any) -> Confusion:
+    x = logits_of(risk)
+    x = np.clip(x, quantile(x, 0), quantile(x, 1)) if np.ptp(x) else x  # one extreme person would show in a mean
+    edges = logits_of(np.asarray(thresholds))
+    shares = (share_at_least(x[group], truth.weights[group], edges) for group in (truth.cases, truth.controls))
+    return Confusion(next(shares), next(shares), truth.rate)
 
 
-def _normal_share(truth: Truth, risk: np.ndarray, group: np.ndarray, thresholds: Any) -> np.ndarray:
-    """The share at or above each threshold, were the group's logits normal: it rests on their mean and SD alone."""
-    x, weights = logits_of(risk), truth.weights[group]
-    x = np.clip(x[group], quantile(x, 0), quantile(x, 1))  # one extreme person would show in the SD
-    mean = np.average(x, weights=weights)
-    spread = np.sqrt(np.average((x - mean) ** 2, weights=weights))
-    return ndtr((mean - logits_of(thresholds)) / max(spread, 1e-6))
+def _wilson(share: float, people: float) -> Estimate:
+    margin = 1.96 * np.sqrt(people * share * (1 - share) + 0.96) * np.array([-1, 1])
+    return Estimate(share, *np.clip((people * share + 1.92 + margin) / (people + 3.84), 0, 1).tolist())

@@ -1,5 +1,6 @@
 """Scores within groups of people. A group that cannot be shown keeps its row, with the reason."""
 
+import re
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -9,15 +10,17 @@ import polars as pl
 
 from causalmeta.data.cohort import Cohort, is_categorical
 from causalmeta.data.disclosure import MIN_CELL, coarse, common_categories, enough, quantile, stand_apart
+from causalmeta.data.eligibility import levels_of
 from causalmeta.data.errors import InputError
-from causalmeta.data.names import fold, position
+from causalmeta.data.names import position
 from causalmeta.evaluation import shareable
 from causalmeta.evaluation.truth import Truth
 
 Subgroups = Sequence[str] | Mapping[str, Sequence[float] | None] | None
 """Predictors (or `environment`), each optionally with the values at which to cut it. None is sex and age."""
 
-DEFAULT = ("sex", "age")
+DEFAULT = (r"sex|gender|male|female", r"age")
+"""Without a choice, the shortest name with one of these words, for each."""
 MOST_GROUPS = 30
 MOST_VALUES = 4
 """A number with no more values than this is a category."""
@@ -39,7 +42,10 @@ def group_people(cohort: Cohort, subgroups: Subgroups = None) -> dict[str, np.nd
     """Each person's group under each variable, as text; "" for blank and for categories too rare to name."""
     columns = {**cohort.predictors, **({} if cohort.environment is None else {"environment": cohort.environment})}
     if subgroups is None:
-        subgroups = [name for name in DEFAULT if name in map(fold, columns)]
+        found = (
+            [name for name in columns if re.search(rf"(?i)(?<![a-z])({words})(?![a-z])", name)] for words in DEFAULT
+        )
+        subgroups = [min(names, key=len) for names in found if names]
     groups = {}
     for name, cuts in (subgroups if isinstance(subgroups, Mapping) else dict.fromkeys(subgroups)).items():
         values = list(columns.values())[position(name, list(columns), "subgroup predictor")]
@@ -54,7 +60,7 @@ def _bands(values: np.ndarray, cuts: Sequence[float] | None) -> np.ndarray:
     """In thirds, unless `cuts` are given."""
     known = ~np.isnan(values)
     if not cuts and len(np.unique(values[known])) <= MOST_VALUES:
-        return np.where(known, np.char.mod("%g", values), "")
+        return np.where(known, levels_of(values), "")
     if not cuts:
         low, high = (quantile(values, share) for share in (1 / 3, 2 / 3))
         cuts = np.round([low, high]) if high - low > 2 else coarse([low, high], 3)
