@@ -12,6 +12,7 @@ from scored import RUN, cohort_of, scored
 
 from causalmeta.data.cohort import Cohort, Task
 from causalmeta.data.disclosure import MIN_CELL, quantile
+from causalmeta.embeddings import correlation
 from causalmeta.evaluation import metrics, shareable
 from causalmeta.evaluation.subgroups import shareable_groups
 from causalmeta.evaluation.truth import Truth
@@ -108,3 +109,18 @@ def test_no_quantile_moves_with_the_most_extreme_person(people, share):
     values = np.arange(people, dtype=float)
     assert quantile(np.r_[values, 1e3], share) == quantile(np.r_[values, 1e6], share)
     assert np.isnan(quantile(values[:4], share))
+
+
+def test_correlation_rows_and_table_3_give_neither_a_lone_case_nor_the_one_who_tells_two_tasks_apart():
+    age = np.random.default_rng(0).normal(55, 9, 401)
+    cases = {"A": PERSON < 40, "A_and_one": PERSON < 41, "B": PERSON % 5 == 0, "lone": PERSON == 7}
+    labels = np.column_stack(list(cases.values())).astype(np.float32)
+    cohort = Cohort(PERSON.astype(str), {"age": age}, tuple(Task(name, "source") for name in cases), labels)
+    mean, sd = characteristics(cohort)["mean", "sd"].row(1)
+
+    def cases_total_age(r, count):
+        return count * mean + r * sd * np.sqrt(400 * count * (401 - count) / 401)
+
+    r = dict(zip(cases, correlation.embed(cohort, correlation.Settings(), 0, list(cases)).values[:, 0], strict=True))
+    assert cases_total_age(r["A"], 40) == pytest.approx(age[:40].sum(), abs=0.5), "the attack works on what is shown"
+    assert np.isnan([r["A_and_one"], r["lone"]]).all()

@@ -9,11 +9,13 @@ import numpy as np
 import polars as pl
 
 from causalmeta.data.cohort import Cohort
-from causalmeta.data.disclosure import enough
+from causalmeta.data.disclosure import enough, stand_apart
 from causalmeta.data.embeddings import Embeddings
 from causalmeta.data.errors import InputError, listing
 from causalmeta.data.names import fold
 from causalmeta.data.settings import BaseSettings, load_plugin
+
+TWIN = "too like another task's cases to share"
 
 
 class Method(Protocol):
@@ -80,21 +82,38 @@ def require_events(cohort: Cohort, axes: Sequence[str], method: str) -> None:
 
 
 def assemble(
-    cohort: Cohort, tasks: Sequence[str], axes: Sequence[str], values: np.ndarray, se: np.ndarray
+    cohort: Cohort,
+    tasks: Sequence[str],
+    axes: Sequence[str],
+    values: np.ndarray,
+    se: np.ndarray,
+    notes: Sequence[str] = (),
+    from_labels: bool = True,
 ) -> Embeddings:
     """Estimates as embeddings of the cohort's tasks, with each disease's own axis left blank."""
     described = [cohort.task(name) for name in tasks]
     own = np.array([[fold(task) == fold(axis) for axis in axes] for task in tasks]).reshape(values.shape)
-    values = np.where(own | ~np.isfinite(values), np.nan, values)
+    twins = _twins(cohort) if from_labels else set()
+    notes = notes or [_too_few(cohort, name) for name in tasks]
+    hidden = np.array([task.name in twins for task in described], bool)
+    values = np.where(own | hidden[:, None] | ~np.isfinite(values), np.nan, values)
     return replace(
         Embeddings.of([task.name for task in described], axes, values),
         se=np.where(np.isnan(values), 0.0, se),
         labels_used=np.array([np.count_nonzero(~np.isnan(cohort.labels_of(name))) for name in tasks], int),
         roles=tuple(task.role for task in described),
         descriptions=tuple(task.description for task in described),
-        notes=tuple(_too_few(cohort, name) for name in tasks),
+        notes=tuple(TWIN if twin else note for twin, note in zip(hidden, notes, strict=True)),
         simulated=cohort.simulated,
     )
+
+
+def _twins(cohort: Cohort) -> set[str]:
+    """Tasks whose cases are another's but for a few, whom subtracting the two rows would describe. Sources go first."""
+    names = [*sorted(cohort.sources), *sorted(cohort.targets)]
+    cases = (cohort.labels == 1)[:, [cohort.task_names.index(name) for name in names]]
+    shown = np.flatnonzero(enough(cases.sum(axis=0)))
+    return {names[column] for column in shown[~stand_apart(cases[:, shown])]}
 
 
 def _too_few(cohort: Cohort, task: str) -> str:

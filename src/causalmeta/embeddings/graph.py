@@ -1,7 +1,6 @@
 """Each source disease's direct effect on a task, in log odds, averaged over the posterior causal graphs."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -44,7 +43,7 @@ def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -
         values[row, others], se[row, others] = found
         values[row, ~known.shareable_events(counts)] = np.nan
     notes = tuple("too few cases or earlier events" * bool(np.isnan(row).all()) for row in values)
-    return replace(assemble(cohort, tasks, axes, values, se), notes=notes)
+    return assemble(cohort, tasks, axes, values, se, notes)
 
 
 def _confounders(cohort: Cohort, settings: Settings) -> list[np.ndarray]:

@@ -114,7 +114,7 @@ def from_evidence(cohort: Cohort, settings: Settings, tasks: Sequence[str], tabl
     axes = axes_of(cohort, settings)
     values, se = (table[column].to_numpy().reshape(len(tasks), len(axes)) for column in ("coefficient", "se"))
     notes = tuple(table["note"].fill_null("").gather_every(len(axes)))
-    return replace(assemble(cohort, tasks, axes, values, se), notes=notes)
+    return assemble(cohort, tasks, axes, values, se, notes)
 
 
 def analyse(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -> dict[str, Finding]:

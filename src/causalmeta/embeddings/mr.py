@@ -137,4 +137,6 @@ def from_evidence(cohort: Cohort, settings: Settings, tasks: Sequence[str], esti
             "overlapping samples": any(pair["overlap"] == "same sample" for pair in found.values()),
         }
         notes.append("; ".join(caveat for caveat, applies in caveats.items() if applies))
-    return replace(assemble(cohort, tasks, axes, values, se), labels_used=np.zeros(len(tasks), int), notes=tuple(notes))
+    return replace(
+        assemble(cohort, tasks, axes, values, se, notes, from_labels=False), labels_used=np.zeros(len(tasks), int)
+    )
