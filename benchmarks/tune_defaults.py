@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from causalmeta.cohorts import synthetic
-from causalmeta.data.settings import plugin_names
+from causalmeta.data.plugins import plugin_names
 from causalmeta.data.split import Split
 from causalmeta.evaluation import tuning
 

@@ -8,8 +8,8 @@ default-resources:
   runtime: 15
 set-resources:
   fit: &training
-    gpu: 1 # 0 trains without GPUs
-    slurm_partition: gpu # for training; remove the line to use the one above
+    gpu: 0 # 1 trains on GPUs. Only the paper's learners and the discovery networks use them
+    # slurm_partition: gpu # for training; by default, the one above
   # ---- The rest suits any cluster ------------------------------------------------------------------------------------
   adapt: *training
   tune_learner: *training
@@ -21,7 +21,9 @@ executor: slurm
 jobs: 50
 retries: 2 # each attempt asks for more memory and time
 latency-wait: 60
-slurm-status-command: squeue # sacct hangs on a cluster without accounting
+__use_yte__: true
+__definitions__: [from causalmeta.pipeline.slurm import status_command]
+slurm-status-command: ?status_command() # sacct where accounting answers, else squeue
 slurm-init-seconds-before-status-checks: 10
 
 # Jobs of one stage share a submission, of at most two cores and one GPU. `local-cores` are the login node's.

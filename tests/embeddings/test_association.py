@@ -9,7 +9,7 @@ from worlds import SOURCES, TASKS, clinic
 
 from causalmeta.data.cohort import History
 from causalmeta.data.errors import InputError
-from causalmeta.data.settings import plugin_names
+from causalmeta.data.plugins import plugin_names
 from causalmeta.embeddings.base import load_method
 from causalmeta.embeddings.given import GivenSettings, perturb
 

@@ -6,7 +6,7 @@ import yaml
 from learners.planted import planted
 
 from causalmeta.data.errors import DivergedError, InputError
-from causalmeta.data.settings import plugin_names
+from causalmeta.data.plugins import plugin_names
 from causalmeta.evaluation import tuning
 from causalmeta.evaluation.tuning_results import best_settings, trials_frame
 from causalmeta.learners.base import LogUniform

@@ -13,7 +13,7 @@ import causalmeta as cm
 from causalmeta.data.cohort_files import write_cohort
 from causalmeta.data.device import running_on
 from causalmeta.data.embedding_files import embeddings_frame
-from causalmeta.data.settings import plugin_names
+from causalmeta.data.plugins import plugin_names
 from causalmeta.learners.model import load_learner
 from causalmeta.learners.torch_context import computing
 

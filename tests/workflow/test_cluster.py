@@ -10,14 +10,14 @@ pytestmark = pytest.mark.skipif(not AVAILABLE, reason="needs root, and SLURM's a
 QUICK = ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]
 
 
-def test_training_is_packed_onto_the_gpu_and_gives_the_local_numbers(miniature, on_one_core, tmp_path):
+def test_jobs_are_packed_hold_no_gpu_and_give_the_local_numbers(miniature, on_one_core, tmp_path):
     on_slurm(tmp_path, [*miniature, *QUICK])
     assert differences(on_one_core, tmp_path) == []
     jobs = read_ledger(tmp_path / "ledger")
     assert {job["JobState"] for job in jobs} == {"COMPLETED"}
     placed = sorted((job["Comment"].split("_")[-1], job["Partition"], "TresPerJob" in job) for job in jobs)
-    on_cpu = [(rule, "cpu", False) for rule in ("cohort", "elicit", "embed", "score", "split")]
-    assert placed == sorted([("adapt", "gpu", True), ("fit", "gpu", True), *on_cpu])
+    rules = ("adapt", "cohort", "elicit", "embed", "fit", "score", "split")
+    assert placed == [(rule, "cpu", False) for rule in rules]
 
 
 def failing(folder, *command):
@@ -40,12 +40,12 @@ def test_cuda_without_a_gpu_fails_before_training(miniature, tmp_path):
     assert "finds no GPU" in said and jobs == []
 
 
-def test_the_users_own_profile_can_do_without_gpus(cli, miniature, tmp_path):
+def test_a_job_that_cannot_use_the_gpu_it_holds_fails(cli, miniature, tmp_path):
     cli("init", cwd=tmp_path)
     profile = tmp_path / "slurm/config.yaml"
-    edited = profile.read_text().replace("gpu: 1 #", "gpu: 0 #").replace("slurm_partition: gpu", "")
-    profile.write_text(edited.replace("# slurm_partition: normal", "slurm_partition: cpu"))
+    edited = profile.read_text().replace("gpu: 0 #", "gpu: 1 #").replace("retries: 2", "retries: 0")
+    profile.write_text(edited.replace("# slurm_partition: gpu", "slurm_partition: gpu"))
     model = "results/tiny/private/cohort/seed0/main/models/hbm-none"
-    on_slurm(tmp_path, [*miniature[:2], model, *miniature[-2:], *QUICK])
-    jobs = read_ledger(tmp_path / "ledger")
-    assert [(job["Partition"], "TresPerJob" in job) for job in jobs] == [("cpu", False)] * 3
+    _, jobs = failing(tmp_path, *miniature[:2], model, *miniature[-2:], *QUICK, "--profile", "slurm")
+    assert [(job["Partition"], "TresPerJob" in job) for job in jobs] == [("cpu", False)] * 2 + [("gpu", True)]
+    assert any("finds no GPU" in log.read_text() for log in tmp_path.glob("results/tiny/logs/**/*.log"))

@@ -14,6 +14,7 @@ from causalmeta.data.cohort import Cohort
 from causalmeta.data.cohort_files import files_like, read_cohort
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
+from causalmeta.data.paths import as_path
 from causalmeta.data.settings import parse_settings
 
 log = logging.getLogger(__name__)
@@ -28,7 +29,7 @@ def as_cohort(source: CohortLike) -> Cohort:
 def _folder(source: object) -> Path:
     if not isinstance(source, PathLike):
         raise InputError("Expected a cohort or its folder. Make one from frames with cohort_from_tables.")
-    return Path(source)
+    return as_path(source)
 
 
 def build(kind: str, *, seed: int = 0, **settings: Any) -> Built:

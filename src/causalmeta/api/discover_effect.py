@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -13,6 +12,7 @@ from causalmeta.data.device import Device, running_on
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
 from causalmeta.data.names import position
+from causalmeta.data.paths import as_path
 from causalmeta.data.randomness import stream
 from causalmeta.data.tables import TableLike
 from causalmeta.discovery.effect.adjustment import is_binary
@@ -74,7 +74,7 @@ def discover_effect(
     if not 0 < level < 1:
         raise InputError(f"The level of the intervals must lie between 0 and 1, as 0.9 does, not {level}.")
     with running_on(device):
-        graph_network, effect_network = load_networks(Path(networks or SHIPPED))
+        graph_network, effect_network = load_networks(as_path(networks or SHIPPED))
     given, (names, values) = read_graph_table(table, columns, expect=(treatment, outcome))
     pair = position(treatment, names, "treatment"), position(outcome, names, "outcome")
     treatment, outcome = names[pair[0]], names[pair[1]]

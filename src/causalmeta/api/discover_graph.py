@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -13,6 +12,7 @@ from causalmeta.api.variables import ASSUMPTION
 from causalmeta.data.device import Device, running_on
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
+from causalmeta.data.paths import as_path
 from causalmeta.data.randomness import stream
 from causalmeta.data.tables import TableLike
 from causalmeta.discovery.graph.knowledge import Edges
@@ -80,7 +80,7 @@ def discover_graph(
     if not 1 <= samples <= MAX_SAMPLES:
         raise InputError(f"The number of samples must be from 1 to {MAX_SAMPLES:,}, not {samples}.")
     with running_on(device):
-        network = load_graph_network(Path(networks or SHIPPED))
+        network = load_graph_network(as_path(networks or SHIPPED))
     given, (names, values) = read_graph_table(table, columns)
     knowledge = read_knowledge(names, require, forbid, order)
     for first, second in copies(values):

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -14,6 +13,7 @@ from causalmeta.data.embeddings import Embeddings
 from causalmeta.data.errors import InputError, listing
 from causalmeta.data.files import PathLike
 from causalmeta.data.names import fold, position
+from causalmeta.data.paths import as_path
 from causalmeta.data.settings import parse_settings
 from causalmeta.data.tables import TableLike
 from causalmeta.embeddings.by_name import with_row_by_name
@@ -85,12 +85,12 @@ def elicit(
     if interviewing and output is None:
         raise InputError("An interview needs a file to keep its answers in. Name the output (-o answers.csv).")
     if questionnaire is not None:
-        check_questionnaire(Path(questionnaire))
+        check_questionnaire(as_path(questionnaire))
     parsed = parse_settings(ExpertSettings, settings, "Settings of elicit")
     chooser, subject = _setting(embeddings, model, target, description, parsed, seed)
     if subject.note and not simulating:
         log.warning("%s", printable(subject.note))
-    space, file = chooser.space, None if output is None else AnswerFile(Path(output))
+    space, file = chooser.space, None if output is None else AnswerFile(as_path(output))
     named = Answers() if like is None else space.spelt(naming(target, like, expert))
 
     if simulating:
@@ -117,7 +117,7 @@ def elicit(
         outcome = _collect(earlier, file, chooser, parsed) if file else conclude(chooser, earlier, parsed.posterior)
         if questionnaire is not None:
             questions = design(chooser, parsed, outcome.answers, expert)
-            write_questionnaire(space, questions, Path(questionnaire), expert, subject.disease)
+            write_questionnaire(space, questions, as_path(questionnaire), expert, subject.disease)
     return replace(outcome, disease=subject.disease)
 
 
@@ -126,7 +126,7 @@ def _setting(
 ) -> tuple[Chooser, Subject]:
     """Who chooses the questions, and what they are about."""
     task = Task(target, "target", description)
-    is_model = hasattr(source, "fitted") or (isinstance(source, PathLike) and Path(source).is_dir())
+    is_model = hasattr(source, "fitted") or (isinstance(source, PathLike) and as_path(source).is_dir())
     if is_model and model is not None:
         raise InputError("Give one model: as the first argument, or with --model beside z.csv.")
     if is_model or model is not None:

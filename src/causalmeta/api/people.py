@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +15,7 @@ from causalmeta.data.errors import InputError, Problems
 from causalmeta.data.files import PathLike
 from causalmeta.data.history_tables import read_history
 from causalmeta.data.names import fold
+from causalmeta.data.paths import as_path
 from causalmeta.data.tables import TableLike, read_table
 from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.model import Model, Predictor
@@ -33,7 +33,7 @@ def read_people(
     people: PeopleLike, history: TableLike | None, predictors: Sequence[Predictor]
 ) -> tuple[Cohort, pl.Series]:
     """As a cohort, with the identifiers that label their risks: in the type that they came in, or else row numbers."""
-    if isinstance(people, Cohort) or (isinstance(people, PathLike) and not Path(people).is_file()):
+    if isinstance(people, Cohort) or (isinstance(people, PathLike) and not as_path(people).is_file()):
         if history is not None:
             raise InputError("A cohort holds its own history. Give a history only with a plain table of people.")
         cohort = as_cohort(people)

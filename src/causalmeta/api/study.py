@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,6 +19,7 @@ from causalmeta.data.device import Device, running_on
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
 from causalmeta.data.names import fold, position
+from causalmeta.data.paths import as_path
 from causalmeta.data.tables import TableLike, read_table
 from causalmeta.evaluation import assessment, validation
 from causalmeta.evaluation.performance import Performance
@@ -176,7 +176,7 @@ def _check_threshold(threshold: float | None) -> None:
 def _existing_score(column: str, cohort: Cohort, table: TableLike | None, source: CohortLike) -> np.ndarray:
     """A value for each person, NaN for none. A cohort's file may hold the column without listing it as a predictor."""
     if table is None and not isinstance(source, Cohort) and fold(column) not in map(fold, cohort.predictors):
-        table = files_like(Path(source), "tabular_data")[0]
+        table = files_like(as_path(source), "tabular_data")[0]
     if table is None:
         values = list(cohort.predictors.values())[position(column, list(cohort.predictors), "column")]
         if is_categorical(values):

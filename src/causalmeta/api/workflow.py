@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike, write_text
+from causalmeta.data.paths import as_path
 from causalmeta.pipeline.launch import snakemake_command, workflow_root
 
 if TYPE_CHECKING:
@@ -32,9 +33,9 @@ def run(*arguments: PathLike) -> None:
 
 def init(folder: PathLike = ".") -> list[Path]:
     """Write a starter configuration and, unless there is one, a cluster profile. Returns the files written."""
-    if Path(folder, CONFIG).exists():
-        raise InputError(f"{Path(folder, CONFIG)} exists already. Edit it, or name another folder.")
-    wanted = {Path(folder, name): source for name, source in STARTERS.items() if not Path(folder, name).exists()}
+    if as_path(folder, CONFIG).exists():
+        raise InputError(f"{as_path(folder, CONFIG)} exists already. Edit it, or name another folder.")
+    wanted = {as_path(folder, name): source for name, source in STARTERS.items() if not as_path(folder, name).exists()}
     for path, source in wanted.items():
         write_text(path, (workflow_root() / source).read_text("utf-8"))
     return list(wanted)
@@ -51,6 +52,6 @@ def trace(output: PathLike) -> "pl.DataFrame":
 
     rows = [
         (file.status, file.path, file.made_by and file.made_by.rule, file.sha256, file.made_by and file.made_by.code)
-        for file in lineage([Path(output)])
+        for file in lineage([as_path(output)])
     ]
     return pl.DataFrame(rows, dict.fromkeys(("status", "file", "rule", "sha256", "code"), pl.String), orient="row")

@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from causalmeta.cli.options import Overrides, Seed, parse_overrides, split_names
-from causalmeta.cli.outputs import ADDED_TO, COHORT, REPLACED, CohortOutput, Commands, checked
+from causalmeta.cli.outputs import ADDED_TO, COHORT, REPLACED, CohortOutput, Commands, checked, table_of
 from causalmeta.data.errors import InputError
-from causalmeta.data.outputs import check_folder, check_table
+from causalmeta.data.outputs import check_folder
+from causalmeta.data.table_kinds import check_replaceable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -28,7 +29,7 @@ IndexDate = Annotated[str | None, typer.Option(help="Follow-up starts on this da
 Horizon = Annotated[float | None, typer.Option(help="How long follow-up lasts.  [default: 6]")]
 Covariates = Annotated[str | None, typer.Option(help="Names from Table 3 or field numbers, such as age,sex,30750.")]
 Reports = Annotated[Path | None, checked(check_folder, "Also write reports, such as the flow, here."), ADDED_TO]
-Truth = Annotated[Path | None, checked(check_table, "Also write the true embeddings to this z.csv."), REPLACED]
+Truth = Annotated[Path | None, table_of("embeddings", "Also write the true embeddings to this z.csv."), REPLACED]
 
 
 def settings_of(overrides: list[str] | None, **options: Any) -> dict[str, Any]:
@@ -58,6 +59,7 @@ def build(
         if len(report) > PRINTED_ROWS:
             print(f"These are the last {PRINTED_ROWS} of {len(report)} rows. --reports FOLDER writes them all.\n")
         if reports:
+            check_replaceable(reports / f"{name}.csv", report.columns[:2], "such report")
             write_table(report, reports / f"{name}.csv")
     print(f"{output}: {built.cohort}")
 

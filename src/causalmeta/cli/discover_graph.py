@@ -9,11 +9,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from causalmeta.cli.options import Seed, split_names
-from causalmeta.cli.outputs import FLAGS, REPLACED, Commands, checked
+from causalmeta.cli.outputs import FLAGS, REPLACED, Commands, checked, table_of
 from causalmeta.data.device import Device
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import atomic_file
-from causalmeta.data.outputs import check_table
 from causalmeta.report.plot_files import check_plot
 
 if TYPE_CHECKING:
@@ -23,9 +22,10 @@ if TYPE_CHECKING:
 app = Commands()
 
 Table = Annotated[Path, typer.Argument(help="A row for each individual; 2 to 20 continuous or binary columns.")]
-Output = Annotated[Path | None, checked(check_table, "Where to write the full table.", *FLAGS), REPLACED]
+Edges = Annotated[Path | None, table_of("edges", "Where to write the full table.", *FLAGS), REPLACED]
+Effects = Annotated[Path | None, table_of("effects", "Where to write the full table.", *FLAGS), REPLACED]
 Plot = Annotated[Path | None, checked(check_plot, "A .png, .pdf or .svg file to draw."), REPLACED]
-Samples = Annotated[Path | None, checked(check_table, "Where to write the edges of sampled graphs."), REPLACED]
+Samples = Annotated[Path | None, table_of("sampled graphs", "Where to write the edges of sampled graphs."), REPLACED]
 Columns = Annotated[str | None, typer.Option(metavar="A,B,...", help="The variables, in a wider table.")]
 Require = Annotated[list[str] | None, typer.Option(metavar="CAUSE,EFFECT", help="A known edge; may be repeated.")]
 Forbid = Annotated[list[str] | None, typer.Option(metavar="CAUSE,EFFECT", help="A known non-edge; may be repeated.")]
@@ -65,7 +65,7 @@ def _command(function: Any) -> None:
 @_command
 def graph(
     table: Table,
-    output: Output = None,
+    output: Edges = None,
     samples: Samples = None,
     draws: Annotated[int, typer.Option(help="How many graphs to sample.")] = 1000,
     plot: Plot = None,
@@ -90,7 +90,7 @@ def effect(
     table: Table,
     treatment: Annotated[str, typer.Option(help="The column to set from outside.")],
     outcome: Annotated[str, typer.Option(help="The column to predict.")],
-    output: Output = None,
+    output: Effects = None,
     at: Annotated[str | None, typer.Option(metavar="X1,X2,...", help="Values to set; by default, a grid.")] = None,
     level: Annotated[float, typer.Option(help="The probability within each interval.")] = 0.9,
     plot: Plot = None,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from causalmeta.cli.options import Seed, split_names
-from causalmeta.cli.outputs import Commands, TableOutput
+from causalmeta.cli.outputs import Commands, DirectionsOutput
 
 if TYPE_CHECKING:
     import polars as pl
@@ -17,7 +17,7 @@ app = Commands()
 @app.command()
 def pair(
     table: Annotated[Path, typer.Argument(help="Two columns of numbers, and the --by column if there is one.")],
-    output: TableOutput,
+    output: DirectionsOutput,
     by: Annotated[str | None, typer.Option(help="The column that tells several pairs apart.")] = None,
     columns: Annotated[str | None, typer.Option(metavar="FIRST,SECOND", help="The two, in a wider table.")] = None,
     method: Annotated[str, typer.Option(help="combined; or gplvm or spline for that evidence alone.")] = "combined",

@@ -20,7 +20,7 @@ from causalmeta.cli.options import (
     parse_overrides,
     split_names,
 )
-from causalmeta.cli.outputs import Commands, ModelOutput, PredictorOutput, TableOutput
+from causalmeta.cli.outputs import Commands, EmbeddingsOutput, ModelOutput, PredictorOutput, RisksOutput
 
 app = Commands()
 
@@ -28,7 +28,7 @@ app = Commands()
 @app.command()
 def embed(
     cohort: Path,
-    output: TableOutput,
+    output: EmbeddingsOutput,
     method: Annotated[
         str, typer.Option(help="names, correlation, chi2, icp, mr or graph; or several, as in names,icp.")
     ] = "names",
@@ -111,7 +111,7 @@ def adapt(
 def predict(
     predictor: Path,
     people: Annotated[Path, typer.Argument(help="A cohort, or a table with a row of predictors for each person.")],
-    output: TableOutput,
+    output: RisksOutput,
     history: Annotated[
         Path | None, typer.Option(help="A table's earlier events, laid out as longitudinal_data.")
     ] = None,

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from causalmeta.cli.options import Overrides, Seed, parse_overrides, split_names
-from causalmeta.cli.outputs import REPLACED, Commands, FolderOutput, TableOutput, checked
+from causalmeta.cli.outputs import REPLACED, Commands, EvidenceOutput, FolderOutput, table_of
 from causalmeta.data.errors import InputError
-from causalmeta.data.outputs import check_table
 
 if TYPE_CHECKING:
     from causalmeta.genetics.pairs import Result
@@ -27,7 +26,7 @@ def mr(
         int, typer.Option(min=1, max=3, help="Strands: 1 trusts the letters, 2 infers, 3 drops A/T and C/G variants.")
     ] = 2,
     harmonised: Annotated[
-        Path | None, checked(check_table, "Write each variant here, with why it was dropped."), REPLACED
+        Path | None, table_of("variants", "Write each variant here, with why it was dropped."), REPLACED
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
     overrides: Overrides = None,
@@ -51,7 +50,7 @@ def mr(
 def evidence(
     cohort: Path,
     method: Annotated[Literal["icp", "mr"], typer.Option()],
-    output: TableOutput,
+    output: EvidenceOutput,
     overrides: Overrides = None,
     seed: Seed = 0,
 ) -> None:

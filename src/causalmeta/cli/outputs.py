@@ -7,7 +7,9 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from causalmeta.data.outputs import check_apart, check_folder, check_table
+from causalmeta.data.outputs import check_apart, check_folder
+from causalmeta.data.paths import as_path, expanded
+from causalmeta.data.table_kinds import Kind, check_table_of
 
 REPLACED, ADDED_TO = "replaced", "added to"
 """Marks in an option's annotation. A folder that is only added to may also be an input or another output."""
@@ -16,10 +18,14 @@ REPLACED, ADDED_TO = "replaced", "added to"
 def checked(check: Callable[[Path], None], text: str, *flags: str) -> Any:
     def callback(path: Path | None) -> Path | None:
         if path is not None:
-            check(path)
+            check(as_path(path))
         return path
 
     return typer.Option(*flags, help=text, callback=callback)
+
+
+def table_of(kind: Kind, text: str, *flags: str) -> Any:
+    return checked(partial(check_table_of, kind), text, *flags)
 
 
 class Commands(typer.Typer):
@@ -35,6 +41,7 @@ def _kept_apart(command: Callable[..., None]) -> Callable[..., None]:
     def run(**arguments: Any) -> None:
         outputs: list[Path] = []
         inputs: list[Path] = []
+        arguments = {name: expanded(value) for name, value in arguments.items()}
         for name, value in arguments.items():
             marks = get_args(command.__annotations__[name])
             if ADDED_TO not in marks:
@@ -59,9 +66,13 @@ def check_store_of(kind: str, folder: Path) -> None:
 
 
 FLAGS = ("--output", "-o")
+TABLE = "A .csv, .tsv or .parquet file."
 COHORT = checked(_check_cohort, "The cohort's folder.", *FLAGS)
 CohortOutput = Annotated[Path, COHORT, REPLACED]
-TableOutput = Annotated[Path, checked(check_table, "A .csv, .tsv or .parquet file.", *FLAGS), REPLACED]
+EmbeddingsOutput = Annotated[Path, table_of("embeddings", TABLE, *FLAGS), REPLACED]
+RisksOutput = Annotated[Path, table_of("risks", TABLE, *FLAGS), REPLACED]
+EvidenceOutput = Annotated[Path, table_of("evidence", TABLE, *FLAGS), REPLACED]
+DirectionsOutput = Annotated[Path, table_of("directions", TABLE, *FLAGS), REPLACED]
 FolderOutput = Annotated[Path, checked(check_folder, "The folder to write.", *FLAGS), REPLACED]
 ModelOutput = Annotated[Path, checked(partial(check_store_of, "model"), "The model's folder.", *FLAGS), REPLACED]
 PredictorOutput = Annotated[Path, checked(partial(check_store_of, "predictor"), "Its folder.", *FLAGS), REPLACED]

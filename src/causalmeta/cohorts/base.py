@@ -9,7 +9,8 @@ import polars as pl
 
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.settings import BaseSettings, load_plugin
+from causalmeta.data.plugins import load_plugin
+from causalmeta.data.settings import BaseSettings
 
 
 @dataclass(frozen=True)

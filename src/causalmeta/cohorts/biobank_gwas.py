@@ -19,6 +19,7 @@ from causalmeta.cohorts.study.records import NEVER
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike, atomic_folder
 from causalmeta.data.names import fold
+from causalmeta.data.paths import as_path
 
 PEOPLE = 100_000
 PANEL_PEOPLE = 503
@@ -46,16 +47,16 @@ def write_genetics(design: Design, seed: int, folder: PathLike, people: int = PE
             (staged / FILE.format(disease=name)).write_bytes(gzip.compress(text.encode(), mtime=0))
     # Files of diseases that were asked for earlier describe another world, and not this panel's variants.
     written = {fold(FILE.format(disease=disease.name)) for disease in diseases}
-    for file in Path(folder).glob(FILE.format(disease="*")):
+    for file in as_path(folder).glob(FILE.format(disease="*")):
         if fold(file.name) not in written:
             file.unlink()
 
 
 def mr_settings(folder: PathLike, endpoints: Sequence[str] = ()) -> dict[str, Any]:
     """How the embedding method mr finds these files. `endpoints` that are no simulated disease have none."""
-    absent = {name: None for name in endpoints if not Path(folder, FILE.format(disease=name)).exists()}
-    default = {"file": str(Path(folder, FILE)), "sample": "simulated"}
-    return {"panel": str(Path(folder, PANEL)), "gwas": {"default": default, **absent}}
+    absent = {name: None for name in endpoints if not as_path(folder, FILE.format(disease=name)).exists()}
+    default = {"file": str(as_path(folder, FILE)), "sample": "simulated"}
+    return {"panel": str(as_path(folder, PANEL)), "gwas": {"default": default, **absent}}
 
 
 def associations(sample: GeneticSample) -> dict[str, pl.DataFrame]:

@@ -20,6 +20,7 @@ from causalmeta.data.errors import InputError, Problems, listing
 from causalmeta.data.files import PathLike, atomic_folder
 from causalmeta.data.history_tables import write_history
 from causalmeta.data.names import repeated
+from causalmeta.data.paths import as_path
 from causalmeta.data.restrictions import restricted
 from causalmeta.data.tables import TableLike, read_table
 from causalmeta.data.text_files import read_text
@@ -52,9 +53,9 @@ def read_cohort(folder: PathLike) -> Cohort:
 def read_tasks(folder: PathLike) -> Cohort:
     """The cohort without its people, at no cost: for work that needs only the tasks and their roles."""
     problems = Problems()
-    cohort = without_people(read_metadata(find_table(Path(folder), "col_metadata", required=True), problems))
+    cohort = without_people(read_metadata(find_table(as_path(folder), "col_metadata", required=True), problems))
     problems.raise_any()
-    return _described(cohort, Path(folder, ABOUT)) if Path(folder, ABOUT).exists() else cohort
+    return _described(cohort, as_path(folder, ABOUT)) if as_path(folder, ABOUT).exists() else cohort
 
 
 def cohort_from_tables(
@@ -69,7 +70,7 @@ def cohort_from_tables(
 
 def salvage_cohort(folder: PathLike, problems: Problems) -> Cohort:
     """The columns and events of a cohort that can be read. What is wrong with the rest is added to `problems`."""
-    folder = Path(folder)
+    folder = as_path(folder)
     if not folder.is_dir():
         raise InputError(f"{folder} is not a folder. A cohort is a folder holding tabular_data and col_metadata.")
     if ending_in(folder, "people") and ending_in(folder, "events") and not files_like(folder, "tabular_data"):

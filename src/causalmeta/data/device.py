@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -14,11 +15,14 @@ if TYPE_CHECKING:
 
 Device = Literal["auto", "cpu", "cuda"]
 
+HELD_GPUS = ("SLURM_JOB_GPUS", "SLURM_STEP_GPUS")
+GPU_BUILD = "Install a build of PyTorch that suits the driver (TORCH_BUILD in docs/cluster.md)"
+
 _wanted: ContextVar[Device] = ContextVar("device", default="cpu")
 
 
 def choose_device(device: Device) -> torch.device:
-    """`auto` is the GPU where one works, and the CPU otherwise. `cuda` is the GPU, or an InputError."""
+    """`auto` is the GPU where one works, and the CPU otherwise. `cuda`, or a job that holds a GPU, must get one."""
     import torch
 
     _require_known(device)
@@ -26,8 +30,17 @@ def choose_device(device: Device) -> torch.device:
         return torch.device("cpu")
     problem = _gpu_problem()
     if problem and device == "cuda":
-        raise InputError(f"The device is cuda, but {problem}. Use the device auto or cpu.")
+        raise InputError(f"The device is cuda, but {problem}. {GPU_BUILD}, or use the device cpu.")
+    if problem and any(os.environ.get(name) for name in HELD_GPUS):
+        raise InputError(f"This job holds a GPU, but {problem}. {GPU_BUILD}, or ask for no GPU.")
     return torch.device("cpu" if problem else "cuda")
+
+
+def device_of_job(wanted: Device, gpus: int) -> Device:
+    """A job that was given a GPU uses it or fails."""
+    if gpus and wanted == "cpu":
+        raise InputError("This job holds a GPU, but the device is cpu. Set gpu to 0 in the cluster's profile.")
+    return "cuda" if gpus else wanted
 
 
 @contextmanager

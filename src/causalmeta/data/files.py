@@ -7,10 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.outputs import check_file
-
-PathLike = str | Path
+from causalmeta.data.outputs import check_file, check_folder, foreign_folder
+from causalmeta.data.paths import PathLike, as_path
 
 
 def _staging(folder: Path) -> tempfile.TemporaryDirectory[str]:
@@ -28,7 +26,7 @@ def _replace(path: Path, new: Path) -> None:
 @contextmanager
 def atomic_file(path: PathLike) -> Iterator[Path]:
     """A path to write, which replaces `path` only if the block succeeds."""
-    path = Path(path)
+    path = as_path(path)
     check_file(path)
     with _staging(path.resolve().parent) as staging:
         yield Path(staging, path.name)
@@ -42,11 +40,9 @@ def atomic_folder(path: PathLike, marker: str) -> Iterator[Path]:
     `path` must be new, empty, or written like this before: it then holds `marker` and more of the same files. Only
     those are replaced, so whatever else the user keeps there is never touched.
     """
-    foreign = InputError(f"{path} exists and was not written by this command. Choose another output, or remove it.")
-    path = Path(path).resolve()
-    held = {entry.name for entry in path.iterdir() if not entry.name.startswith(".")} if path.is_dir() else set()
-    if (path.exists() and not path.is_dir()) or (held and marker not in held):
-        raise foreign
+    check_folder(as_path(path), marker)
+    path = as_path(path).resolve()
+    held = {entry.name for entry in path.glob("[!.]*")}
     with _staging(path if path.exists() else path.parent) as staging:
         new = Path(staging, "new")
         new.mkdir()
@@ -56,7 +52,7 @@ def atomic_folder(path: PathLike, marker: str) -> Iterator[Path]:
             return
         others = {entry.name for entry in new.iterdir()} - {marker}
         if held and others and not held & others:
-            raise foreign
+            raise foreign_folder(path)
         for name in [*others, marker]:
             _replace(path / name, new / name)
 
@@ -67,5 +63,5 @@ def write_text(path: PathLike, text: str) -> None:
 
 
 def checksum(path: PathLike) -> str:
-    with Path(path).open("rb") as file:
+    with as_path(path).open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

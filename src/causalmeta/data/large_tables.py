@@ -10,6 +10,7 @@ from causalmeta.data.cells import as_text
 from causalmeta.data.columns import Table
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
+from causalmeta.data.paths import as_path
 from causalmeta.data.progress import progress
 from causalmeta.data.tables import column_names, read_table, reading
 from causalmeta.data.text_files import HEAD_BYTES, Header, find_header, open_bytes, read_bytes
@@ -38,7 +39,7 @@ def scan_table(path: PathLike, expect: Sequence[str] = (), *, quoted: bool = Tru
 
     `quoted=False` is for files whose free text holds stray quotation marks.
     """
-    path = Path(path)
+    path = as_path(path)
     with reading(path):
         if path.suffix.lower() == ".parquet":
             return pl.scan_parquet(path, glob=False)

@@ -34,8 +34,12 @@ def check_file(path: Path) -> None:
 def check_folder(path: Path, marker: str | None = None) -> None:
     """With a `marker`, the folder must be new or empty, or hold that file of an earlier run."""
     if marker and path.is_dir() and not (path / marker).exists() and any(path.glob("[!.]*")):
-        raise InputError(f"{path} exists and was not written by this command. Choose another output, or remove it.")
+        raise foreign_folder(path)
     _check_room(path, path.resolve())
+
+
+def foreign_folder(path: Path) -> InputError:
+    return InputError(f"{path} exists and was not written by this command. Choose another output, or remove it.")
 
 
 def _check_room(output: Path, folder: Path) -> None:

@@ -1,15 +1,14 @@
-"""Typed settings, and the discovery of the modules that carry them."""
+"""Typed settings."""
 
 import re
 from collections.abc import Mapping
-from importlib import import_module
-from importlib.resources import files
 from typing import Any, TypeVar, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, field_validator, model_validator
 
 from causalmeta.data.errors import InputError
-from causalmeta.data.names import column_key, fold, position
+from causalmeta.data.names import column_key, fold
+from causalmeta.data.paths import expanded
 
 COMMA_SEPARATED = BeforeValidator(
     lambda given: [item.strip() for item in str(given).split(",")] if isinstance(given, str | int) else given
@@ -35,6 +34,11 @@ class BaseSettings(BaseModel):
             key: _spelt(value, _admitted(fields[key].annotation)) if key in fields else value
             for key, value in plain_keys(given).items()
         }
+
+    @field_validator("*")
+    @classmethod
+    def _at_home(cls, value: Any) -> Any:
+        return expanded(value)
 
 
 def plain_keys(given: Mapping[Any, Any]) -> dict[str, Any]:
@@ -76,16 +80,3 @@ def parse_settings(kind: type[SettingsT], values: Mapping[str, Any] | None, wher
             else:
                 problems.append(f"{where}: {key}: {message}" if key else f"{where}: {message}")
         raise InputError(*problems) from None
-
-
-def plugin_names(package: str) -> list[str]:
-    """The modules of a subpackage that define `Settings`, found without importing them."""
-    modules = [entry for entry in files(f"causalmeta.{package}").iterdir() if entry.name.endswith(".py")]
-    defines_settings = re.compile(r"^class Settings\(", re.MULTILINE)
-    return sorted(m.name.removesuffix(".py") for m in modules if defines_settings.search(m.read_text("utf-8")))
-
-
-def load_plugin(package: str, name: str, kind: str) -> Any:
-    """A learner, embedding method or cohort source by its name."""
-    names = plugin_names(package)
-    return import_module(f"causalmeta.{package}.{names[position(name, names, kind)]}")

@@ -13,6 +13,7 @@ from safetensors.numpy import load, save
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike, atomic_folder
 from causalmeta.data.outputs import check_folder
+from causalmeta.data.paths import as_path
 
 FORMAT = 2
 MANIFEST = "manifest.json"
@@ -32,7 +33,7 @@ def write_store(
     manifest = {"format_version": FORMAT, "kind": kind, **details, "packages": _package_versions()}
     # As it will be read back: JSON turns keys that are numbers into text, which sorts differently.
     manifest["checksum"] = _checksum(json.loads(json.dumps(manifest)), weights)
-    check_store(Path(folder), kind)
+    check_store(as_path(folder), kind)
     with atomic_folder(folder, marker=MANIFEST) as staged:
         for name, content in {**(documents or {}), WEIGHTS: weights}.items():
             if content is None:
@@ -50,7 +51,7 @@ def check_store(folder: Path, kind: str) -> None:
 
 
 def read_store(folder: PathLike, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
-    folder = Path(folder)
+    folder = as_path(folder)
     for name in (MANIFEST, WEIGHTS):
         if not (folder / name).is_file():
             raise InputError(f"{folder} is not a {kind}: it has no {name}. Check the path.")

@@ -17,6 +17,7 @@ from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike, atomic_file
 from causalmeta.data.names import repeated
 from causalmeta.data.outputs import check_table_name
+from causalmeta.data.paths import as_path
 from causalmeta.data.text_files import (
     HEAD_BYTES,
     decode,
@@ -61,7 +62,7 @@ def read_table(
     if not isinstance(source, str | Path):
         frame = source.lazy().collect() if isinstance(source, pl.DataFrame | pl.LazyFrame) else _from_pandas(source)
         return _tidy(frame, frame.columns, "the table", first_row=1)
-    path, name = Path(source), str(source)
+    path, name = as_path(source), str(source)
     with reading(path):
         if path.suffix.lower() == ".parquet":
             frame = pl.read_parquet(path, glob=False)

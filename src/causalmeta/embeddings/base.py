@@ -13,7 +13,8 @@ from causalmeta.data.disclosure import enough, stand_apart
 from causalmeta.data.embeddings import Embeddings
 from causalmeta.data.errors import InputError, listing
 from causalmeta.data.names import fold
-from causalmeta.data.settings import BaseSettings, load_plugin
+from causalmeta.data.plugins import load_plugin
+from causalmeta.data.settings import BaseSettings
 
 TWIN = "too like another task's cases to share"
 

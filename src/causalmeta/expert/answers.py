@@ -14,6 +14,7 @@ from causalmeta.data.columns import Table
 from causalmeta.data.errors import InputError, Problems, listing
 from causalmeta.data.files import PathLike
 from causalmeta.data.names import fold
+from causalmeta.data.paths import as_path
 from causalmeta.data.tables import TableLike, read_table, reading, write_table
 
 log = logging.getLogger(__name__)
@@ -156,14 +157,14 @@ def read_answers(source: TableLike | Sequence[TableLike], expert: str = "") -> A
     for number, one in enumerate(sources, start=1):
         answers = getattr(one, "answers", one)
         found = answers if isinstance(answers, Answers) else _read_one(one)
-        name = names.setdefault(Path(one).resolve(), str(one)) if isinstance(one, PathLike) else f"table {number}"
+        name = names.setdefault(as_path(one).resolve(), str(one)) if isinstance(one, PathLike) else f"table {number}"
         unnamed = expert or (name if len(sources) > 1 else "")
         rows += [answer.named(unnamed) for answer in found if answer]
     return once_each(rows)
 
 
 def _read_one(source: TableLike) -> list[Answer | None]:
-    if not isinstance(source, PathLike) or Path(source).suffix.lower() != ".xlsx":
+    if not isinstance(source, PathLike) or as_path(source).suffix.lower() != ".xlsx":
         return parse_answers(read_table(source, COLUMNS))
     import fastexcel
 

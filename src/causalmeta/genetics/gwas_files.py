@@ -10,6 +10,7 @@ import polars as pl
 from causalmeta.data.columns import Table
 from causalmeta.data.errors import InputError
 from causalmeta.data.large_tables import ROW, read_blocks, streaming_header
+from causalmeta.data.paths import as_path
 from causalmeta.data.progress import progress
 from causalmeta.data.tables import TableLike, read_table
 from causalmeta.data.text_files import Header
@@ -115,7 +116,7 @@ def _scan(
     source: TableLike, study: Study, prefilter: Callable[[Layout], pl.Expr], of_disease: bool, most: int = MAX_KEPT
 ) -> Gwas:
     """`prefilter` thins a large file's raw text, so that only the rows it keeps are checked and converted."""
-    path = Path(source) if isinstance(source, str | Path) else None
+    path = as_path(source) if isinstance(source, str | Path) else None
     words = [*named_columns(study).values(), *HEADER_WORDS]
     if path and (header := streaming_header(path, words)):
         name = str(path)

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 from scipy.special import logit
 
+from causalmeta.data.errors import InputError
 from causalmeta.learners.base import Inputs, LearnerSettings, LogUniform, Sources, Target, Weights
 from causalmeta.learners.episodes import Pool
 from causalmeta.learners.recalibration import base_rate_prior, recalibrate
@@ -46,8 +47,7 @@ class Settings(LearnerSettings):
 
 
 def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weights:
-    import xgboost
-
+    xgboost = _xgboost()
     z = np.nan_to_num(sources.z)
     # Past a few axes, z would outnumber the features, and so is given by its principal components.
     axes = np.eye(z.shape[1]) if z.shape[1] <= MOST_AXES else np.linalg.svd(z, full_matrices=False).Vh[:MOST_AXES].T
@@ -88,8 +88,7 @@ def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.G
     if min(labels.sum(), (1 - labels).sum()) < FOLDS or not settings.target_rounds:
         return posterior
 
-    import xgboost
-
+    xgboost = _xgboost()
     table = xgboost.DMatrix(people.flat(), labels, weight=importance, base_margin=np.polyval(line, pooled), nthread=1)
     parameters = _parameters(TARGET_LEARNING_RATE, settings.target_depth, settings.target_leaf_penalty, rng)
     # The sample lists the cases first, so counting off its rows stratifies the folds.
@@ -128,9 +127,18 @@ def _to_bytes(booster: "xgboost.Booster") -> np.ndarray:
 
 def _margin(trees: np.ndarray, features: np.ndarray) -> np.ndarray:
     """The sum of the trees alone, without any base rate."""
-    import xgboost
-
+    xgboost = _xgboost()
     if not len(features):
         return np.zeros(0)
     booster = xgboost.Booster({"nthread": 1}, model_file=bytearray(trees))
     return booster.inplace_predict(features, predict_type="margin").astype(float)
+
+
+def _xgboost() -> Any:
+    try:
+        import xgboost
+    except (OSError, ValueError) as error:  # XGBoost's own error is a ValueError
+        if "libomp" not in str(error):
+            raise
+        raise InputError("boosting needs the OpenMP library. On a Mac, install it with: brew install libomp") from None
+    return xgboost

@@ -18,8 +18,9 @@ from causalmeta.data.errors import DivergedError, InputError, listing
 from causalmeta.data.leakage import leakage_problems
 from causalmeta.data.names import fold
 from causalmeta.data.outcomes import SAME_TIME, Outcomes
+from causalmeta.data.plugins import load_plugin
 from causalmeta.data.randomness import stream
-from causalmeta.data.settings import load_plugin, parse_settings
+from causalmeta.data.settings import parse_settings
 from causalmeta.learners import risks
 from causalmeta.learners.base import Inputs, Learner, LearnerSettings, Sampling, Sources, Target, Weights
 from causalmeta.learners.development import Development

@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 from causalmeta.data.eligibility import Restriction
 from causalmeta.data.embeddings import Embeddings
 from causalmeta.data.files import PathLike
+from causalmeta.data.paths import as_path
 from causalmeta.data.settings import parse_settings
 from causalmeta.data.store import MANIFEST, read_store, write_store
 from causalmeta.learners.base import Weights
@@ -67,8 +68,8 @@ def predictors_in(folder: PathLike) -> list[Path]:
     """The predictors of a folder that holds one for each of several targets; none if it is a predictor itself."""
     return (
         []
-        if Path(folder, MANIFEST).exists()
-        else sorted(path.parent for path in Path(folder).glob(f"[!.]*/{MANIFEST}"))
+        if as_path(folder, MANIFEST).exists()
+        else sorted(path.parent for path in as_path(folder).glob(f"[!.]*/{MANIFEST}"))
     )
 
 

@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from causalmeta.data.files import checksum
+from causalmeta.data.plugins import plugin_module
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -18,7 +19,7 @@ def code_hash(script: Path, *modules: str) -> str:
     Weights and vectors beside those modules count too. Nothing is imported. Comments, docstrings and layout
     do not count.
     """
-    waiting, digests = [script, *(path for module in modules for path in _files(module.split(".")))], {}
+    waiting, digests = [script, *(path for module in modules for path in _named(module))], {}
     while waiting:
         if (path := waiting.pop()) not in digests:
             digests[path], imports = _read(path)
@@ -34,6 +35,12 @@ def _shipped(folder: Path) -> list[str]:
         entry for entry in folder.glob("[!._]*") if entry.suffix != ".py" and not (entry / "__init__.py").exists()
     ]
     return [digest for entry in entries for digest in (_shipped(entry) if entry.is_dir() else [checksum(entry)])]
+
+
+def _named(module: str) -> list[Path]:
+    """A plugin is named without the subpackage that it lies in."""
+    package, _, name = module.partition(".")
+    return _files(module.split(".")) or _files(plugin_module(package, name).split("."))
 
 
 def _files(parts: list[str]) -> list[Path]:

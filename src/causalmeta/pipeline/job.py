@@ -8,7 +8,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from causalmeta.data.device import running_on
+from causalmeta.data.device import device_of_job, running_on
 from causalmeta.data.errors import InputError
 from causalmeta.pipeline.provenance import Record, checksums
 
@@ -24,7 +24,8 @@ def job(snakemake: Any) -> Iterator[None]:
         logger.info("Started %s %s", snakemake.rule, dict(snakemake.wildcards.items()))
         try:
             inputs = checksums(snakemake.input)
-            with running_on(snakemake.params.get("device", "cpu")):
+            device = snakemake.params.get("device")
+            with running_on(device_of_job(device, snakemake.resources.get("gpu", 0)) if device else "cpu"):
                 yield
             Record.of(snakemake, inputs).save(snakemake.log[0])
         except InputError as error:  # needs no traceback

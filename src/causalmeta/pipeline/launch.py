@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from causalmeta.data.errors import InputError
+from causalmeta.data.paths import as_path
 from causalmeta.pipeline.config_files import readable_by_snakemake
 
 
@@ -26,6 +27,7 @@ def snakemake_command(arguments: list[str]) -> list[str]:
 
 
 def _located(option: str, value: str) -> str:
+    value = str(as_path(value)) if value.startswith("~") else value
     if option in ("--configfile", "--configfiles") and Path(value).is_file():
         return str(readable_by_snakemake(Path(value)))
     if (option, value) == ("--profile", "slurm") and not Path("slurm/config.yaml").exists():

@@ -1,7 +1,6 @@
 """Plots of a posterior over graphs, and of an intervention's effect."""
 
 from collections.abc import Sequence
-from pathlib import Path
 from textwrap import fill, wrap
 
 import matplotlib.figure
@@ -9,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from causalmeta.data.files import PathLike, atomic_file
+from causalmeta.data.paths import as_path
 from causalmeta.report.plot_files import check_plot
 from causalmeta.report.style import panels, side_legend
 
@@ -21,7 +21,7 @@ UNSURE = (0.1, 0.9)
 
 
 def save_plot(canvas: matplotlib.figure.Figure, path: PathLike, note: str) -> None:
-    check_plot(Path(path))
+    check_plot(as_path(path))
     canvas.supxlabel(note, x=0.005, ha="left", fontsize=7, color="#555555")
     with atomic_file(path) as staged:
         canvas.savefig(staged)

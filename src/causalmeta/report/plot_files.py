@@ -10,3 +10,5 @@ def check_plot(path: Path) -> None:
     if path.suffix.lower() not in (".png", ".pdf", ".svg"):
         raise InputError(f"Cannot draw {path}: name a .png, .pdf or .svg file.")
     check_file(path)
+    if path.exists() and path.stat().st_size and b"Matplotlib" not in path.read_bytes():
+        raise InputError(f"{path} exists and is no such figure, so it would be lost. Choose another output.")

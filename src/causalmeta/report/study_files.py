@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike, atomic_folder
+from causalmeta.data.paths import as_path
 from causalmeta.data.store import MANIFEST, check_store
 from causalmeta.data.tables import write_table
 from causalmeta.evaluation.performance import TABLES, Performance
@@ -32,9 +33,9 @@ def save_predictor(predictor: Predictor, folder: PathLike) -> None:
 
 def save_predictors(predictors: Sequence[Predictor], folder: PathLike) -> None:
     """Each in a folder named after its target."""
-    if Path(folder, MANIFEST).exists():
+    if as_path(folder, MANIFEST).exists():
         raise InputError(f"{folder} holds one predictor, and there are now several. Choose another output.")
-    places = [Path(folder, quote(predictor.task, safe=" ").replace(".", "%2E")) for predictor in predictors]
+    places = [as_path(folder, quote(predictor.task, safe=" ").replace(".", "%2E")) for predictor in predictors]
     for place in places:
         check_store(place, "predictor")
     for predictor, place in zip(predictors, places, strict=True):
@@ -43,9 +44,9 @@ def save_predictors(predictors: Sequence[Predictor], folder: PathLike) -> None:
 
 def write_assessment(assessment: "Assessment", folder: PathLike) -> None:
     predictor, documents = assessment.predictor, _documents(assessment.predictor)
-    check_store(Path(folder, "predictor"), "predictor")
+    check_store(as_path(folder, "predictor"), "predictor")
     _write_findings(predictor, assessment.performance, documents[CARD], folder, "assessment.json")
-    write_predictor(predictor, Path(folder, "predictor"), documents)
+    write_predictor(predictor, as_path(folder, "predictor"), documents)
 
 
 def write_validation(validation: "Validation", folder: PathLike) -> None:

@@ -10,6 +10,7 @@ from pydantic import BeforeValidator, Field, field_validator
 from causalmeta.cohorts.study.code_lists import CATEGORY, RANGE, codes_in_range, parse_code, read_code_list
 from causalmeta.data.errors import InputError
 from causalmeta.data.icd import title_of
+from causalmeta.data.paths import as_path
 from causalmeta.data.settings import BaseSettings
 from causalmeta.data.workbooks import WORKBOOKS
 
@@ -85,7 +86,7 @@ class Disease(BaseSettings):
         if codes in ([AUTO], (AUTO,)):
             return [AUTO]
         if isinstance(codes, str | Path) and Path(codes).suffix.lower() in CODE_FILES:
-            return read_code_list(Path(codes))
+            return read_code_list(as_path(codes))
         listed = codes if isinstance(codes, list | tuple) else re.split("[+,]", str(codes or ""))
         return list(dict.fromkeys(cls.parse(code, f"entry {number}") for number, code in enumerate(listed, 1)))
 
