@@ -65,6 +65,13 @@ class Table:
         """Null where the cell is empty."""
         return text_of(self.column(*spellings))
 
+    def keywords(self, *spellings: str) -> pl.Series:
+        """Names and codes that many rows repeat, without the odd full stop, wide letter or double space."""
+        cells = self.column(*spellings)
+        distinct = cells.drop_nulls().unique()
+        tidy = one_spelling(text_of(distinct).str.normalize("NFKC")).str.strip_chars_end(".").replace("", None)
+        return cells.replace_strict(distinct, tidy, default=None, return_dtype=pl.String)
+
     def values(self, *spellings: str) -> pl.Series:
         """Lower-case text in one spelling, null also where the cell spells a blank, as NA does."""
         values = one_spelling(self.text(*spellings)).str.to_lowercase()

@@ -13,7 +13,7 @@ CODE_COLUMNS = ("code", "description")
 def read_descriptions(table: Table, code: str = "code", description: str = "description") -> dict[str, str]:
     """By code, in upper case as histories have it."""
     pairs = zip(table.text(code), table.text(description), strict=True)
-    return {fold(name).upper(): words for name, words in pairs if name and words}
+    return {fold(name).upper(): " ".join(words.split()) for name, words in pairs if name and words}
 
 
 def with_descriptions(cohort: Cohort, described: Mapping[str, str]) -> Cohort:

@@ -29,7 +29,7 @@ def read_assessed(
     if path:
         table = read_table(path, design.assessed.expected)
         owner, what = (design.assessed.column(table, role) for role in ("id", "task"))
-        person, cells = roster.persons(table, owner), table.text(what)
+        person, cells = roster.persons(table, owner), table.keywords(what)
         table.refuse(cells.is_null(), what, "blank. Name the task, or remove the row.")
         for typed in cells.unique().sort():
             rows, key = (cells == typed).to_numpy(), coding.spell(typed)

@@ -22,7 +22,7 @@ def read_events(path: Path, layout: EventsLayout, people: People, roster: Roster
     parts, known = [], 0
     for table in table_blocks(path, layout.expected):
         owner, when, what = (layout.column(table, role) for role in ("id", "date", "code"))
-        person, cells = roster.persons(table, owner), table.text(what)
+        person, cells = roster.persons(table, owner), table.keywords(what)
         table.refuse(cells.is_null(), what, "blank. Give the event a code, or remove the row.")
         day, codes, kept = roster.days(table, when, person), cells.unique().sort(), person >= 0
         known += kept.sum()

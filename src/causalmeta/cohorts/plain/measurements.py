@@ -26,7 +26,7 @@ def read_measurements(
     for table in table_blocks(path, layout.expected):
         owner, when, what, value = (layout.column(table, role) for role in ("id", "date", "name", "value"))
         unit, separator = layout.find(table, "unit"), table.separator
-        person, name = roster.persons(table, owner), table.text(what)
+        person, name = roster.persons(table, owner), table.keywords(what)
         day, given = roster.days(table, when, person), (person >= 0) & table.values(value).is_not_null().to_numpy()
         table.refuse(name.is_null(), what, "blank. Name the measurement, or remove the row.")
         roster.note(table, given & (day == UNDATED), "undated, and left out")

@@ -1,6 +1,7 @@
 """Which codes are diagnoses, and which are subdivisions of others."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -18,7 +19,7 @@ class Coding:
 
     def spell(self, code: str) -> str:
         """The one spelling that events and diseases share."""
-        code = fold(code).upper()
+        code = fold(unicodedata.normalize("NFKC", code)).upper().rstrip(".")
         if not (self.plain and self.vocabulary):
             return code
         bare = SYSTEM_PREFIX.sub("", code)
