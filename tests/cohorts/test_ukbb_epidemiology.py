@@ -171,4 +171,4 @@ def test_automatic_sources_leave_out_the_rare_and_whatever_gives_a_target_away(e
     cohort = export.cohort(sources=None, targets=["I25.1"], min_cases=6)
     assert (cohort.sources, cohort.targets) == (["E11", "J45"], ["I25.1"])
     assert cohort.checksum() == export.cohort(sources="E11,J45", targets=["I25.1"]).checksum()
-    assert export.cohort(sources="K70,auto", targets=["I25.1"], min_cases=6, max_sources=1).sources == ["K70", "E11"]
+    assert export.cohort(sources="K70,auto", targets=["I25.1"], min_cases=6, max_sources=2).sources == ["K70", "E11"]

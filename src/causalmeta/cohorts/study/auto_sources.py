@@ -38,4 +38,5 @@ def choose_sources(
         log.warning("These codes nearly coincide with a target, and are no sources: %s.", listing(coincident))
     if not counts:
         log.warning("No other code has %d new cases, so there is no automatic source; see min_cases.", design.min_cases)
-    return sorted(sorted(counts, key=lambda code: -counts[code])[: design.max_sources])
+    room = max(design.max_sources - sum(role == "source" for _, role in design.diseases), 0)
+    return sorted(sorted(counts, key=lambda code: -counts[code])[:room])

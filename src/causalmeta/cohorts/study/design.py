@@ -24,7 +24,7 @@ class Design(BaseSettings):
     """A risk is the chance of a first diagnosis within this time, rounded to whole months."""
     min_cases: int = Field(30, ge=1)
     max_sources: int = Field(500, ge=1)
-    """`auto` keeps this many of the commonest codes."""
+    """`auto` adds the commonest codes until there are this many."""
     only: dict[str, str] = Field(default_factory=dict)
     """Who can get a disease, as in `{C50: female, gout: smoking=current|previous, C61: everyone}`."""
 
