@@ -51,10 +51,8 @@ def build(settings: Settings, seed: int) -> Built:
     coding = Coding("" if vocabulary == "none" else vocabulary, plain=True)
     spelt = {code: coding.spell(code) for code in {code for part in events for code in part.codes}}
     assessed = read_assessed(paths["assessed"], settings, roster, coding, {spelt[code] for code in typed})
-    measured, units = {}, {}
-    if paths["measurements"]:
-        first_day = roster.index + settings.index_day_is_history
-        measured, units = read_measurements(paths["measurements"], settings.measurements, roster, first_day)
+    path, first_day = paths["measurements"], roster.index + settings.index_day_is_history
+    measured, units = read_measurements(path, settings.measurements, roster, first_day) if path else ({}, {})
     if twice := repeated([*people.covariates, *measured]):
         raise InputError(f"'{twice[0]}' is both a column of the people and a measurement. Rename one, or ignore it.")
     records = Records(

@@ -84,7 +84,7 @@ def read_parents(folder: Path) -> dict[str, list[str]]:
         with reading(path):
             codes = pl.read_parquet(path, glob=False)
             listed += codes.select("code", "parent_codes").rows() if "parent_codes" in codes else []
-    parents = defaultdict(list)
+    parents: dict[str, list[str]] = defaultdict(list)
     for code, given in listed:
         parents[code] += filter(None, [given] if isinstance(given, str) else given or ())
     return dict(parents)

@@ -113,7 +113,7 @@ class CodesLayout(Layout):
 
 class RecordsDesign(Design):
     folder: Path
-    sources: LocalDiseases = Field("auto", validate_default=True)  # type: ignore[assignment]
+    sources: LocalDiseases = Field("auto", validate_default=True)
     targets: LocalDiseases = None
     index_date: Day | None = Field(None, ge=date(1910, 1, 1), le=date(2200, 1, 1))  # type: ignore[assignment]
     """For people without one of their own."""

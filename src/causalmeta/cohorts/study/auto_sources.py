@@ -25,7 +25,7 @@ def choose_sources(
     counts, coincident = {}, []
     for code in (code for code in candidates if code not in taken):
         cases = cases_of(code)
-        if (count := np.count_nonzero(cases)) >= design.min_cases:
+        if (count := int(cases.sum())) >= design.min_cases:
             common = {name: np.count_nonzero(cases[rows]) for name, rows in targets.items()}
             like = [
                 name for name, n in common.items() if n >= max(MIN_CELL, COINCIDENT * min(count, len(targets[name])))

@@ -126,7 +126,7 @@ def _coverage(people: People) -> str:
 def _window(people: People, index: np.ndarray, kept: np.ndarray, design: Design) -> Window:
     seen_until = np.minimum(people.lost, people.covered_until)[kept]
     window = Window.of(design.horizon_years, index[kept], people.death[kept], seen_until, people.index is not None)
-    followed = np.count_nonzero(~window.lost & ~window.died)
+    followed = int(np.sum(~window.lost & ~window.died))
     if window.lost.any() and not followed:
         longest = np.floor(10 * (window.last - window.first + 1).max() / DAYS_PER_YEAR) / 10
         covered = f" {_coverage(people)}" if people.covered_until.max() != NEVER else ""
