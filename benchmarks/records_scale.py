@@ -32,7 +32,18 @@ def write(folder, people):
 
 def main(folder, people=220_571):
     measured(sys.executable, __file__, "write", folder, people)
-    build = [CAUSALMETA, "cohort", "records", folder, "--horizon-years", 10, "--targets", "I21", "-o", folder / "cohort"]
+    build = [
+        CAUSALMETA,
+        "cohort",
+        "records",
+        folder,
+        "--horizon-years",
+        10,
+        "--targets",
+        "I21",
+        "-o",
+        folder / "cohort",
+    ]
     read = [sys.executable, "-c", "import causalmeta, sys; causalmeta.read_cohort(sys.argv[1])", folder / "cohort"]
     for name, command in {"build and write": build, "read": read}.items():
         cpu, _, megabytes, _ = measured(*command)
