@@ -61,8 +61,8 @@ def with_label_draws(metrics: pl.DataFrame, resamples: pl.DataFrame) -> pl.DataF
 
 def mean_with_errors(metrics: pl.DataFrame, keys: Sequence[str], columns: Sequence[str]) -> pl.DataFrame:
     """As `mean_with_intervals` for any `keys`, from `_se` columns that give each mean's error over the test people."""
-    spread = _deviations(metrics, keys, columns).group_by(keys)
-    spread = spread.agg(pl.col(columns).pow(2).sum().name.suffix("_variance"), pl.sum("freedom"))
+    deviations = _deviations(metrics, keys, columns).group_by(keys)
+    spread = deviations.agg(pl.col(columns).pow(2).sum().name.suffix("_variance"), pl.sum("freedom"))
     means = mean_of_seeds(metrics, keys, [*columns, *(f"{name}_se" for name in columns)])
     means = means.join(spread, keys, maintain_order="left")
     student = pl.Series(stdtrit(means["freedom"].to_numpy().clip(1), 0.975))

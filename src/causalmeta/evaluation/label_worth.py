@@ -28,6 +28,6 @@ def labels_to_match(metrics: pl.DataFrame, resamples: pl.DataFrame) -> pl.DataFr
     for aurocs in others["draws"]:
         needs = np.expm1([np.interp(*one, np.log1p(spent), right=np.inf) for one in zip(aurocs, curves, strict=True)])
         rows.append([needs[0], *np.quantile(needs[1:], [0.025, 0.975], method="nearest")])
-    needs = pl.DataFrame(rows, dict.fromkeys(("needs", "needs_low", "needs_high"), pl.Float64), orient="row")
+    found = pl.DataFrame(rows, dict.fromkeys(("needs", "needs_low", "needs_high"), pl.Float64), orient="row")
     unit = "people" if unit == "labels" else unit
-    return others.drop("draws").hstack(needs).with_columns(most=pl.lit(float(spent[-1])), unit=pl.lit(unit))
+    return others.drop("draws").hstack(found).with_columns(most=pl.lit(float(spent[-1])), unit=pl.lit(unit))

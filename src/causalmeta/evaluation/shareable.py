@@ -50,7 +50,7 @@ def smoothed_scores(truth: Truth, risk: np.ndarray, threshold: float | None = No
             *(np.sum(group & (flagged == side)) for group in (truth.cases, truth.controls) for side in (0, 1))
         )
 
-    found = {}
+    found: dict[str, float] = {}
     if has_small_cell(metrics.flags(truth, risk, threshold) > 0):
         table = _smoothed(truth, risk, metrics.top_edge(truth, risk) if threshold is None else threshold)
         found |= {"sensitivity": float(table.sensitivity), "ppv": float(table.ppv)}

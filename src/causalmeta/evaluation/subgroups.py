@@ -61,10 +61,8 @@ def _bands(values: np.ndarray, cuts: Sequence[float] | None) -> np.ndarray:
     known = ~np.isnan(values)
     if not cuts and len(np.unique(values[known])) <= MOST_VALUES:
         return np.where(known, levels_of(values), "")
-    if not cuts:
-        low, high = (quantile(values, share) for share in (1 / 3, 2 / 3))
-        cuts = np.round([low, high]) if high - low > 2 else coarse([low, high], 3)
-    edges = np.unique(cuts)
+    low, high = (quantile(values, share) for share in (1 / 3, 2 / 3))
+    edges = np.unique(np.array(cuts or (np.round([low, high]) if high - low > 2 else coarse([low, high], 3))))
     names = [f"under {edges[0]:g}", *(f"{a:g} to under {b:g}" for a, b in pairwise(edges)), f"{edges[-1]:g} and over"]
     return np.where(known, np.array(names)[np.searchsorted(edges, values, "right")], "")
 

@@ -93,7 +93,7 @@ def _of_the_expert(run: Run, metrics: pl.DataFrame) -> tuple[list[dict[str, Any]
         if advised := metrics.filter(origin=origin).select(METHOD).head(1).rows():
             results = expert_claims.Diseases.answered(metrics, Variant(*advised[0]))
             about = {"measured_on": _data(run), "interval": f"over {results.count} diseases"}
-            rows += [row | about for row in judge(expert_claims.claims(results, ORIGINS[origin]), results)]
+            rows += [row | about for row in judge(expert_claims.claims(results, str(ORIGINS[origin])), results)]
             notes.append(f"Claims on {ORIGINS[origin]} have intervals paired {about['interval']}, those answered for.")
             notes += [ORIGIN_NOTES[origin]] if origin in ORIGIN_NOTES else []
     return rows, " ".join(notes)

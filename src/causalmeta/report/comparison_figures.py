@@ -8,7 +8,6 @@ import numpy as np
 import polars as pl
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
-from causalmeta.data.errors import InputError
 from causalmeta.evaluation.holdout import ALL, cases_in
 from causalmeta.evaluation.intervals import mean_with_intervals
 from causalmeta.report.methods import (
@@ -108,7 +107,10 @@ def borrowing(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame) -> Figur
     labels |= {learner: name for learner, name in PLAIN_NAMES.items() if learner in trials["method"]}
     labels = labels or {method: method for method in trials["method"].head(1)}
     if not labels:
-        raise InputError("Every method here is an upper bound. Add logistic and hierarchical to `learners`.")
+        canvas, axes = panels(1, 1, extra_width=1)
+        axes[0, 0].set_axis_off()
+        axes[0, 0].set_title(note := "Every method here is an upper bound. Add logistic to learners.")
+        return Figure(canvas, trials.select(METHOD), note)
     trials = trials.filter(pl.col("method").is_in(list(labels)))
     numbers, budgets = _by_budget(trials, resamples)
     canvas, axes = panels(1, 1, extra_width=3.6)
@@ -198,8 +200,8 @@ def decision_curves(run: Run, metrics: pl.DataFrame, decisions: pl.DataFrame, bu
     points = first_variants(decisions).filter(budget=budget)
     # Each seed's thresholds follow its own test people's rate, and only those that all have are averaged.
     in_all = pl.col("seed").n_unique().over("task", "threshold") == pl.col("seed").n_unique().over("task")
-    numbers = points.filter(in_all).group_by("method", *METHOD, "task", "threshold", maintain_order=True)
-    numbers = numbers.agg(pl.mean("net_benefit", "treat_all")).sort("threshold", maintain_order=True)
+    seeds = points.filter(in_all).group_by("method", *METHOD, "task", "threshold", maintain_order=True)
+    numbers = seeds.agg(pl.mean("net_benefit", "treat_all")).sort("threshold", maintain_order=True)
     tasks = trials.group_by("task", maintain_order=True).agg(pl.mean("observed_rate"))
     tasks = tasks.filter(pl.col("task").is_in(numbers["task"].to_list()))
     caption = f"Decision curves with {labels_phrase(budget)}: means over the draws of labels."

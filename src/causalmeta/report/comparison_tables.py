@@ -111,8 +111,8 @@ def by_subgroup(run: Run, subgroups: pl.DataFrame, budget: str) -> Table:
         return Table(pl.DataFrame({"note": [note]}), caption)
     trials, keys = named(subgroups), ["method", *METHOD, "budget", "variable", "group"]
     scored, plain = trials.drop_nulls("auroc"), ["sensitivity", "ppv", "mean_risk", "observed_rate"]
-    notes = trials.filter(pl.col("note") != "").group_by(*keys, "note", maintain_order=True)
-    notes = notes.agg(pl.col("task").unique(maintain_order=True)).with_columns(
+    noted = trials.filter(pl.col("note") != "").group_by(*keys, "note", maintain_order=True)
+    notes = noted.agg(pl.col("task").unique(maintain_order=True)).with_columns(
         note=pl.format("{}: {}", pl.col("task").map_elements(lambda tasks: listing(tasks, 4), pl.String), "note")
     )
     numbers = trials.group_by(keys, maintain_order=True).agg(

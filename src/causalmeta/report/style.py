@@ -28,7 +28,7 @@ COLOURS = {
     "conditions": "#44AA99",
 }
 OTHER_COLOUR = "#332288"
-GUIDE = {"color": "#BBBBBB", "linewidth": 0.8, "zorder": 0}
+GUIDE: dict[str, Any] = {"color": "#BBBBBB", "linewidth": 0.8, "zorder": 0}
 MARKERS = "os^DvPX<>"
 DASHES = ("-", "--", ":", "-.")
 PANEL_INCHES = (3.3, 2.7)
@@ -73,7 +73,7 @@ def line_style(learner: str, variant: int = 0) -> dict[str, Any]:
     }
 
 
-def percent(share: float, position: int = 0) -> str:
+def percent(share: float, position: float = 0) -> str:
     return f"{100 * share:.3g}%"
 
 
