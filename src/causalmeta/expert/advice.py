@@ -17,7 +17,7 @@ from causalmeta.expert.space import NAMES_PART, Space, by_name
 
 log = logging.getLogger(__name__)
 
-MOST_TRUST = 0.9
+MOST_TRUST = 0.95
 """Plausible answers may still be wrong, and labels must be able to show it."""
 USELESS, SUFFICIENT = 0.4, 0.8
 """Between these shares of the sources' effects explained, an embedding goes from no say to all."""

@@ -36,6 +36,8 @@ class Draws:
     """(draws,)."""
     care: np.ndarray
     """(draws,)."""
+    plausible: np.ndarray | None = None
+    """(sources,): those to ask about first; None for all."""
 
 
 class Belief(Protocol):

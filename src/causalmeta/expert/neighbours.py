@@ -19,10 +19,12 @@ NOISE = 0.5
 SLIPS = 0.1
 RIGHT, ASTRAY, GUESSING = 0.7, 0.1, 0.2
 """The shares of experts who judge this disease, who judge as though it were another, and who answer at random."""
-TEMPERATURE = 0.7
+TEMPERATURE = 0.5
 """A source's share of the neighbourhood is proportional to exp(closeness / this)."""
-PULL = 0.7
-"""How far the target moves towards neighbours that the name did not suggest at all."""
+PULL = 0.75
+"""How far the target moves from its name's prior towards its neighbours."""
+PLAUSIBLE = 0.5
+"""Questions keep to sources whose chance of being named is at least this share of the average."""
 DRAWS = 1_000
 
 
@@ -44,10 +46,9 @@ class Closeness:
 
     def updated(self, closer: int, farther: int) -> Self:
         if farther == MOST_OTHERS:
-            chances = ndtr((self.mean - self.bar) / np.sqrt(np.diag(self.covariance) + NOISE**2))
             gap, shared = self.mean[closer] - self.bar, self.covariance[closer]
             sd = np.sqrt(shared[closer] + NOISE**2)
-            odds = chances[closer] / chances.mean()
+            odds = self.plausibility[closer]
         else:
             gap, shared = self.mean[closer] - self.mean[farther], self.covariance[closer] - self.covariance[farther]
             sd = np.sqrt(shared[closer] - shared[farther] + NOISE**2)
@@ -62,8 +63,53 @@ class Closeness:
         )
 
     @property
+    def plausibility(self) -> np.ndarray:
+        """Each source's chance of being named, over the average."""
+        chances = ndtr((self.mean - self.bar) / np.sqrt(np.diag(self.covariance) + NOISE**2))
+        return chances / chances.mean()
+
+    @property
     def shares(self) -> np.ndarray:
         return softmax(self.mean / TEMPERATURE)
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One expert's answers so far."""
+
+    right: Closeness
+    """Starting from the target's name."""
+    astray: Closeness
+    """The same if the name had nothing to do with their answers."""
+    correction: np.ndarray
+    """(sources,), summing to zero: how their naming changed the shares that the name gave."""
+    answers: int = 0
+
+    @classmethod
+    def start(cls, prior: Neighbourhood) -> Self:
+        nowhere = np.zeros_like(prior.mean)
+        astray = Closeness.of(nowhere, (1 + prior.mean.var()) * prior.covariance)
+        return cls(Closeness.of(prior.mean, prior.covariance), astray, nowhere)
+
+    def updated(self, closer: int, farther: int) -> "Reading":
+        right = self.right.updated(closer, farther)
+        correction = self.correction + (farther == MOST_OTHERS) * (right.shares - self.right.shares)
+        return Reading(right, self.astray.updated(closer, farther), correction, self.answers + 1)
+
+    @property
+    def trust(self) -> float:
+        """The probability that they are neither astray nor guessing."""
+        evidence = np.array([self.right.evidence, self.astray.evidence, 0])
+        return float(softmax(np.log([RIGHT, ASTRAY, GUESSING]) + evidence)[0])
+
+    @property
+    def weights(self) -> np.ndarray:
+        """Towards the neighbours, and away from those that the name alone suggested.
+
+        The second part extrapolates, so it counts only for an expert who is very likely right. No number of answers
+        makes either larger than the differences between sources.
+        """
+        return PULL * self.right.shares + self.trust**3 * self.correction
 
 
 @dataclass(frozen=True)
@@ -73,49 +119,36 @@ class Neighbours:
     space: Space
     prior: Neighbourhood
     seed: int
-    right: tuple[Closeness, ...]
-    """For each expert, starting from the target's name."""
-    astray: tuple[Closeness, ...]
-    """The same if the name had nothing to do with their answers."""
+    readings: tuple[Reading, ...]
 
     @classmethod
     def start(cls, space: Space, experts: int, seed: int) -> Self:
-        prior = space.neighbourhood
-        assert prior, "a space without a neighbourhood takes particles"
-        right = Closeness.of(prior.mean, prior.covariance)
-        astray = Closeness.of(np.zeros_like(prior.mean), (1 + prior.mean.var()) * prior.covariance)
-        return cls(space, prior, seed, (right,) * experts, (astray,) * experts)
+        assert space.neighbourhood, "a space without a neighbourhood takes particles"
+        return cls(space, space.neighbourhood, seed, (Reading.start(space.neighbourhood),) * experts)
 
     def updated(self, comparison: Comparison) -> Self:
-        closer, farther, expert = comparison
-        right, astray = list(self.right), list(self.astray)
-        right[expert], astray[expert] = right[expert].updated(closer, farther), astray[expert].updated(closer, farther)
-        return replace(self, right=tuple(right), astray=tuple(astray))
+        readings = list(self.readings)
+        readings[comparison.expert] = readings[comparison.expert].updated(comparison.closer, comparison.farther)
+        return replace(self, readings=tuple(readings))
 
-    def trust(self, expert: int) -> float:
-        """The probability that this expert is neither astray nor guessing."""
-        evidence = [self.right[expert].evidence, self.astray[expert].evidence, 0]
-        return float(softmax(np.log([RIGHT, ASTRAY, GUESSING]) + evidence)[0])
+    @property
+    def trusts(self) -> np.ndarray:
+        """Zero for an expert who has shown no preference."""
+        return np.array([reading.trust * bool(reading.answers) for reading in self.readings])
 
     def pooled(self) -> tuple[np.ndarray, float]:
-        """A weight on each source, and the probability that some expert is right.
-
-        A source weighs what it has gained on the name's prior. Weights are never negative and sum to less than one,
-        so no answers can carry the target beyond the sources.
-        """
-        before = Closeness.of(self.prior.mean, self.prior.covariance).shares
-        gains = np.array([(closeness.shares - before).clip(0) for closeness in self.right])
-        trusts = np.array([self.trust(expert) for expert in range(len(gains))]) * gains.any(axis=1)
-        return PULL * trusts @ gains / max(trusts.sum(), 1e-300), float(1 - np.prod(1 - trusts))
+        """A weight on each source, and the probability that some expert is right."""
+        weights = self.trusts @ np.array([reading.weights for reading in self.readings])
+        return weights / max(self.trusts.sum(), 1e-300), float(1 - np.prod(1 - self.trusts))
 
     def draws(self, expert: int) -> Draws:
-        belief = self.right[expert]
+        belief = self.readings[expert].right
         noise = stream(self.seed, "neighbours").standard_normal((len(belief.mean), DRAWS), np.float32)
         closeness = (belief.mean[:, None] + np.linalg.cholesky(belief.covariance) @ noise).astype(np.float32)
         points = softmax(closeness / TEMPERATURE, axis=0).T @ self.prior.points.astype(np.float32)
-        care = np.float32(1 - SLIPS) * (np.arange(DRAWS) < self.trust(expert) * DRAWS)
+        care = np.float32(1 - SLIPS) * (np.arange(DRAWS) < self.readings[expert].trust * DRAWS)
         weights, tau = np.full(DRAWS, 1 / DRAWS, np.float32), np.full(DRAWS, 1 / NOISE, np.float32)
-        return Draws(weights, points, None, -closeness, tau, care)
+        return Draws(weights, points, None, -closeness, tau, care, belief.plausibility >= PLAUSIBLE)
 
     def placement(self) -> Placement:
         weights, trust = self.pooled()
@@ -123,4 +156,4 @@ class Neighbours:
         mean = named + weights @ (self.space.points - named)
         unknown = np.isnan(self.space.by_name[self.space.known])
         variance = (1 - weights.sum()) * ((named - mean) ** 2 + unknown * SOURCE_SD**2)
-        return self.space.placement(mean, np.diag(variance + weights @ (self.space.points - mean) ** 2))
+        return self.space.placement(mean, np.diag(variance + weights.clip(0) @ (self.space.points - mean) ** 2))

@@ -130,7 +130,7 @@ def conclude(chooser: Chooser, answers: Answers, posterior: Posterior, disease: 
     best = max(range(len(given)), key=lambda n: reliabilities[n].tau * (1 - reliabilities[n].p_guessing), default=0)
     first_gain = chooser.gain(start(space, posterior, chooser.seed).draws(0), Answers())
     top = int(np.clip(len(space.names) // 3, 1, CLOSEST))
-    says = [belief.trust(n) + 1e-9 for n in range(len(draws))] if isinstance(belief, Neighbours) else None
+    says = belief.trusts + 1e-9 if isinstance(belief, Neighbours) else None
     chances, ranks = np.average([_standing(own, top) for own in draws], axis=0, weights=says)
     return Elicitation(
         disease=disease or Disease(space.target),

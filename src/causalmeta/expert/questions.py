@@ -76,6 +76,8 @@ class Chooser:
     def _best(self, draws: Draws, pairs: np.ndarray, answerable: np.ndarray, count: int) -> tuple[np.ndarray, float]:
         """The chosen pairs, and the score of the first."""
         spread = self._spread(draws)
+        if draws.plausible is not None and (near := draws.plausible[pairs].all(axis=1)).sum() >= count:
+            pairs, answerable = pairs[near], answerable[near]
         longest = min(max(SHORTLIST, SHORTLIST_PER_QUESTION * count), LONGEST_SHORTLIST)
         if len(pairs) > longest:
             rough = answerable * _rough_scores(draws, None if self.criterion == "bald" else spread, pairs)
