@@ -62,6 +62,7 @@ def test_each_person_is_followed_from_their_own_index_date(tmp_path):
         "icd10",
     )
     assert (cohort.task("gout").description, list(cohort.environment)[1:3]) == ("Gout in any joint", ["north", "south"])
+    assert cohort.id_column == "id"
     later = built(tmp_path, index_day_is_history=True).cohort
     assert (later.predictors["LDL"][0], np.isnan(later.labels_of("E11")[1])) == (7, True)
 
@@ -168,3 +169,10 @@ def test_nafld_is_read_by_settings_alone(shared_data):
     # Aalen-Johansen on the raw files. Those who were recruited for NAFLD are no new cases of it.
     risks = [observed_risk(cohort.outcomes_of(name)) for name in ("heart failure", "stroke", "diabetes", "nafld")]
     assert_allclose(risks, [0.052, 0.057, 0.095, 0.033], atol=0.0005)
+
+
+@pytest.mark.parametrize(("events", "codes"), [("1,2020-03-01,E11.9\n", ("E11",)), ("", ())])
+def test_todays_patients_need_no_follow_up(tmp_path, events, codes):
+    tables = {"people": "id,sex\n1,F\n", "events": "id,date,code\n" + events}
+    cohort = built(tmp_path, tables=tables, index_date="2026-01-01", score_only=True).cohort
+    assert (cohort.history.codes, cohort.follow_up, np.isnan(cohort.labels).all()) == (codes, None, True)

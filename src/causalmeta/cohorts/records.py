@@ -44,13 +44,14 @@ def build(settings: Settings, seed: int) -> Built:
     paths = _paths(settings)
     assert paths["people"] and paths["events"]
     people, roster = read_people(paths["people"], settings)
-    events = read_events(paths["events"], settings.events, people, roster)
+    events = read_events(paths["events"], settings.events, people, roster, expected=not settings.score_only)
     described, typed = _descriptions(paths["codes"], settings), recorded_codes(events)
     named = [code.upper() for disease, _ in settings.diseases for code in disease.codes]
     vocabulary = settings.vocabulary or vocabulary_of(typed, named, described, paths["events"])
     coding = Coding("" if vocabulary == "none" else vocabulary, plain=True)
     spelt = {code: coding.spell(code) for code in {code for part in events for code in part.codes}}
-    assessed = read_assessed(paths["assessed"], settings, roster, coding, {spelt[code] for code in typed})
+    recorded = {spelt[code] for code in typed}
+    assessed = {} if settings.score_only else read_assessed(paths["assessed"], settings, roster, coding, recorded)
     path, first_day = paths["measurements"], roster.index + settings.index_day_is_history
     measured, units = read_measurements(path, settings.measurements, roster, first_day) if path else ({}, {})
     if twice := repeated([*people.covariates, *measured]):

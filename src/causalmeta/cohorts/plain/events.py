@@ -17,8 +17,8 @@ from causalmeta.data.large_tables import table_blocks
 MIXED_CODES = 5
 
 
-def read_events(path: Path, layout: EventsLayout, people: People, roster: Roster) -> list[Events]:
-    """With the codes as they are typed."""
+def read_events(path: Path, layout: EventsLayout, people: People, roster: Roster, expected: bool) -> list[Events]:
+    """With the codes as they are typed. Unless events are `expected`, the table may be empty."""
     parts, known = [], 0
     for table in table_blocks(path, layout.expected):
         owner, when, what = (layout.column(table, role) for role in ("id", "date", "code"))
@@ -32,7 +32,7 @@ def read_events(path: Path, layout: EventsLayout, people: People, roster: Roster
             kept &= day <= end[person]
         code = cells.cast(pl.Enum(codes)).to_physical().cast(pl.Int32).to_numpy()
         parts.append(Events(person, day, code, tuple(codes)).take(kept))
-    if not known:
+    if not known and (parts[0].codes or expected):
         raise InputError(f"{path} has no event of any of the people. Check that both tables use the same identifiers.")
     return parts
 

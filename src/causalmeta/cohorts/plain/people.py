@@ -25,12 +25,16 @@ def read_people(path: Path, design: RecordsDesign) -> tuple[People, Roster]:
     table = read_table(path, layout.expected)
     if not len(table):
         raise InputError(f"{table.name} has no rows. Give one row per person.")
-    found = {role: layout.column(table, role) for role in ("id", "end_date")}
+    found = {role: layout.column(table, role) for role in (["id"] if design.score_only else ["id", "end_date"])}
     found |= {role: name for role in layout.roles() if (name := layout.find(table, role))}
     roster = _roster(table, found, design)
     everyone = np.arange(len(table))
     when = {role: roster.days(table, found[role], everyone) for role in TIMES[1:] if role in found}
-    death, seen = _ends(table, found, when, roster)
+    if design.score_only:
+        death, seen = when.get("death_date", np.full(len(table), UNDATED)), np.full(len(table), NEVER, np.int32)
+        death = np.where(death == UNDATED, NEVER, death)
+    else:
+        death, seen = _ends(table, found, when, roster)
     first_day = roster.index + design.index_day_is_history
     roster.note(table, np.minimum(death, seen) < first_day, "follow-up ends before it starts, so they are left out")
 
@@ -55,6 +59,7 @@ def read_people(path: Path, design: RecordsDesign) -> tuple[People, Roster]:
         seen,
         np.full(len(table), NEVER, np.int32),
         exclusions,
+        id_column=found["id"],
         index=first_day if own_dates else None,
         weights=read_sampling_weights(table, found["sampling_weight"]) if "sampling_weight" in found else None,
     )

@@ -27,12 +27,14 @@ class Design(BaseSettings):
     """`auto` adds the commonest codes until there are this many."""
     only: dict[str, str] = Field(default_factory=dict)
     """Who can get a disease, as in `{C50: female, gout: smoking=current|previous, C61: everyone}`."""
+    score_only: bool = False
+    """For people whose future is unknown: predictors and histories alone, with no follow-up and no labels."""
 
     @model_validator(mode="after")
     def _distinct(self) -> Self:
         if any(disease.name == AUTO for disease in self.targets or ()):
             raise ValueError("targets must be named; only sources can be auto.")
-        if not self.diseases and not self.automatic:
+        if not self.diseases and not self.automatic and not self.score_only:
             raise ValueError("name at least one disease in sources or targets.")
         if twice := repeated(disease.name for disease, _ in self.diseases):
             raise ValueError(f"'{twice[0]}' is named twice. A disease is either a source or a target.")
@@ -40,6 +42,8 @@ class Design(BaseSettings):
 
     @property
     def automatic(self) -> bool:
+        if self.score_only:
+            return False
         return bool(self.targets) if self.sources is None else any(each.name == AUTO for each in self.sources)
 
     @property

@@ -55,6 +55,8 @@ class Study:
 def build_cohort(records: Records, design: Design, reports: Mapping[str, pl.DataFrame] | None = None) -> Built:
     people, coding = records.people, records.coding
     index = np.full(len(people), day_of(design.index_date), np.int32) if people.index is None else people.index
+    if design.score_only:
+        people = replace(people, lost=np.full(len(people), NEVER), covered_until=np.full(len(people), NEVER))
     kept, excluded = eligible(people, index)
     named = _as_recorded(design, records)
     listed = {code for disease, _ in named for code in disease.codes}
@@ -64,6 +66,8 @@ def build_cohort(records: Records, design: Design, reports: Mapping[str, pl.Data
     diseases = _with_automatic_sources(named, study, design) if design.automatic else named
     labels, follow_up, flows = _outcomes([disease for disease, _ in diseases], study)
     del study, diagnoses
+    if design.score_only:
+        labels[:] = np.nan
     row_of = np.where(kept, np.cumsum(kept) - 1, -1).astype(np.int32)
     start = design.index_date if people.index is None else "each person's index date"
     cohort = Cohort(
@@ -73,9 +77,10 @@ def build_cohort(records: Records, design: Design, reports: Mapping[str, pl.Data
         labels=labels,
         history=yearly_history(records, row_of, design.index_date, listed),
         environment=None if people.environment is None else people.environment[kept],
+        id_column=people.id_column,
         title=f"{records.title}, risk over {design.horizon_years:g} years from {start}",
         simulated=records.simulated,
-        follow_up=follow_up,
+        follow_up=None if design.score_only else follow_up,
         sampling_weights=None if people.weights is None else people.weights[kept],
         vocabulary=coding.vocabulary,
         units=records.units,
@@ -84,7 +89,9 @@ def build_cohort(records: Records, design: Design, reports: Mapping[str, pl.Data
     cohort = restricted(replace(cohort, descriptions=described), design.only)
     tables = {
         "flow": flow_table(excluded, len(cohort)),
-        "flow_by_disease": disease_flow_table(cohort, flows),
+        "flow_by_disease": disease_flow_table(cohort, flows)
+        if not design.score_only
+        else pl.DataFrame(schema=["task"]),
         "near_coincident": coincidence_table(cohort),
     }
     return Built(cohort, {**tables, **(reports or {})})
@@ -132,7 +139,7 @@ def _window(people: People, index: np.ndarray, kept: np.ndarray, design: Design)
         covered = f" {_coverage(people)}" if people.covered_until.max() != NEVER else ""
         raise InputError(
             f"Nobody was followed for {design.horizon_years:g} years; the longest is about {longest:g}. "
-            f"Shorten horizon_years.{covered}"
+            f"Shorten horizon_years, or set score_only=true if these people are only to be scored.{covered}"
         )
     if followed < FEW_FOLLOWED * window.lost.sum():
         log.warning("Few people (%s) were followed to the horizon, so risks there are uncertain.", in_words(followed))

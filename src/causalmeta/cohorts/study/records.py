@@ -70,6 +70,7 @@ class People:
     index: np.ndarray | None = None
     """The first day of follow-up, where each person has their own."""
     weights: np.ndarray | None = None
+    id_column: str = "PATIENT_ID"
 
     def __len__(self) -> int:
         return len(self.ids)
