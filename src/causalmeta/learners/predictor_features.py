@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Self
 
 import numpy as np
@@ -14,7 +15,7 @@ from causalmeta.data.cohort import is_categorical
 from causalmeta.data.disclosure import MIN_CELL, coarse, quantile
 from causalmeta.data.errors import InputError, listing
 from causalmeta.data.units import converted
-from causalmeta.data.wild_values import ENOUGH_VALUES, rows_holding, wild_values
+from causalmeta.data.wild_values import ENOUGH_VALUES, wild_values
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,14 @@ TAIL = 0.005
 ENOUGH_FOR_RANGE = 50
 SLIPS = 0.01
 """In a large table, this share of odd cells are slips, and count as blank."""
+AS_BLANK = "Such values count as blank; `check` names their rows."
+AS_AVERAGE = "Such people count as average."
+
+
+@cache
+def _warn_once(message: str) -> None:
+    """Cross-validation reads the same people dozens of times."""
+    log.warning(message)
 
 
 def is_another_coding(odd: int, among: int, usual: float) -> bool:
@@ -105,10 +114,7 @@ class Measurement:
         if self.scale > 0:
             self._refuse_other_units(values)
             if self.possible and (wild := _outside(values, self.possible)).any():
-                where = rows_holding(wild, values)
-                log.warning(
-                    "Predictor '%s' holds what cannot be a measurement (%s). It counts as blank.", self.name, where
-                )
+                _warn_once(f"Predictor '{self.name}' cannot be {values[wild].max():.6g}. {AS_BLANK}")
                 blank |= wild
             yield np.clip((np.where(blank, self.median, values) - self.mean) / self.scale, -CLIP_SD, CLIP_SD)
         if self.blank_share is not None:
@@ -121,7 +127,7 @@ class Measurement:
         far = self.plausible or (self.mean - CLIP_SD * self.scale, self.mean + CLIP_SD * self.scale)
         odd = _outside(values, far)
         if is_another_coding(int(odd.sum()), len(known), self.odd_share if self.plausible else 0.49):
-            given = rows_holding(odd, values)
+            given = f"{values[odd][0]:.6g}"
         elif len(known) >= ENOUGH_VALUES / 2 and _is_rescaled(known, low, self.median, high):
             given = f"values around {np.median(known):.3g}"
         else:
@@ -231,11 +237,11 @@ class Category:
         odd = ~seen & (read != "")
         if is_another_coding(int(odd.sum()), int((read != "").sum()), self.odd_share):
             raise InputError(
-                f"Predictor '{self.name}' holds {rows_holding(odd, values)}, which the model does not know. "
+                f"Predictor '{self.name}' holds '{values[odd][0][:40]}', which the model does not know. "
                 f"Use {listing(filter(None, self.shares), 20)}, or leave it blank."
             )
         if odd.any():
-            log.warning("Some values of '%s' are too rare for the model to know, and count as average.", self.name)
+            _warn_once(f"Predictor '{self.name}' holds the unknown level '{min(values[odd])[:40]}'. {AS_AVERAGE}")
         for level in self.levels:
             yield seen * ((read == level) - self.shares[level]) / INDICATOR_SCALE
 
