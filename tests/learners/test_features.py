@@ -87,6 +87,7 @@ def test_the_order_of_rows_and_columns_changes_nothing(names, seed):
         ("sbp", [1.35]),
         ("statin", [9] * 50 + [7] * 3),
         ("children", [-9] * 100),
+        ("statin", [8] * 30 + [9] * 30),
         ("crp", [9_999] * 10),
         ("cholesterol", RNG.normal(210, 30, 60)),
     ],
@@ -184,6 +185,22 @@ def test_stated_units_are_converted_or_refused():
     np.testing.assert_allclose(fitted.apply(in_kpa).tabular, fitted.apply(COHORT).tabular, atol=1e-5)
     with pytest.raises(InputError, match="in mg/dL, but the model was fitted on mmol/L"):
         fitted.apply(replace(COHORT, units={"cholesterol": "mg/dL"}))
+
+
+def test_a_column_stored_without_a_range_still_tells_units_from_a_long_tail():
+    sbp, crp = Measurement("sbp", 134, 135, 19, None), Measurement("crp", 1.3, 2.6, 4.3, None)
+    np.testing.assert_allclose([*sbp.apply(np.array([97.0])), *crp.apply(np.array([70.0]))], [[-2], [8]])
+    for column, value in ((sbp, 18.0), (sbp, 1350.0), (crp, 999.0)):
+        with pytest.raises(InputError, match="same units"):
+            list(column.apply(np.array([value])))
+
+
+def test_a_history_read_from_a_table_has_no_stated_last_year(tmp_path):
+    cm.write_cohort(with_history(year=HISTORY.year - 5, last_year=2005), tmp_path)
+    np.testing.assert_array_equal(numbers(cm.read_cohort(tmp_path)), numbers(COHORT))
+    (tmp_path / "about.json").unlink()
+    with pytest.raises(InputError, match="2010 is the last year"):
+        numbers(cm.read_cohort(tmp_path))
 
 
 def test_unusual_people_and_groups_are_scored():

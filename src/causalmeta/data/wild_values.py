@@ -67,7 +67,7 @@ def _codes_above(levels: np.ndarray, counts: np.ndarray, flipped: bool = False) 
             is_code = start >= 10 and gap > width / 4 and holders < counts.sum() / 4 and holders >= 3
         elif holders >= 3:
             crowded = counts[:start][body > body[-1] - gap].sum() >= ENOUGH_VALUES
-            is_code = crowded and gap >= 4 * np.median(np.diff(body[-6:]))
+            is_code = crowded and gap >= (3 if holders >= ENOUGH_VALUES else 4) * np.median(np.diff(body[-6:]))
         else:
             is_code = gap > 3 * width or (flipped and body[-1] < 0 < levels[start] and gap > width / 3 and start >= 10)
         if is_code:

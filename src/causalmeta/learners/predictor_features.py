@@ -27,7 +27,7 @@ TAIL = 0.005
 ENOUGH_FOR_RANGE = 50
 SLIPS = 0.01
 """In a large table, this share of odd cells are slips, and count as blank."""
-AS_BLANK = "Such values count as blank; `check` names their rows."
+AS_BLANK = "Such values count as blank."
 AS_AVERAGE = "Such people count as average."
 
 
@@ -123,9 +123,8 @@ class Measurement:
     def _refuse_other_units(self, values: np.ndarray) -> None:
         known = values[~np.isnan(values)]
         low, high = self.usual or (self.mean - 3 * self.scale, self.mean + 3 * self.scale)
+        odd = _outside(values, self.plausible or self._far_limits())
         # Without a range, a long tail cannot be told from slips, and only a majority of far values says anything.
-        far = self.plausible or (self.mean - CLIP_SD * self.scale, self.mean + CLIP_SD * self.scale)
-        odd = _outside(values, far)
         if is_another_coding(int(odd.sum()), len(known), self.odd_share if self.plausible else 0.49):
             given = f"{values[odd][0]:.6g}"
         elif len(known) >= ENOUGH_VALUES / 2 and _is_rescaled(known, low, self.median, high):
@@ -137,6 +136,14 @@ class Measurement:
             f"{low:.3g} to {high:.3g}{f' {self.unit}' * bool(self.unit)}. "
             "Give it in the same units and coding, and leave unknown values blank."
         )
+
+    def _far_limits(self) -> tuple[float, float]:
+        """From the moments alone, where no range is stored. A mean above the median shows a long tail."""
+        low = self.mean - 3 * self.scale
+        reach = CLIP_SD**2 if self.mean > self.median + self.scale / 10 else CLIP_SD
+        return max(
+            self.mean - CLIP_SD * self.scale, low / 2.5 if low > self.scale else -np.inf
+        ), self.mean + reach * self.scale
 
 
 def _outside(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
