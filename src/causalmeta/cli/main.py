@@ -20,11 +20,24 @@ for commands in (workflow, cohort, learn, study, elicit, mr, discover):
     app.add_typer(commands.app)
 
 
+class _Once(logging.Filter):
+    """A command may read the same people several times, and one warning about them is enough."""
+
+    def __init__(self) -> None:
+        self.said: set[str] = set()
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        repeated = record.levelno >= logging.WARNING and record.getMessage() in self.said
+        self.said.add(record.getMessage())
+        return not repeated
+
+
 def main() -> None:
     # Learners run on one thread, so that results do not depend on the machine; idle pools would only spin.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
-    logging.basicConfig(format="%(message)s")
+    (handler := logging.StreamHandler()).addFilter(_Once())
+    logging.basicConfig(format="%(message)s", handlers=[handler])
     logging.getLogger("causalmeta").setLevel(logging.INFO)
     try:
         app()

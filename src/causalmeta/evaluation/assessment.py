@@ -9,9 +9,9 @@ from causalmeta.data.cohort import Cohort
 from causalmeta.data.embeddings import Likeness, Placement
 from causalmeta.data.errors import InputError
 from causalmeta.evaluation import cross_validation as cv
-from causalmeta.evaluation.performance import Performance, Rows, comparison, truth_of
+from causalmeta.evaluation.performance import Performance, Rows, comparison, groups_of, truth_of
 from causalmeta.evaluation.ranking import Ranking
-from causalmeta.evaluation.subgroups import Subgroups, group_people
+from causalmeta.evaluation.subgroups import Subgroups
 from causalmeta.learners.model import Model, Predictor
 from causalmeta.learners.sampling import Sample
 
@@ -73,13 +73,11 @@ def assess(
         )
     if repeats is not None and not 1 <= repeats <= MAX_REPEATS:
         raise InputError(f"The repeats must be between 1 and {MAX_REPEATS}.")
-    if by_site and subgroups is None and cohort.environment is not None:
-        subgroups = ["environment", *group_people(sample.people)]
-    group_people(sample.people, subgroups)  # a misspelt one is refused before the work
     predictor = model.adapt(cohort, task, placement, seed, likeness, prevalence)
 
     refitted = refit and model.fitted_on(cohort)
     folds = cv.site_folds(sample, cohort) if by_site else cv.random_folds(sample, cohort, repeats, refitted, seed)
+    groups = groups_of(sample.people, subgroups, by_site)
     placement, likeness, notes = _without_own_labels(placement or model.stored_placement(task), likeness)
     ours = cv.Method(model, model.encode(sample.people), placement, likeness)
     held_out = cv.cross_validate(ours, cohort, sample, folds, refitted, seed)
@@ -96,7 +94,7 @@ def assess(
         _comparisons(rankings, model.uses_embeddings, likeness is not None),
         notes + ([] if cv.AGE_SEX in rankings else ["No predictor is named age or sex, so that rival is left out."]),
         threshold,
-        subgroups,
+        groups,
     )
     performance = replace(performance, simulated=simulated or predictor.simulated)
     return Assessment(replace(predictor, performance=(performance.shared().stored(),)), performance)
@@ -113,7 +111,7 @@ def _without_own_labels(
     placement: Placement | None, likeness: Likeness | None
 ) -> tuple[Placement | None, Likeness | None, list[str]]:
     """Whatever was estimated from the target's labels knows the held-out ones."""
-    told = bool(getattr(likeness, "labels_used", 0))
+    told = likeness is not None and likeness.labels_used > 0
     likeness = None if told else likeness
     if placement is not None and np.any(placement.labels_used):
         told = True

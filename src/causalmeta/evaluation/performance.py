@@ -14,11 +14,13 @@ from causalmeta.evaluation import shareable
 from causalmeta.evaluation.influence import Estimate
 from causalmeta.evaluation.subgroups import Subgroups, group_people, subgroup_scores
 from causalmeta.evaluation.truth import Truth, loss_covariates
+from causalmeta.learners.age_sex import AGE_OR_SEX
 from causalmeta.learners.sampling import Sample
 
 Rows = list[dict[str, Any]]
 
 TABLES = ("scores", "comparisons", "calibration_curve", "calibration_bins", "net_benefit", "subgroups")
+MOST_DEFAULT_GROUPS = 3
 NEGLIGIBLE_GAIN = 0.005
 FEW_CASES = 100
 """The usual minimum for a precise validation (Collins and others, 2016)."""
@@ -56,8 +58,8 @@ class Performance:
         aurocs: Mapping[str, Estimate],
         comparisons: Rows,
         notes: list[str],
-        threshold: float | None = None,
-        subgroups: Subgroups = None,
+        threshold: float | None,
+        groups: Mapping[str, np.ndarray],
     ) -> Self:
         """`risks` has the predictor's own first, and None for a score that ranks people but is no risk."""
         people, given = sample.people, {name: risk for name, risk in risks.items() if risk is not None}
@@ -80,7 +82,7 @@ class Performance:
             calibration_curve=shareable.calibration_curve(truth, own).to_dicts(),
             calibration_bins=shareable.calibration_bins(truth, own).to_dicts(),
             net_benefit=pl.concat(curves).to_dicts(),
-            subgroups=subgroup_scores(truth, own, group_people(people, subgroups)).to_dicts(),
+            subgroups=subgroup_scores(truth, own, groups).to_dicts(),
             notes=[*notes, *_caveats(sample, truth)],
         )
 
@@ -117,11 +119,18 @@ class Performance:
         return own | headline | {"verdict": self.verdict} | {k: v for k, v in whole.items() if k not in TABLES[2:]}
 
 
+def groups_of(people: Cohort, subgroups: Subgroups, by_site: bool = False) -> dict[str, np.ndarray]:
+    """By default, those of the predictors that are named like age or sex."""
+    usual = ["environment"] * by_site + [name for name in people.predictors if AGE_OR_SEX.match(name)][
+        :MOST_DEFAULT_GROUPS
+    ]
+    return group_people(people, usual if subgroups is None else subgroups)
+
+
 def truth_of(sample: Sample) -> Truth:
     """Loss may depend on the predictors, unless a given prevalence has already fixed the observed risk."""
-    people: Cohort = sample.people
     adjusted = sample.prevalence is None and sample.outcomes.lost.any()
-    return Truth.of(sample.outcomes, sample.design_weights(), loss_covariates(people) if adjusted else None)
+    return Truth.of(sample.outcomes, sample.design_weights(), loss_covariates(sample.people) if adjusted else None)
 
 
 def columns_of(estimates: Mapping[str, Estimate]) -> dict[str, float | None]:

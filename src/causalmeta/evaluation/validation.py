@@ -10,7 +10,7 @@ from causalmeta.data.disclosure import in_words
 from causalmeta.data.errors import InputError
 from causalmeta.data.outcomes import SAME_TIME
 from causalmeta.evaluation.metrics import logits_of
-from causalmeta.evaluation.performance import Performance, comparison, truth_of
+from causalmeta.evaluation.performance import Performance, comparison, groups_of, truth_of
 from causalmeta.evaluation.ranking import Ranking
 from causalmeta.evaluation.shareable import TOO_FEW, publishable
 from causalmeta.evaluation.subgroups import Subgroups
@@ -97,7 +97,9 @@ def validate(
         if name != OWN
     ]
     aurocs = {name: ranking.auroc() for name, ranking in rankings.items()}
-    performance = Performance.of("Validation", sample, truth, risks, aurocs, comparisons, notes, threshold, subgroups)
+    performance = Performance.of(
+        "Validation", sample, truth, risks, aurocs, comparisons, notes, threshold, groups_of(sample.people, subgroups)
+    )
     performance = replace(performance, simulated=predictor.simulated or cohort.simulated)
     recorded = (*predictor.performance, performance.shared().stored())
     return Validation(

@@ -78,5 +78,6 @@ def _variable(cohort: Cohort, name: str) -> Variable:
     else:
         low, middle, high = (coarse(quantile(known, share), 3) for share in (RANGE[0], 0.5, RANGE[1]))
         text = f"{middle:g} ({low:g} to {high:g})"
-    share = float(coarse(blank.mean(), 2)) if not blank.any() or enough(blank.sum(), len(known)) else None
+    shown = not blank.any() or enough(blank.sum(), len(known))
+    share = float(coarse(blank.sum() / max(len(blank), 1), 2)) if shown else None
     return Variable(name, cohort.descriptions.get(name, ""), cohort.units.get(name, ""), text, share)

@@ -194,8 +194,10 @@ class Model:
             predictor = self.adapt_encoded(inputs, sample.outcomes, task, placement, seed, likeness, sampling)
             if sampling is None:
                 return predictor
-            people, weights = sample.population(cohort, seed)
-            return predictor.levelled(sampling.prevalence, encode(people), weights)
+            if population := sample.population(cohort, seed):
+                return predictor.levelled(sampling.prevalence, encode(population[0]), population[1])
+            level = sample.mean_risk_for(sampling.prevalence, predictor.risk(inputs))
+            return predictor.levelled(level, inputs, sample.design_weights())
 
         task = self.target(cohort, task)
         refuse_leakage(cohort, [task])
@@ -303,6 +305,8 @@ class Predictor:
             "simulated": self.simulated,
         }
         about |= {"horizon_years": self.horizon, "level": self.level}
+        if self.development is not None:
+            about |= {"prevalence": self.development.prevalence, "weighted": self.development.weighted}
         if not hasattr(learner, "explain"):
             return about
         about |= learner.explain(model.weights, self.posterior, model.preprocessor.features, model.sources)

@@ -23,6 +23,8 @@ SURPRISE, CASES_ONLY_SURPRISE = 1e-3, 0.05
 CONTROLS_PER_CASE = (1, 2, 3, 4, 5, 10)
 RATE_SD = 1.0
 """How far a target's rate may lie from the sources', in log-odds."""
+FAR_FROM_SOURCES = 3.0
+"""Odds this many times theirs are worth a word where there is nobody to compare the labelled people with."""
 COMPARED = 4_000
 
 
@@ -73,6 +75,8 @@ def _odds_of_selection(model: Model, cohort: Cohort, task: str, rate: float, ran
     elif model.fitted_on(cohort):
         # They are most of the people whom the model knows, so only a round design is worth a word.
         return WARN_AT_ODDS * _by_design(cases, controls)
+    elif cases / controls > FAR_FROM_SOURCES * rate / (1 - rate):
+        return max(float(np.exp(min(log_odds, 50))), WARN_AT_ODDS)
     return float(np.exp(min(log_odds, 50)))
 
 

@@ -15,6 +15,8 @@ from causalmeta.learners.base import Sampling
 BACKGROUND_PER_CASE = 20
 MIN_BACKGROUND = 1_000
 MAX_POPULATION = 20_000
+CLEAR_GAP = 2.0
+"""In standard errors."""
 BALANCING_ROUNDS = 4
 """The weights of the cases and the estimated chance of loss depend on each other, weakly."""
 
@@ -99,16 +101,30 @@ class Sample:
         weights = np.where(self.ill, given, (1 - risk) / (1 - risk + missed * risk))
         return replace(self, people=replace(self.people, sampling_weights=weights))
 
-    def population(self, cohort: Cohort, seed: int) -> tuple[Cohort, np.ndarray]:
-        """People, with weights, whose mean risk should be the prevalence: the whole cohort, where it is there."""
+    def population(self, cohort: Cohort, seed: int) -> tuple[Cohort, np.ndarray] | None:
+        """People, with weights, whose mean risk should be the prevalence. None unless most of them are unlabelled."""
         labels, others = cohort.labels_of(self.task), unlabelled(cohort, self.task)
         everyone = others | ~np.isnan(labels)
         if self.prevalence is None or (others.sum() <= len(self.people) and self.ill.any() and not self.background):
-            return self.people, self.design_weights()
+            return None
         chosen = at_most(MAX_POPULATION, everyone, cohort, seed)
         # More cases than the cohort can be expected to hold were brought in from elsewhere.
         from_here = min(1.0, self.prevalence * everyone.sum() / max(self.ill.sum(), 1))
         return cohort.take(chosen), np.where(labels[chosen] == 1, from_here, 1.0)
+
+    def mean_risk_for(self, prevalence: float, risk: np.ndarray) -> float:
+        """What these people's weighted mean `risk` should be, where they are all that is known of the population.
+
+        A few controls give it roughly, so the learner's own level stands, except as far as they clearly contradict it.
+        """
+        weights = self.design_weights()
+        mean = np.average(risk, weights=weights)
+        spread = sum(
+            ((weights[group] * (risk[group] - np.average(risk[group], weights=weights[group]))) ** 2).sum()
+            for group in (self.ill, ~self.ill)
+        )
+        noise, gap = CLEAR_GAP * np.sqrt(spread) / (weights.sum() * mean), np.log(prevalence / mean)
+        return float(mean * np.exp(gap * (1 - (noise / gap) ** 2))) if abs(gap) > noise else float(mean)
 
     def _known(self, weights: np.ndarray) -> np.ndarray:
         return weights * censoring_weights(self.outcomes, None, weights)

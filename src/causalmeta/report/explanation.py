@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 SHOWN = 5
+RANDOM_SAMPLE = "The level of risk takes the labelled people for a random sample. If they are not, give --prevalence."
 LEVELS = {
     "unknown": "With no labels and no --prevalence, the level of risk is unknown. Use the risks to rank people only.",
     "bounded": "No case is labelled, so the risks may be far too high. Give --prevalence, or label some cases.",
@@ -21,7 +22,7 @@ def describe(explanation: Mapping[str, Any]) -> str:
         width = max(len(driver["feature"]) for driver in drivers[:SHOWN])
         row = "  {feature:{width}}  {odds_ratio:.2f} ({low:.2f} to {high:.2f})  {per}"
         lines += [row.format(width=width, **{"per": "per SD"} | driver) for driver in drivers[:SHOWN]]
-    lines += filter(None, [LEVELS.get(explanation["level"])])
+    lines += filter(None, [_level(explanation)])
     return "\n".join(lines)
 
 
@@ -39,6 +40,15 @@ def borrowing(explanation: Mapping[str, Any]) -> list[str]:
             f"and farther than {shift['beyond_share_of_sources']:.0%} of them"
         )
     return lines
+
+
+def _level(explanation: Mapping[str, Any]) -> str:
+    """Where the level of risk comes from."""
+    if explanation["level"] in LEVELS:
+        return LEVELS[explanation["level"]]
+    if prevalence := explanation.get("prevalence"):
+        return f"The population's mean risk is the prevalence that was given, {100 * prevalence:g}%."
+    return "The level of risk rests on the sampling weights." if explanation.get("weighted") else RANDOM_SAMPLE
 
 
 def _part(item: tuple[str, Mapping[str, float]]) -> str:

@@ -62,3 +62,10 @@ def true_auroc(truth, predicted):
     order = np.argsort(predicted)
     ill, well = truth[order], 1 - truth[order]
     return float(ill @ (np.cumsum(well) - well / 2) / (ill.sum() * well.sum()))
+
+
+def comorbid(whole, seed, share=0.6):
+    """The target's cases also get each source with chance `share`, whatever their predictors."""
+    labels = whole.cohort.labels.copy()
+    labels[(labels[:, -1:] == 1) & (np.random.default_rng(seed).random(labels.shape) < share)] = 1
+    return whole._replace(cohort=replace(whole.cohort, labels=labels))
