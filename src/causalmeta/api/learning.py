@@ -15,6 +15,7 @@ from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
 from causalmeta.data.names import position
 from causalmeta.data.progress import progress
+from causalmeta.data.store import stores_in
 from causalmeta.data.tables import TableLike
 from causalmeta.embeddings import by_name, several
 from causalmeta.learners import model as core
@@ -141,7 +142,9 @@ def load_model(folder: PathLike) -> Model:
 
 
 def load_predictor(folder: PathLike) -> Predictor:
-    return Predictor(model_files.read_predictor(folder))
+    """From its own folder, or from one that `assess` wrote."""
+    inner = stores_in(folder)
+    return Predictor(model_files.read_predictor(inner[0] if [path.name for path in inner] == ["predictor"] else folder))
 
 
 def as_model(model: Model | PathLike) -> Model:
@@ -171,7 +174,7 @@ def predict(
     """
     given = list(predictor.values()) if isinstance(predictor, Mapping) else predictor
     if isinstance(given, PathLike):
-        given = model_files.predictors_in(given) or given
+        given = stores if len(stores := stores_in(given)) > 1 else given
     many = not isinstance(given, Predictor | PathLike)
     fitted = [as_predictor(each).fitted for each in ([given] if isinstance(given, Predictor | PathLike) else given)]
     if not fitted:

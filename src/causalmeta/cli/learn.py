@@ -20,9 +20,28 @@ from causalmeta.cli.options import (
     parse_overrides,
     split_names,
 )
-from causalmeta.cli.outputs import Commands, EmbeddingsOutput, ModelOutput, PredictorOutput, RisksOutput
+from causalmeta.cli.outputs import (
+    FLAGS,
+    REPLACED,
+    Commands,
+    EmbeddingsOutput,
+    ModelOutput,
+    RisksOutput,
+    check_store_of,
+    checked,
+)
 
 app = Commands()
+
+
+def _check_predictors(folder: Path) -> None:
+    from causalmeta.data.store import stores_in
+
+    for place in stores_in(folder) or [folder]:
+        check_store_of("predictor", place)
+
+
+PredictorsOutput = Annotated[Path, checked(_check_predictors, "The predictor's folder.", *FLAGS), REPLACED]
 
 
 @app.command()
@@ -68,7 +87,7 @@ def fit(
 def adapt(
     model: Path,
     cohort: Path,
-    output: PredictorOutput,
+    output: PredictorsOutput,
     task: Annotated[
         list[str] | None,
         typer.Option(help="The target. Repeat it, or leave it out for all, to get a folder of predictors."),

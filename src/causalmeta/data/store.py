@@ -50,6 +50,12 @@ def check_store(folder: Path, kind: str) -> None:
         raise InputError(f"{folder} holds a {held}, which a {kind} would overwrite. Choose another output.")
 
 
+def stores_in(folder: PathLike) -> list[Path]:
+    """Those of a folder that holds one for each of several targets; none if it is a store itself."""
+    inner = sorted(path.parent for path in as_path(folder).glob(f"[!.]*/{MANIFEST}"))
+    return [] if as_path(folder, MANIFEST).exists() else inner
+
+
 def read_store(folder: PathLike, kind: str) -> tuple[dict[str, Any], dict[str, np.ndarray]]:
     folder = as_path(folder)
     for name in (MANIFEST, WEIGHTS):

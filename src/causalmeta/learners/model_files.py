@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -11,9 +10,8 @@ from pydantic import TypeAdapter
 from causalmeta.data.eligibility import Restriction
 from causalmeta.data.embeddings import Embeddings
 from causalmeta.data.files import PathLike
-from causalmeta.data.paths import as_path
 from causalmeta.data.settings import parse_settings
-from causalmeta.data.store import MANIFEST, read_store, write_store
+from causalmeta.data.store import read_store, write_store
 from causalmeta.learners.base import Weights
 from causalmeta.learners.development import Development
 from causalmeta.learners.features import Preprocessor
@@ -62,15 +60,6 @@ def read_predictor(folder: PathLike) -> Predictor:
     for name in TYPED_FIELDS.keys() & adaptation.keys():
         adaptation[name] = TypeAdapter(TYPED_FIELDS[name]).validate_python(adaptation[name])
     return Predictor(_unpack(details, arrays, folder), posterior=_under("posterior", arrays), **adaptation)
-
-
-def predictors_in(folder: PathLike) -> list[Path]:
-    """The predictors of a folder that holds one for each of several targets; none if it is a predictor itself."""
-    return (
-        []
-        if as_path(folder, MANIFEST).exists()
-        else sorted(path.parent for path in as_path(folder).glob(f"[!.]*/{MANIFEST}"))
-    )
 
 
 def _upgraded(details: dict[str, Any], arrays: Weights) -> tuple[dict[str, Any], Weights]:
