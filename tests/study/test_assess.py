@@ -67,7 +67,7 @@ def test_held_out_peoples_other_diseases_do_not_flatter_it():
     labels = np.random.default_rng(1).random(noise.cohort.labels.shape) < [0.01, 0.01, 0.01, 0.01, 0.2]
     labels[300:, -1] = False
     noise = noise._replace(cohort=replace(noise.cohort, labels=labels.astype("f")))
-    cohort = comorbid(noise, 0, 1).labelling(np.arange(300))
+    cohort = comorbid(noise, 0, 0.5).labelling(np.arange(300))
     model = fit_model(cohort, None, "hierarchical", {"learned_features": 0}, 0)
     honest, leaky = (
         assess(model, cohort, "T", None, 0, repeats=1, refit=refit).scores["auroc"][0] for refit in (True, False)

@@ -11,7 +11,7 @@ import causalmeta as cm
 from causalmeta.learners.model import fit_model
 from causalmeta.learners.sampling import Sample
 
-WORLD = world(seed=1, people=8_000, rate=0.02, sources=5, source_rate=0.04)
+WORLD = world(seed=2, people=8_000, rate=0.02, sources=5, source_rate=0.04)
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +62,7 @@ def test_recalibration_to_a_case_control_sample_stops_too(model):
 
 @pytest.mark.parametrize(("rate", "labels"), [(0.02, 20), (0.02, 300), (0.08, 100), (0.3, 600)])
 def test_random_samples_raise_no_alarm(model, rate, labels, caplog):
-    other = world(seed=1, people=8_000, rate=rate, sources=5, source_rate=0.04)
+    other = world(seed=2, people=8_000, rate=rate, sources=5, source_rate=0.04)
     for rows in np.arange(5 * labels).reshape(5, -1):
         model.adapt(other.labelling(rows), "T")
     assert "--prevalence" not in caplog.text

@@ -37,7 +37,7 @@ def write_store(
     with atomic_folder(folder, marker=MANIFEST) as staged:
         for name, content in {**(documents or {}), WEIGHTS: weights}.items():
             if content is None:
-                Path(folder, name).unlink(missing_ok=True)
+                as_path(folder, name).unlink(missing_ok=True)
             else:
                 (staged / name).write_bytes(content)
         (staged / MANIFEST).write_text(json.dumps(manifest, indent=1), encoding="utf-8")

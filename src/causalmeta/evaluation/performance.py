@@ -19,7 +19,16 @@ from causalmeta.learners.sampling import Sample
 
 Rows = list[dict[str, Any]]
 
-TABLES = ("scores", "comparisons", "calibration_curve", "calibration_bins", "net_benefit", "subgroups")
+TABLES = {
+    "scores": "method",
+    "comparisons": "topic",
+    "calibration_curve": "predicted",
+    "calibration_bins": "predicted",
+    "net_benefit": "threshold",
+    "subgroups": "variable",
+}
+"""With the first column of each, which is all that an empty one shows."""
+CURVES = ("calibration_curve", "calibration_bins", "net_benefit")
 MOST_DEFAULT_GROUPS = 3
 NEGLIGIBLE_GAIN = 0.005
 FEW_CASES = 100
@@ -95,7 +104,8 @@ class Performance:
         ]
 
     def table(self, name: str) -> pl.DataFrame:
-        frame = pl.DataFrame(getattr(self, name), infer_schema_length=None)
+        rows = getattr(self, name)
+        frame = pl.DataFrame(rows, infer_schema_length=None) if rows else pl.DataFrame(schema={TABLES[name]: pl.String})
         return frame.with_columns(data=pl.lit("simulated")) if self.simulated and len(frame) else frame
 
     def shared(self) -> Self:
@@ -116,7 +126,7 @@ class Performance:
         observed, expected = own["observed_rate"], own["mean_risk"]
         ratio = float(coarse(observed / expected)) if observed and expected else None
         headline = {"observed": observed, "expected": expected, "observed_over_expected": ratio}
-        return own | headline | {"verdict": self.verdict} | {k: v for k, v in whole.items() if k not in TABLES[2:]}
+        return own | headline | {"verdict": self.verdict} | {k: v for k, v in whole.items() if k not in CURVES}
 
 
 def groups_of(people: Cohort, subgroups: Subgroups, by_site: bool = False) -> dict[str, np.ndarray]:

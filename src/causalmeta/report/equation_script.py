@@ -15,7 +15,7 @@ import pandas as pd
 
 def read_equation(path: Any) -> pd.DataFrame:
     text = dict.fromkeys(("term", "first", "second", "blank_codes"), str)
-    equation = pd.read_csv(path, dtype=text, keep_default_na=False, na_values="", float_precision="round_trip")
+    equation = pd.read_csv(path, dtype=text, keep_default_na=False, na_values="")
     # Text that a spreadsheet would take for a formula was written with an apostrophe in front.
     return equation.assign(
         **{name: equation[name].fillna("").str.replace(r"^'(?='*\s*[=+\-@])", "", regex=True) for name in text}
