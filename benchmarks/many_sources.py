@@ -36,10 +36,22 @@ def simulated(sources, codes, people, rng):
     for task in range(sources):
         effects = 0.03 + 0.1 * z[task] + rng.normal(0, 0.05, codes)
         onset = rng.exponential(np.exp(rng.normal(6.5, 0.7) - had @ effects - x @ rng.normal(0.1, 0.15, PREDICTORS)))
-        labels[:, task], times[:, task], died[:, task] = onset < end, np.minimum(onset, end), (death == end) & (end < onset)
+        labels[:, task], times[:, task], died[:, task] = (
+            onset < end,
+            np.minimum(onset, end),
+            (death == end) & (end < onset),
+        )
     tasks = tuple(Task(f"s{n}", "source") for n in range(sources))
     predictors = {f"x{n}": values for n, values in enumerate(x.T)}
-    cohort = Cohort(np.arange(people).astype(str), predictors, tasks, labels, history, simulated=True, follow_up=FollowUp(HORIZON, times, died))
+    cohort = Cohort(
+        np.arange(people).astype(str),
+        predictors,
+        tasks,
+        labels,
+        history,
+        simulated=True,
+        follow_up=FollowUp(HORIZON, times, died),
+    )
     return cohort, Embeddings.of(cohort.sources, names, z)
 
 

@@ -68,7 +68,10 @@ def cox_risk(x, outcomes, people):
 def levels(cohort, task):
     model, z = fitted(cohort, LEARNERS[0])
     people = cohort.take(cohort.outcomes_of(task).counted)
-    risk, observed = model.adapt(cohort, task, z, 0).predict(people)["risk"].mean(), observed_risk(people.outcomes_of(task))
+    risk, observed = (
+        model.adapt(cohort, task, z, 0).predict(people)["risk"].mean(),
+        observed_risk(people.outcomes_of(task)),
+    )
     return {"task": task, "mean_risk": risk, "aalen_johansen": observed, "ratio": risk / observed}
 
 
@@ -98,9 +101,17 @@ diseases = [task for task in whole.task_names if np.nansum(whole.labels_of(task)
 pl.Config(tbl_rows=-1, float_precision=4)
 print(pl.DataFrame([levels(in_fold(whole, task), task) for task in progress(diseases, "All labels")]))
 trials = pl.DataFrame(
-    [row for task in progress(diseases, "300 labels") for row in few_labels(in_fold(whole, task), task, arguments.draws)]
+    [
+        row
+        for task in progress(diseases, "300 labels")
+        for row in few_labels(in_fold(whole, task), task, arguments.draws)
+    ]
 )
 by_draw = trials.group_by("method", "draw", maintain_order=True).mean()
 scores = pl.col("auroc", "brier")
 print(f"{LABELS} labels, means over {len(diseases)} diseases, with standard errors over the draws:")
-print(by_draw.group_by("method", maintain_order=True).agg(scores.mean(), (scores.std() / pl.len().sqrt()).name.suffix("_se")))
+print(
+    by_draw.group_by("method", maintain_order=True).agg(
+        scores.mean(), (scores.std() / pl.len().sqrt()).name.suffix("_se")
+    )
+)

@@ -4,12 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from scipy import sparse
 from scipy.special import expit
 
 from causalmeta.cohorts import nonlinear, synthetic
 from causalmeta.data.embeddings import Embeddings, Placement, Scale
 from causalmeta.evaluation.holdout import only_labelled
+from causalmeta.learners.base import Inputs
 from causalmeta.learners.laplace.head import Gaussian
+from causalmeta.learners.laplace.neighbours import Neighbourhood
 from causalmeta.learners.laplace.prior import TaskPrior
 from causalmeta.learners.model import fit_model
 
@@ -137,6 +140,14 @@ def test_a_disease_far_rarer_than_the_sources_keeps_their_effects_and_gets_its_o
     predictor = model.adapt(WORLD.cohort.with_labels(TARGET, labels), TARGET, Z.placement(TARGET), seed=0)
     assert predictor.predict(WORLD.cohort.take(PEOPLE))["risk"].mean() == pytest.approx(np.nanmean(labels), rel=0.15)
     assert predictor.explain()["prior_weights"]["embedding"] > 0.9
+
+
+def test_codes_that_go_with_a_names_neighbours_are_found_without_the_diseases_own_code():
+    # Code 0 is the disease's own and goes with 3; code 1 is named like it and goes with 2.
+    had = np.repeat([[1, 0, 0, 1], [0, 1, 1, 0]], 50, axis=0).astype(np.float32)
+    neighbourhood = Neighbourhood.of(np.array([[0.0] * 4, [1.0] * 4]), Inputs(had[:, :0], sparse.csr_array(had), 1))
+    around = neighbourhood.around(np.array([[1.0, 0.6, 0.0, -0.1]]), np.eye(4))[:, 0]
+    np.testing.assert_allclose(around[2:], np.log([51 / 13.5, 1 / 13.5]), rtol=1e-6)
 
 
 def test_non_linear_terms_are_kept_only_where_they_help():

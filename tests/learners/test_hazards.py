@@ -98,6 +98,11 @@ def test_risk_grows_with_the_horizon_and_stops_at_the_cohorts(world, model, tmp_
             predictor.predict(people, horizon)
 
 
+def test_with_nothing_to_borrow_and_no_labels_nobody_is_ranked(world):
+    predictor = world.adapt(fit_model(world.cohort, None, "logistic", {}, 0), "t12", slice(0))
+    assert np.ptp(predictor.predict(world.cohort.take(SOME))["risk"]) == 0
+
+
 def test_plain_labels_adapt_a_model_of_hazards_and_know_one_horizon(world, model):
     labels = np.random.default_rng(0).random(len(world.cohort)) < world.risk("t12", HORIZON, slice(None))
     plain = replace(world.cohort, follow_up=None).with_labels("t12", labels)

@@ -47,7 +47,7 @@ def regression(tasks=6, effects=3, axes=2, blur=0.1):
     measured = Measurements(rng.normal(size=(effects, tasks)), 0.1 + rng.random((effects, tasks)))
     positions = Positions.of(z, error, np.eye(axes, effects), np.zeros(axes, int))
     variances = (0.1 + rng.random((5, effects))) * [[1], [1], [1], [1], [1e-9]]
-    return Regression(variances, np.array([[0.4, 0, 0, 0]]), positions, measured)
+    return Regression(variances, 0.4 * np.eye(6)[0], positions, measured)
 
 
 def design(fit, z, j):
@@ -136,7 +136,7 @@ def test_empirical_bayes_recovers_planted_variances_and_a_shared_slope():
     np.testing.assert_allclose(
         np.sqrt(np.median(fit.variances[:2], axis=1)), [effects.mean(axis=1).std(), 0.2], rtol=0.15
     )
-    np.testing.assert_allclose(fit.shared_slopes[0, :3], [0.3, 0, 0], atol=0.03)
+    np.testing.assert_allclose(fit.shared_slopes[:3], [0.3, 0, 0], atol=0.03)
 
 
 def test_a_new_tasks_prior_is_bayesian_linear_regression_averaged_over_its_embedding():
@@ -155,7 +155,7 @@ def test_a_new_tasks_prior_is_bayesian_linear_regression_averaged_over_its_embed
 
 
 def test_exchanging_messages_reaches_the_joint_posterior_mean():
-    fit, rng = replace(regression(blur=0), shared_slopes=np.zeros((1, 4))), np.random.default_rng(2)
+    fit, rng = replace(regression(blur=0), shared_slopes=np.zeros(6)), np.random.default_rng(2)
     inputs, roots = Inputs.of(np.zeros((2, 3))), rng.normal(size=(6, 3, 8))
     sites = Sites(Labelled(inputs, Outcomes(np.eye(2, 6))), inputs)
     sites.precision, sites.shift = roots @ roots.mT, rng.normal(size=(6, 3)) * 5

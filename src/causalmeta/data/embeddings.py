@@ -12,6 +12,8 @@ from causalmeta.data.names import fold, position
 
 PART_MARK = "@"
 """Where several methods share a file, each axis ends in its method's name, as E11@icp does."""
+NAMES = "names"
+"""The part whose entries are similarities of names: 1 for the same, and about 0 for unrelated ones."""
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from causalmeta.data.cohort import Cohort, Task
-from causalmeta.data.embeddings import PART_MARK, Embeddings
+from causalmeta.data.embeddings import NAMES, PART_MARK, Embeddings
 from causalmeta.data.errors import listing
 from causalmeta.data.settings import BaseSettings
 from causalmeta.embeddings.meanings import axis_meanings, needs_encoder, task_meaning, vocabulary_of
@@ -20,7 +20,7 @@ from causalmeta.learners.base import LearnerSettings
 log = logging.getLogger(__name__)
 
 USES_LABELS = False
-PART = "names"
+PART = NAMES
 DECIMALS = 4
 """Finer digits would only show the machine's rounding."""
 

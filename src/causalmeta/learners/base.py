@@ -95,6 +95,8 @@ class Sources(Labelled):
     """The embedding method of each axis, where there are several."""
     from_labels: tuple[bool, ...] = ()
     """Whether each axis was estimated from the tasks' own labels."""
+    similarity_units: np.ndarray | None = None
+    """(2, axes): the centre and spread that turn `z` back into the similarities of names; zero on other axes."""
     features: tuple[str, ...] = ()
     """The names of the columns of `inputs.flat()`."""
 

@@ -45,9 +45,13 @@ def encode(weights: Weights, inputs: Inputs, settings: Settings) -> Inputs:
 
 
 def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
-    priors = ridge_priors(1.0, even_odds(settings.base_rate_sd), np.ones(len(weights["centre"]), bool))
+    labelled = bool(len(target.labels))
+    priors = ridge_priors(1.0, even_odds(settings.base_rate_sd), np.full(len(weights["centre"]), labelled))
     disease, dying = Cause(priors, Baseline.constant()), death.beliefs(weights, target.outcomes)
-    return adaptation.adapt(target, population_of(weights), disease, dying, rng)[0]
+    posterior = adaptation.adapt(target, population_of(weights), disease, dying, rng)[0]
+    # Without labels, any ranking of people would be the draws' noise.
+    posterior["draws"][:, 1:] *= labelled
+    return posterior
 
 
 def explain(weights: Weights, posterior: Weights, features: Sequence[str], sources: Embeddings) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from threadpoolctl import ThreadpoolController
 from causalmeta.data.checks import source_problems
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.eligibility import Restriction
-from causalmeta.data.embeddings import Embeddings, Likeness, Placement, Scale, split_axis
+from causalmeta.data.embeddings import NAMES, Embeddings, Likeness, Placement, Scale, split_axis
 from causalmeta.data.errors import DivergedError, InputError, listing
 from causalmeta.data.leakage import leakage_problems
 from causalmeta.data.names import fold
@@ -406,6 +406,7 @@ def fit_checked(
         named=preprocessor.named_by([split_axis(axis)[0] for axis in z.axes], cohort),
         parts=z.parts,
         from_labels=tuple(z.labels_used.any(axis=0).tolist()),
+        similarity_units=np.nan_to_num([scale.centre, scale.spread], posinf=0) * [part == NAMES for part in z.parts],
         features=tuple(preprocessor.features),
     )
     checksums = {"cohort": cohort.checksum(), "embeddings": z.checksum()}

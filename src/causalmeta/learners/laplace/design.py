@@ -28,7 +28,6 @@ class Design:
 
     def grams(self, weights: np.ndarray) -> np.ndarray:
         """X' diag(w) X for each column of (people, tasks) `weights`."""
-        weights = weights.astype(float, copy=False)
         tasks, dense = weights.shape[1], self.dense.shape[1]
         grams = np.zeros((tasks, self.columns, self.columns))
         # Both loops do the same sums. The shorter one has the larger, and so more efficient, matrix products.
@@ -39,9 +38,9 @@ class Design:
             for column in range(dense):
                 grams[:, column] = self.transposed_times(weights * self.dense[:, [column]])
         grams[:, dense:, :dense] = grams[:, :dense, dense:].transpose(0, 2, 1)
-        first, second, products = self._pairs
-        for gram, sums in zip(grams[:, dense:, dense:], (products.T @ weights).T, strict=True):
-            gram[first, second] = gram[second, first] = sums
+        places, products = self._pairs
+        for gram, sums in zip(grams[:, dense:, dense:], np.ascontiguousarray((products @ weights).T), strict=True):
+            gram[:] = sums.take(places)
         return grams
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
@@ -50,21 +49,22 @@ class Design:
         return gram[0, 1:], gram[1:, 1:] - np.outer(gram[0, 1:], gram[0, 1:])
 
     @cached_property
-    def _pairs(self) -> tuple[np.ndarray, np.ndarray, sparse.csr_array]:
-        """The pairs of sparse columns that someone has, and each person's products over them."""
+    def _pairs(self) -> tuple[np.ndarray, sparse.csr_array]:
+        """(pairs, people) products of two sparse columns, and the row for each such pair. Row 0 is nobody's."""
         matrix, width = self.sparse, self.sparse.shape[1]
         held = np.diff(matrix.indptr).astype(np.int64)
         starts = np.r_[0, np.cumsum(held * (held + 1) // 2)]
-        pairs, products = np.empty(starts[-1], np.int32), np.empty(starts[-1])
+        pairs, products = np.empty(starts[-1], np.int32), np.empty(starts[-1], self.encoded.history.dtype)
         for done, left, right in _entry_pairs(matrix):
             pairs[done] = matrix.indices[left] * width + matrix.indices[right]
             products[done] = matrix.data[left] * matrix.data[right]
         seen = np.zeros(width**2, bool)
         seen[pairs] = True
-        first, second = np.divmod(np.flatnonzero(seen), max(width, 1))
-        pairs = (np.cumsum(seen, dtype=np.int32) - 1)[pairs]
+        rows = np.cumsum(seen, dtype=np.int32) * seen
         starts = starts.astype(sparse.get_index_dtype(maxval=starts[-1]))
-        return first, second, sparse.csr_array((products, pairs, starts), shape=(len(held), len(first)))
+        by_person = sparse.csc_array((products, rows[pairs], starts), shape=(1 + seen.sum(), len(held)))
+        upper = rows.reshape(width, width).astype(np.intp)
+        return np.maximum(upper, upper.T), by_person.tocsr()
 
 
 def logits_under(coefficients: np.ndarray, encoded: Inputs) -> np.ndarray:

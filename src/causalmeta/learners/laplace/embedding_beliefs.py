@@ -64,4 +64,4 @@ def refined(regression: Regression) -> Regression:
         covariance = np.linalg.inv(np.eye(len(sd)) + weighted @ slopes)
         mean[task, unsure] += sd * (covariance @ (weighted @ surprise))
         variance[task, unsure] *= np.diag(covariance)
-    return replace(regression, positions=Positions.of(mean, variance, at.named, at.parts))
+    return replace(regression, positions=Positions.of(mean, variance, at.named, at.parts, at.neighbourhood))

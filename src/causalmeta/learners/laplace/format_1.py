@@ -8,7 +8,7 @@ from causalmeta.learners.laplace.guard import EMBEDDING, GLOBAL, KINDS
 from causalmeta.learners.laplace.head import MAX_BASE_LOGIT, intercept_for
 from causalmeta.learners.laplace.positions import Positions
 from causalmeta.learners.laplace.prior import TaskPrior
-from causalmeta.learners.laplace.regression import KNOTS, MIN_VARIANCE, Measurements, Regression
+from causalmeta.learners.laplace.regression import MIN_VARIANCE, Measurements, Regression
 from causalmeta.learners.laplace.terms import Terms
 
 HIDDEN, LAYERS = 32, 2
@@ -46,7 +46,7 @@ def _prior(old: Weights, order: np.ndarray) -> TaskPrior:
     variances = np.array([mean, residual, slope, named, np.full_like(mean, MIN_VARIANCE)])[
         : 2 + 3 * positions.part_count
     ]
-    shared = np.r_[old["shared_slope"], np.zeros(len(KNOTS))][None][: positions.part_count]
+    shared = old["shared_slope"] * (np.arange(len(positions.shared)) < positions.part_count)
     measured = Measurements(old["effects"][order], old["effect_variances"][order])
     return TaskPrior(Regression(variances, shared, positions, measured), old["correlation"][np.ix_(order, order)])
 

@@ -14,6 +14,7 @@ from causalmeta.learners.laplace.adaptation import Cause, population_of
 from causalmeta.learners.laplace.guard import EMBEDDING, GLOBAL, LABEL_FREE, Place
 from causalmeta.learners.laplace.hazards import Baseline
 from causalmeta.learners.laplace.head import Gaussian, base_logits_of
+from causalmeta.learners.laplace.neighbours import Neighbourhood
 from causalmeta.learners.laplace.positions import Positions
 from causalmeta.learners.laplace.prior import TaskPrior, task_prior
 from causalmeta.learners.laplace.regression import Regression
@@ -44,14 +45,15 @@ def fit(sources: Sources, settings: LaplaceSettings, rng: np.random.Generator) -
     inputs, linear = sources.inputs, Terms.always(sources.inputs)
     terms, covariates = linear, inputs.tabular.shape[1] + len(linear.terms)
     sites, groups = Sites(sources, terms.encode(inputs)), np.repeat([COVARIATES, HISTORY], [covariates, inputs.codes])
+    meta_training.fit_alone(sites)
     if settings.learned_features:
-        meta_training.rough(sites)
         terms = screened(inputs, linear, sites, np.diag(sites.design.moments()[1]), settings.learned_features)
     if added := len(terms.terms) - len(linear.terms):
         groups = np.insert(groups, covariates, [LEARNED] * added)
         start = np.insert(sites.coefficients, [1 + covariates] * added, 0, axis=1)
         del sites
         sites = Sites(sources, terms.encode(inputs), start)
+        meta_training.fit_alone(sites)
     population = Gaussian(*sites.design.moments())
     regression = meta_training.without_embeddings(sites, groups, settings.pooling_sd)
     weights = terms.weights() | task_prior(regression, sites).weights(GLOBAL)
@@ -90,7 +92,9 @@ def _embedding_prior(
     parts = np.unique(np.array(sources.parts or [""] * len(axes))[axes], return_inverse=True)[1]
     mean, variance = beliefs.denoised(sources.z[:, axes], sources.z_se[:, axes] ** 2, weights["axis_variance"][axes])
     naming = np.equal.outer(parts, parts).astype(float) @ named
-    positions = Positions.of(mean, variance, named / np.maximum(naming, 1), parts)
+    units = np.zeros((2, len(axes))) if sources.similarity_units is None else sources.similarity_units
+    neighbourhood = Neighbourhood.of(units[:, axes], sites.design.encoded)
+    positions = Positions.of(mean, variance, named / np.maximum(naming, 1), parts, neighbourhood)
     regression = meta_training.with_embeddings(start, positions, sites, groups, settings.pooling_sd)
     prior = replace(task_prior(regression, sites), regression=beliefs.refined(regression))
     slopes, rest = base_rate.trend(weights["base_rates"], mean)

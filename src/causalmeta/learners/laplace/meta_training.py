@@ -15,24 +15,20 @@ from causalmeta.learners.laplace.sites import Sites
 
 START_VARIANCE = 0.25
 START_NATS, CONVERGED_NATS = 8.0, 0.5
-ROUNDS = 2
-EXCHANGES = 3
+EXCHANGES = 6
 SCORING_STEPS = 2
 DAMPING = 0.7
 MIN_PRECISION = 1e-3
 
 
-def rough(sites: Sites) -> Measurements:
-    """Fit each source alone, under the prior that is returned."""
-    priors = Measurements(np.zeros_like(sites.shift.T), np.full_like(sites.shift.T, START_VARIANCE))
-    sites.refit(priors, START_NATS)
-    return priors
+def fit_alone(sites: Sites) -> None:
+    """Roughly, and under a plain ridge prior. The rest starts from here."""
+    sites.refit(_ridge(sites), START_NATS)
 
 
 def without_embeddings(sites: Sites, groups: np.ndarray, pooling_sd: float) -> Regression:
-    priors = rough(sites)
-    regression = Regression.start(Positions.nowhere(*sites.shift.shape), _messages(sites, priors))
-    return _trained(regression, sites, groups, pooling_sd)
+    regression = Regression.start(Positions.nowhere(*sites.shift.shape), _messages(sites, _ridge(sites)))
+    return _trained(regression, sites, groups, pooling_sd, refits=(1, 4))
 
 
 def with_embeddings(
@@ -43,14 +39,17 @@ def with_embeddings(
     # The evidence is nearly flat where W is far too small to matter, so it starts with half of what is to be explained.
     regression.variances[RESIDUAL] = start.variances[RESIDUAL] / 2
     regression.variances[SLOPE] = start.variances[RESIDUAL] / 2 / positions.part_count
-    return _trained(regression, sites, groups, pooling_sd)
+    return _trained(regression, sites, groups, pooling_sd, refits=(3,))
 
 
-def _trained(regression: Regression, sites: Sites, groups: np.ndarray, pooling_sd: float) -> Regression:
-    for step in progress(range(ROUNDS * EXCHANGES), "Empirical Bayes"):
+def _trained(
+    regression: Regression, sites: Sites, groups: np.ndarray, pooling_sd: float, refits: tuple[int, ...]
+) -> Regression:
+    """`refits` are the exchanges before which the sites are taken anew, which costs passes over the people."""
+    for step in progress(range(EXCHANGES), "Empirical Bayes"):
         for _ in range(SCORING_STEPS):
             regression = regression.improved(groups, pooling_sd)
-        if step % EXCHANGES == 1:
+        if step in refits:
             sites.move_to(regression.effects.T)
             sites.refit(regression.left_out(), CONVERGED_NATS)
         regression = exchanged(regression, sites)
@@ -62,6 +61,10 @@ def exchanged(regression: Regression, sites: Sites) -> Regression:
     precision = DAMPING / new.variance + (1 - DAMPING) / old.variance
     shift = DAMPING * new.value / new.variance + (1 - DAMPING) * old.value / old.variance
     return replace(regression, measured=Measurements(shift / precision, 1 / precision))
+
+
+def _ridge(sites: Sites) -> Measurements:
+    return Measurements(np.zeros_like(sites.shift.T), np.full_like(sites.shift.T, START_VARIANCE))
 
 
 def _messages(sites: Sites, priors: Measurements) -> Measurements:

@@ -6,8 +6,11 @@ from typing import Self
 
 import numpy as np
 
+from causalmeta.learners.laplace.neighbours import Neighbourhood
+
 COMPONENTS = 32
 """Of each part. The rest of a task's position counts as noise, which keeps the cost linear in the sources."""
+KNOTS = (0.0, 1.5, 3.0)
 
 
 @dataclass(frozen=True)
@@ -21,16 +24,24 @@ class Positions:
     """(axes,): the number of the embedding method behind each."""
     basis: np.ndarray
     """(axes, components): each part's leading principal components, over the root of its number of axes."""
+    neighbourhood: Neighbourhood
 
     @classmethod
-    def of(cls, mean: np.ndarray, variance: np.ndarray, named: np.ndarray, parts: np.ndarray) -> Self:
+    def of(
+        cls,
+        mean: np.ndarray,
+        variance: np.ndarray,
+        named: np.ndarray,
+        parts: np.ndarray,
+        neighbourhood: Neighbourhood | None = None,
+    ) -> Self:
         blocks = [np.zeros((len(parts), 0))]
         for part in np.unique(parts):
             own = parts == part
             directions = np.linalg.svd(mean[:, own], full_matrices=False).Vh[:COMPONENTS]
             blocks.append(np.zeros((len(parts), len(directions))))
             blocks[-1][own] = directions.T / np.sqrt(own.sum())
-        return cls(mean, variance, named, parts, np.hstack(blocks))
+        return cls(mean, variance, named, parts, np.hstack(blocks), neighbourhood or Neighbourhood.none())
 
     @classmethod
     def nowhere(cls, tasks: int, effects: int) -> Self:
@@ -60,6 +71,12 @@ class Positions:
     @cached_property
     def q_variance(self) -> np.ndarray:
         return self.named.T**2 @ (self.members.T[..., None] * self.variance.T)
+
+    @cached_property
+    def shared(self) -> np.ndarray:
+        """(lines, effects, tasks), with one slope for all effects: each part's q, its bends, and the neighbours."""
+        neighbours = self.neighbourhood.around(self.mean, self.named)[None]
+        return np.vstack([self.q, *(np.maximum(self.q - knot, 0) for knot in KNOTS), neighbours, neighbours.clip(0)])
 
     @cached_property
     def design(self) -> np.ndarray:

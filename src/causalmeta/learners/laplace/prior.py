@@ -9,13 +9,27 @@ from scipy.linalg import lu_factor, lu_solve
 
 from causalmeta.learners.base import Weights
 from causalmeta.learners.laplace.head import Gaussian
+from causalmeta.learners.laplace.neighbours import Neighbourhood
 from causalmeta.learners.laplace.positions import Positions
 from causalmeta.learners.laplace.regression import Measurements, Regression
 from causalmeta.learners.laplace.sites import Sites
 
 CORRELATION_SHARES = (0.0, 0.3, 0.6, 0.9)
 JUDGING_SOURCES = 24
-STORED = ("variances", "shared_slopes", "z", "z_variance", "named", "parts", "basis", "effects", "effect_variances")
+STORED = (
+    "variances",
+    "shared_slopes",
+    "z",
+    "z_variance",
+    "named",
+    "parts",
+    "basis",
+    "similarity_units",
+    "association",
+    "effects",
+    "effect_variances",
+    "correlation",
+)
 
 
 @dataclass(frozen=True)
@@ -47,16 +61,21 @@ class TaskPrior:
 
     def weights(self, prefix: str) -> Weights:
         fit, at, measured = self.regression, self.regression.positions, self.regression.measured
-        places = at.mean, at.variance, at.named, at.parts, at.basis
+        places = (
+            at.mean,
+            at.variance,
+            at.named,
+            at.parts,
+            at.basis,
+            at.neighbourhood.units,
+            at.neighbourhood.association,
+        )
         arrays = fit.variances, fit.shared_slopes, *places, measured.value, measured.variance, self.correlation
-        return {
-            f"{prefix}.{name}": np.ascontiguousarray(a)
-            for name, a in zip((*STORED, "correlation"), arrays, strict=True)
-        }
+        return {f"{prefix}.{name}": np.ascontiguousarray(a) for name, a in zip(STORED, arrays, strict=True)}
 
     @classmethod
     def restore(cls, weights: Weights, prefix: str) -> Self:
-        return _restored(_Arrays(weights[f"{prefix}.{name}"] for name in (*STORED, "correlation")))  # type: ignore[return-value]
+        return _restored(_Arrays(weights[f"{prefix}.{name}"] for name in STORED))  # type: ignore[return-value]
 
 
 class _Arrays(tuple[np.ndarray, ...]):
@@ -72,8 +91,8 @@ class _Arrays(tuple[np.ndarray, ...]):
 @lru_cache(maxsize=3)
 def _restored(arrays: _Arrays) -> TaskPrior:
     """Kept, so that the regression is solved once for any number of targets."""
-    variances, shared, z, z_variance, named, parts, basis, value, error, correlation = arrays
-    positions = Positions(z, z_variance, named, parts, basis)
+    variances, shared, z, z_variance, named, parts, basis, units, association, value, error, correlation = arrays
+    positions = Positions(z, z_variance, named, parts, basis, Neighbourhood(units, association))
     return TaskPrior(Regression(variances, shared, positions, Measurements(value, error)), correlation)
 
 

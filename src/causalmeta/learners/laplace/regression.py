@@ -1,8 +1,8 @@
-"""How each effect varies over tasks: β_tj = θ_j + W_j z_t + f(q_tj) + ε_tj, a Bayesian linear regression per effect.
+"""How each effect varies over tasks, as a Bayesian linear regression: β_tj = θ_j + W_j z_t + f(q_tj, n_tj) + ε_tj.
 
-q_tj is the entry of z_t on the axis named after feature j, if there is one. Such an axis speaks of that very effect, so
-it has a slope of its own for each effect, and all effects share the broken line f. Each part of the embedding has its
-own variances and its own f. Arrays have effects first: (effects, tasks, ...).
+q_tj is the entry of z_t on the axis named after feature j, if there is one, and n_tj that code's association with the
+task's neighbours. Both speak of that very effect, so all effects share the broken lines f, and each has a slope of its
+own on q. Each part of the embedding has its own variances. Arrays have effects first: (effects, tasks, ...).
 """
 
 from dataclasses import dataclass, replace
@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from causalmeta.learners.laplace.positions import Positions
+from causalmeta.learners.laplace.positions import KNOTS, Positions
 
 MEAN, RESIDUAL = 0, 1
 SLOPE, NAMED, NEAR = (slice(first, None, 3) for first in (2, 3, 4))
@@ -20,8 +20,7 @@ TYPICAL_VARIANCE = 0.02
 TYPICAL_LOG_VARIANCE_SD = 3.0
 MIN_VARIANCE, MAX_VARIANCE = 1e-6, 400.0
 MAX_LOG_STEP = 1.5
-KNOTS = (0.0, 1.5, 3.0)
-SHARED_SLOPE_SDS = np.array([1.0, *[0.1] * len(KNOTS)])
+SHARED_SLOPE_SD, BEND_SD = 1.0, 0.1
 
 
 @dataclass(frozen=True)
@@ -37,7 +36,7 @@ class Regression:
     variances: np.ndarray
     """(2 + 3 x parts, effects)."""
     shared_slopes: np.ndarray
-    """(parts, 1 + knots): f."""
+    """f: a slope for each line of `positions.shared`."""
     positions: Positions
     measured: Measurements
 
@@ -45,7 +44,7 @@ class Regression:
     def start(cls, positions: Positions, measured: Measurements) -> Self:
         variances = np.full((2 + 3 * positions.part_count, len(measured.value)), TYPICAL_VARIANCE)
         variances[2:] /= 10
-        return cls(variances, np.zeros((positions.part_count, 1 + len(KNOTS))), positions, measured)
+        return cls(variances, np.zeros(len(positions.shared)), positions, measured)
 
     @cached_property
     def rows_of_weights(self) -> np.ndarray:
@@ -62,7 +61,7 @@ class Regression:
 
     @cached_property
     def noise(self) -> np.ndarray:
-        blur = np.einsum("p,pjt->jt", self.shared_slopes[:, 0] ** 2, self.positions.q_variance)
+        blur = np.einsum("p,pjt->jt", self.slopes_on_q**2, self.positions.q_variance)
         return sum((v[:, None] * load for v, load in zip(self.variances, self.loads, strict=True)), blur) + (
             self.measured.variance
         )
@@ -88,7 +87,7 @@ class Regression:
 
     @cached_property
     def unexplained(self) -> np.ndarray:
-        return self.measured.value - self.shared(self.positions.q).sum(axis=0)
+        return self.measured.value - np.tensordot(self.shared_slopes, self.positions.shared, 1)
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -104,9 +103,9 @@ class Regression:
         """The posterior mean of each source's effects."""
         return self.measured.value - self.dual * self.measured.variance
 
-    def shared(self, q: np.ndarray) -> np.ndarray:
-        """f(q), part by part."""
-        return np.einsum("pb,bp...->p...", self.shared_slopes, _broken_line(q))
+    @property
+    def slopes_on_q(self) -> np.ndarray:
+        return self.shared_slopes[: self.positions.part_count]
 
     def left_out(self) -> Measurements:
         """Each source's prior, from all the other sources."""
@@ -116,7 +115,7 @@ class Regression:
     def slopes(self, weights: np.ndarray) -> np.ndarray:
         """W, (effects, axes), with the slopes on the named axes."""
         at, components = self.positions, self.positions.basis.shape[1]
-        on_named = weights[:, 1 + components :] + self.shared_slopes[:, 0]
+        on_named = weights[:, 1 + components :] + self.slopes_on_q
         return weights[:, 1 : 1 + components] @ at.basis.T + on_named[:, at.parts] * at.named.T
 
     def at(self, z: np.ndarray, z_covariance: np.ndarray) -> Measurements:
@@ -127,7 +126,7 @@ class Regression:
         variance += new.outside[0] @ self.variances[SLOPE] + (self.variances[NEAR] * np.maximum(q, 0) ** 2).sum(axis=0)
         if z_covariance.any():
             variance += self._variance_from(z_covariance)
-        return Measurements(np.vecdot(design, self.weights) + self.shared(q).sum(axis=0), variance)
+        return Measurements(np.vecdot(design, self.weights) + self.shared_slopes @ new.shared[..., 0], variance)
 
     def improved(self, groups: np.ndarray, pooling_sd: float) -> Self:
         """One step of empirical Bayes: f by generalised least squares, and the log variances by Fisher scoring.
@@ -164,11 +163,10 @@ class Regression:
     def _best_f(self) -> np.ndarray:
         if not self.positions.named.any():
             return self.shared_slopes
-        lines = _broken_line(self.positions.q).swapaxes(0, 1).reshape(-1, *self.noise.shape)
+        lines, parts = self.positions.shared, self.positions.part_count
         duals = np.array([self._dual_of(line).ravel() for line in lines])
-        prior = np.diag(np.tile(SHARED_SLOPE_SDS**-2, self.positions.part_count))
-        best = np.linalg.solve(duals @ lines.reshape(len(lines), -1).T + prior, duals @ self.measured.value.ravel())
-        return best.reshape(self.shared_slopes.shape)
+        prior = np.diag(np.repeat([SHARED_SLOPE_SD, BEND_SD, SHARED_SLOPE_SD], [parts, parts * len(KNOTS), 2]) ** -2)
+        return np.linalg.solve(duals @ lines.reshape(len(lines), -1).T + prior, duals @ self.measured.value.ravel())
 
     def _variance_from(self, z_covariance: np.ndarray) -> np.ndarray:
         """tr(cov(z) cov(W_j)): what an unknown W and an unknown z add together."""
@@ -183,7 +181,3 @@ class Regression:
             variance += 2 * np.vecdot(self.covariance[:, column, inside], named.T @ along)
             variance += self.covariance[:, column, column] * np.vecdot(named, z_covariance @ named, axis=0)
         return np.maximum(variance, 0)
-
-
-def _broken_line(q: np.ndarray) -> np.ndarray:
-    return np.array([q, *(np.maximum(q - knot, 0) for knot in KNOTS)])
