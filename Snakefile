@@ -18,6 +18,7 @@ include: "workflow/rules/targets.smk"
 include: "workflow/rules/learning.smk"
 include: "workflow/rules/scoring.smk"
 include: "workflow/rules/outputs.smk"
+include: "workflow/rules/predictors.smk"
 include: "workflow/rules/tuning.smk"
 # The paper's experiments
 include: "workflow/rules/paper.smk"
@@ -29,5 +30,7 @@ include: "workflow/rules/name_vectors.smk"
 
 rule all:
     input:
-        drawn(*OUTPUTS),
+        drawn(*(name for name, output in OUTPUTS.items() if not output.needs_test_people)),
+        compared,
+        rules.predictors.input if FINAL else [],
     default_target: True

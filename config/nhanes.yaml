@@ -5,10 +5,7 @@ cohort:
   folder: resources/nhanes
   targets: [heart_attack, stroke, emphysema, asthma]
 
-learners: [causal_laplace, hierarchical, logistic, boosting, causal_vi, hbm, bnn, maml, dkt]
-embeddings: [correlation, icp, chi2]
-target_embeddings: [oracle, simulated]
-expert: {tau: 10}
+learners: [causal_laplace, hierarchical, logistic, age_sex, boosting, causal_vi, hbm, bnn, maml, dkt]
+embeddings: [names, correlation]
 
-label_budgets: [0, 10, 25, 50, 100, 300, 1000, all]
-repeats: 3
+label_budgets: [0, 25, 100, 300, 1000, all]

@@ -4,11 +4,8 @@ cohort:
   folder: resources/nhanes
 leave_one_out: true
 
-learners: [causal_laplace, hierarchical, logistic, boosting, causal_vi, hbm, bnn, maml, dkt]
-embeddings: [correlation]
-target_embeddings: [oracle, labels]
-expert: {tau: 10}
+learners: [causal_laplace, hierarchical, logistic, age_sex, boosting, causal_vi, hbm, bnn, maml, dkt]
+embeddings: [names, correlation]
 
 label_budgets: [0, 100, 300, 1000, all]
 headline_budget: 300
-repeats: 3

@@ -4,10 +4,11 @@ cohort:
   kind: biobank
   people: 220571
 seeds: 10
-learners: [causal_laplace, causal_vi, hierarchical, hbm, maml, dkt, bnn, logistic]
-embeddings: [icp, mr, chi2, graph]
+learners: [causal_laplace, causal_vi, hierarchical, hbm, maml, dkt, bnn, logistic, age_sex]
+embeddings: [names, icp, mr, chi2, graph]
 target_embeddings: [oracle, simulated]
 expert: {tau: 10}
+predictors: false
 
 paper_experiments:
   seeds: 30

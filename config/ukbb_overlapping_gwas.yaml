@@ -9,8 +9,9 @@ cohort:
   targets: [I21, G45, J44, J45]
   require_gp: true # the paper keeps the people who have primary care records
 seeds: 10
-learners: [causal_laplace, causal_vi, hierarchical, hbm, maml, dkt, bnn, logistic]
+learners: [causal_laplace, causal_vi, hierarchical, hbm, maml, dkt, bnn, logistic, age_sex]
 embeddings:
+  names:
   icp:
     engine: r
   mr:
@@ -21,5 +22,5 @@ embeddings:
       default: resources/gwas/{disease}.gwas.imputed_v3.both_sexes.tsv.bgz
   chi2:
   graph:
-target_embeddings: [oracle, simulated]
+target_embeddings: [own, oracle, simulated] # the last two are the paper's upper bounds
 expert: {tau: 10}

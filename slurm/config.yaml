@@ -12,6 +12,7 @@ set-resources:
     # slurm_partition: gpu # for training; by default, the one above
   # ---- The rest suits any cluster ------------------------------------------------------------------------------------
   adapt: *training
+  assess: *training
   tune_learner: *training
   train_graph_network: *training
   train_effect_network: *training

@@ -19,6 +19,7 @@ def miniature(tmp_path_factory):
         "target_embeddings": ["simulated"],
         "expert": {"budget": 2},
         "label_budgets": [50],
+        "repeats": 2,
     }
     (folder / "tiny.yaml").write_text(yaml.safe_dump(config))
     program = Path(sys.executable).with_name("causalmeta")

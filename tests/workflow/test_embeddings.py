@@ -37,7 +37,7 @@ def test_one_job_reads_the_gwas_files_for_all_seeds_folds_and_references(run):
 
 
 def test_the_embeddings_reach_their_figures_and_tables(run, tmp_path):
-    placed = "results/own/private/cohort/seed0/main/placements/mr-labels.parquet"
+    placed = "results/own/private/cohort/seed0/main/placements/mr-own.parquet"
     run("figure7", "table8", "mr_quality", placed, target_embeddings=["labels"])
     results = tmp_path / "results/own"
     z = pl.read_csv(results / "private/cohort/seed0/main/embeddings/mr.csv")

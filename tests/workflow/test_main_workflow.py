@@ -31,6 +31,8 @@ CONFIG = {
     "answers": "answers.csv",
     "expert": {"budget": 3},
     "label_budgets": [0, 50],
+    "repeats": 2,
+    "subgroups": {"marker": [0]},
 }
 OUTPUTS = (
     "table1",
@@ -77,6 +79,7 @@ def test_every_method_is_scored_and_nobody_is_named(folder):
     assert summary["origin"].to_list() == [*CONFIG["target_embeddings"], "none"]
     assert (summary["auroc"] > 0.7).all() and (summary["auroc_low"] < summary["auroc_high"]).all()
     assert pl.read_csv(results / "figures/question_curves.csv")["questions"].to_list() == [0, 1, 2, 3]
+    assert set(pl.read_csv(results / "tables/subgroups.csv")["variable"]) == {"marker"}
     shared = [path for part in ("tables", "figures", "logs") for path in (results / part).rglob("*") if path.is_file()]
     assert not [path for path in shared if b"ID900" in path.read_bytes()]
 
@@ -97,7 +100,7 @@ def test_a_changed_setting_runs_its_stage_and_what_follows(cli, copy, change, ex
 def test_answers_replaced_by_an_older_file_are_read_again(cli, copy):
     (copy / "answers.csv").write_text("".join((copy / "answers.csv").read_text().splitlines(True)[:-1]))
     os.utime(copy / "answers.csv", (0, 0))
-    assert jobs(run(cli, copy, "table1", "--dry-run")) == sorted(["place_by_answers", "adapt", *SCORED])
+    assert jobs(run(cli, copy, "table1", "--dry-run")) == sorted(["place", "adapt", *SCORED])
 
 
 def test_embeddings_that_have_seen_the_test_people_are_refused(cli, copy):

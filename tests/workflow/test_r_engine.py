@@ -45,6 +45,7 @@ def results(environments, cli, tmp_path_factory):
         "embeddings": embeddings,
         "target_embeddings": ["labels"],
         "label_budgets": [0, 30, 300],
+        "repeats": 1,
     }
     (folder / "engines.yaml").write_text(yaml.safe_dump(config))
     placed = [f"results/engines/private/cohort/seed0/main/placements/real_{e}-labels.parquet" for e in ("native", "r")]

@@ -74,7 +74,7 @@ rule split:
     input:
         unless_on_record("split"),
         cohort=lambda wildcards: cohort_of(wildcards) + "/people",
-        split=lambda wildcards: study_of(wildcards).split_file or [],
+        split=lambda wildcards: study_of(wildcards).split.file or [],
     output:
         train=directory(SEED + "/train"),
         test=directory(SEED + "/test"),
@@ -85,8 +85,8 @@ rule split:
     params:
         code=lambda wildcards: code("split"),
         cohort=cohort_of,
-        test_fraction=lambda wildcards: study_of(wildcards).test_fraction,
-        files=lambda wildcards: versions([study_of(wildcards).split_file]),
+        settings=lambda wildcards: (study_of(wildcards).split, PLAN.config.subgroups if wildcards.study == "cohort" else None),
+        files=lambda wildcards: versions([study_of(wildcards).split.file]),
     group:
         "split"
     resources:

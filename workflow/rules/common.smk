@@ -9,7 +9,7 @@ from causalmeta.pipeline.code_hash import code_hash
 from causalmeta.pipeline.config_files import original_of, refuse_repeated_keys
 from causalmeta.pipeline.plan import make_plan
 from causalmeta.pipeline.provenance import NOW, is_on_record, read_makers
-from causalmeta.pipeline.study import GIVEN, NONE
+from causalmeta.pipeline.study import GIVEN, JOINED, NONE, REFERENCE
 
 ROOT = Path(workflow.snakefile).parents[2]
 DEFAULT_CONFIG = ROOT / "config/config.yaml"
@@ -55,9 +55,9 @@ wildcard_constraints:
     study="|".join(STUDIES),
     draw=r"\d+",
     seed=r"\d+",
-    fold=r"main|fold\d+",
-    batch=r"[\w-]+",
-    embedding=r"\w+",
+    fold=r"main|final|fold\d+",
+    batch=r"[\w+-]+",
+    embedding=r"[\w+]+",
     learner=r"\w+",
     origin=r"\w+",
 
@@ -87,6 +87,11 @@ def embedding_of(wildcards):
 def cohort_of(wildcards):
     """The folder of a seed's cohort. A real cohort is built once for all seeds."""
     return COHORT.format(study=wildcards.study, draw=wildcards.seed if study_of(wildcards).seeded else 0)
+
+
+def train_of(wildcards):
+    """The fold `final` holds nobody out."""
+    return cohort_of(wildcards) + "/people" if wildcards.fold == "final" else at(SEED + "/train", wildcards)
 
 
 def code(script, *modules):

@@ -54,7 +54,7 @@ rule mr:
     benchmark:
         timing_of(MR_EVIDENCE)
     conda:
-        r_environment
+        r_environment(lambda wildcards: needs_r(embedding_of(wildcards)))
     params:
         code=lambda wildcards: code("mr"),
         analysis=lambda wildcards: (task_names(wildcards), widest_settings(wildcards)),

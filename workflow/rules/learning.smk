@@ -55,7 +55,7 @@ rule fit:
     input:
         unless_on_record("fit"),
         lambda wildcards: files_of(EMBEDDING, wildcards, fitted_in(wildcards)),
-        train=SEED + "/train",
+        train=train_of,
     output:
         directory(MODELS),
     log:

@@ -50,6 +50,7 @@ rule figure:
         function=lambda wildcards: OUTPUTS[wildcards.name].function,
         tables=result_tables,
         arguments=lambda wildcards: OUTPUTS[wildcards.name].arguments,
+        overlapping=lambda wildcards: STUDIES[OUTPUTS[wildcards.name].study].overlapping,
         seeds=lambda wildcards: len(STUDIES[OUTPUTS[wildcards.name].study].seeds),
     script:
         "../scripts/report.py"

@@ -9,18 +9,26 @@ def needs_r(embedding):
     return getattr(embedding.settings, "engine", None) == "r"
 
 
-def r_environment(wildcards):
-    return str(ROOT / "workflow/envs/r.yaml") if needs_r(embedding_of(wildcards)) else None
+def estimated_in_r(wildcards):
+    return needs_r(embedding_of(wildcards)) and not embedding_of(wildcards).shares_evidence
 
 
-def by_engine(native, r):
+def placed_in_r(wildcards):
+    return wildcards.origin == "labels" and estimated_in_r(wildcards)
+
+
+def r_environment(in_r):
+    return lambda wildcards: str(ROOT / "workflow/envs/r.yaml") if in_r(wildcards) else None
+
+
+def by_engine(in_r, native, r):
     """A resource, of which R needs far more."""
-    return lambda wildcards, input, attempt: (r if needs_r(embedding_of(wildcards)) else native)(wildcards, input, attempt)
+    return lambda wildcards, input, attempt: (r if in_r(wildcards) else native)(wildcards, input, attempt)
 
 
-def unless_r(group):
+def unless_r(in_r, group):
     """R's jobs are too long to share a submission."""
-    return lambda wildcards: None if needs_r(embedding_of(wildcards)) else group
+    return lambda wildcards: None if in_r(wildcards) else group
 
 
 # Asking for conda makes Snakemake insist on it, so only a configuration that uses R asks. A dry run installs nothing.

@@ -1,5 +1,7 @@
 """Where each target is placed. No model is fitted on any of this, so a new answer refits nothing."""
 
+from causalmeta.expert.settings import ExpertSettings
+
 
 def guiding_model(wildcards):
     """Questions aimed at predictions are chosen with the first learner that takes this embedding."""
@@ -8,11 +10,29 @@ def guiding_model(wildcards):
     return methods[:1] if study.experts[wildcards.origin].choice == "predictions" else []
 
 
-rule place_by_row:
+def estimate_of(wildcards):
+    """How to estimate the target's embedding anew from each draw of its labels, if that is called for."""
+    study = study_of(wildcards)
+    anew = wildcards.origin == "labels" and embedding_of(wildcards).uses_labels
+    return (*method_of(wildcards), study.budgets, study.repeats) if anew else None
+
+
+def answers_of(wildcards):
+    return PLAN.config.answers if wildcards.origin in ("answers", "model_labelled") else []
+
+
+def advice_of(wildcards):
+    like = PLAN.config.like if wildcards.origin == "like" else {}
+    expert = ExpertSettings(posterior=PLAN.config.expert.posterior)
+    return (like, answers_of(wildcards), expert) if like or answers_of(wildcards) else None
+
+
+rule place:
     input:
-        unless_on_record("place_by_row"),
+        unless_on_record("place"),
+        answers_of,
         train=SEED + "/train",
-        embeddings=EMBEDDING,
+        embeddings=lambda wildcards: [] if estimate_of(wildcards) else at(EMBEDDING, wildcards),
     output:
         PLACEMENTS,
     log:
@@ -20,17 +40,22 @@ rule place_by_row:
     benchmark:
         timing_of(PLACEMENTS)
     wildcard_constraints:
-        origin="oracle|shuffled|flipped",
+        origin="own|labels|like|answers|model_labelled|oracle|shuffled|flipped",
+    conda:
+        r_environment(placed_in_r)
     params:
-        code=lambda wildcards: code("place_by_row"),
+        code=lambda wildcards: code("place", *([f"embeddings.{method_of(wildcards)[0]}"] if estimate_of(wildcards) else [])),
+        estimate=estimate_of,
+        advice=advice_of,
+        files=lambda wildcards: versions(answers_of(wildcards)),
         held_out=held_out,
     group:
-        "place"
+        unless_r(placed_in_r, "place")
     resources:
-        mem_mb=memory(20),
-        runtime=minutes(5),
+        mem_mb=by_engine(placed_in_r, memory(20), memory(100, least=4000)),
+        runtime=by_engine(placed_in_r, minutes(10, per_mb=0.5), minutes(60, per_mb=15)),
     script:
-        "../scripts/place_by_row.py"
+        "../scripts/place.py"
 
 
 rule elicit:
@@ -61,62 +86,3 @@ rule elicit:
         runtime=minutes(5),
     script:
         "../scripts/elicit.py"
-
-
-rule place_by_answers:
-    input:
-        unless_on_record("place_by_answers"),
-        train=SEED + "/train",
-        embeddings=EMBEDDING,
-        answers=PLAN.config.answers,
-    output:
-        PLACEMENTS,
-    log:
-        log_of(PLACEMENTS),
-    benchmark:
-        timing_of(PLACEMENTS)
-    wildcard_constraints:
-        origin="answers",
-    params:
-        code=lambda wildcards: code("place_by_answers"),
-        posterior=PLAN.config.expert.posterior,
-        files=lambda wildcards: versions(PLAN.config.answers),
-        held_out=held_out,
-    group:
-        "place"
-    resources:
-        mem_mb=memory(20),
-        runtime=minutes(5),
-    script:
-        "../scripts/place_by_answers.py"
-
-
-rule place_by_labels:
-    """Each target's embedding from no more than the labels that it then adapts on."""
-    input:
-        unless_on_record("place_by_labels"),
-        train=SEED + "/train",
-        label_free=lambda wildcards: [] if embedding_of(wildcards).uses_labels else at(EMBEDDING, wildcards),
-    output:
-        PLACEMENTS,
-    log:
-        log_of(PLACEMENTS),
-    benchmark:
-        timing_of(PLACEMENTS)
-    wildcard_constraints:
-        origin="labels",
-    conda:
-        r_environment
-    params:
-        code=lambda wildcards: code("place_by_labels", f"embeddings.{embedding_of(wildcards).method}"),
-        method=method_of,
-        budgets=lambda wildcards: study_of(wildcards).budgets,
-        repeats=lambda wildcards: study_of(wildcards).repeats,
-        held_out=held_out,
-    group:
-        unless_r("place")
-    resources:
-        mem_mb=by_engine(memory(20), memory(100, least=4000)),
-        runtime=by_engine(minutes(10, per_mb=0.5), minutes(60, per_mb=15)),
-    script:
-        "../scripts/place_by_labels.py"

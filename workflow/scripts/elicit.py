@@ -19,6 +19,8 @@ with job(snakemake):
     )
     placed = [
         Placed(task, placement, questions)
+        if settings.posterior == "paper"
+        else Placed(task, None, questions, answers=interview.answers.opening(questions))
         for task, interview in zip(cohort.targets, interviews, strict=True)
         for questions, placement in enumerate(interview.placements)
     ]

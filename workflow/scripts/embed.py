@@ -4,8 +4,9 @@ from causalmeta.data.cohort_files import read_cohort, read_tasks
 from causalmeta.data.embedding_files import write_embeddings
 from causalmeta.data.tables import read_table, write_table
 from causalmeta.embeddings.base import estimate, load_method
+from causalmeta.embeddings.encoder import NoEncoderError
 from causalmeta.evaluation.holdout import in_fold
-from causalmeta.pipeline.job import job
+from causalmeta.pipeline.job import job, log
 
 with job(snakemake):
     params, shared, seed = snakemake.params, snakemake.input.evidence, int(snakemake.wildcards.seed)
@@ -15,6 +16,13 @@ with job(snakemake):
     if params.with_targets:
         settings = settings.model_copy(update={"endpoints": (*cohort.targets, *settings.endpoints)})
     prepared = read_table(shared).frame if shared else None
-    embeddings, evidence = estimate(load_method(name), cohort, settings, seed, cohort.task_names, prepared)
+    method, tasks = load_method(name), cohort.task_names
+    try:
+        embeddings, evidence = estimate(method, cohort, settings, seed, tasks, prepared)
+    except NoEncoderError as error:
+        if params.asked_for:
+            raise
+        log.warning("%s Until then, those names play no part.", error)
+        embeddings, evidence = estimate(method, cohort, settings.model_copy(update={"free_text": False}), seed, tasks)
     write_table(pl.DataFrame({"task": []}) if evidence is None else evidence, snakemake.output.evidence)
     write_embeddings(embeddings, snakemake.output.embeddings)

@@ -6,11 +6,14 @@ from causalmeta.pipeline.job import job
 
 with job(snakemake):
     cohort = read_cohort(snakemake.input.cohort)
-    if snakemake.input.split:
-        split = Split.read(str(snakemake.input.split), cohort)
+    settings, subgroups = snakemake.params.settings
+    if settings.file:
+        split = Split.read(settings.file, cohort)
+    elif settings.site:
+        split = Split.by_site(cohort, settings.site)
     else:
-        split = Split.draw(cohort, snakemake.params.test_fraction, int(snakemake.wildcards.seed))
-    holdout = hold_out(cohort, split)
+        split = Split.draw(cohort, settings.test_fraction, int(snakemake.wildcards.seed))
+    holdout = hold_out(cohort, split, subgroups)
     write_cohort(holdout.train, snakemake.output.train)
     write_cohort(holdout.test, snakemake.output.test)
     write_table(holdout.outcomes, snakemake.output.outcomes)

@@ -1,5 +1,6 @@
 import polars as pl
 
+from causalmeta.data.disclosure import DIGITS
 from causalmeta.data.files import write_text
 from causalmeta.data.tables import read_table, write_table
 from causalmeta.evaluation.tuning_results import best_settings
@@ -7,5 +8,5 @@ from causalmeta.pipeline.job import job
 
 with job(snakemake):
     trials = pl.concat([read_table(path).frame for path in snakemake.input.trials])
-    write_table(trials, snakemake.output.trials)
+    write_table(trials.with_columns(pl.col("loss").round_sig_figs(DIGITS)), snakemake.output.trials)
     write_text(snakemake.output.best, best_settings(trials, snakemake.params.fixed))

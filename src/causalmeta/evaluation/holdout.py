@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -87,12 +87,21 @@ def disease_folds(diseases: Sequence[str], folds: int) -> list[list[str]]:
     return [sorted(diseases)[first::folds] for first in range(folds)]
 
 
-def in_fold(cohort: Cohort, held_out: str | Sequence[str] | None) -> Cohort:
+class Fold(NamedTuple):
+    """One of `disease_folds`, before the diseases are known."""
+
+    number: int
+    folds: int
+
+
+def in_fold(cohort: Cohort, held_out: str | Sequence[str] | Fold | None) -> Cohort:
     """With diseases held out, they are the only targets and every other is a source."""
     if held_out is None:
         if not cohort.targets:
             raise InputError("The cohort has no target task. Name one under `targets`, or set `leave_one_out: true`.")
         return cohort
+    if isinstance(held_out, Fold):
+        held_out = disease_folds(cohort.task_names, held_out.folds)[held_out.number]
     targets = [cohort.task(name).name for name in ([held_out] if isinstance(held_out, str) else held_out)]
     return cohort.with_roles([name for name in cohort.task_names if name not in targets], targets)
 

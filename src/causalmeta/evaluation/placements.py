@@ -1,7 +1,8 @@
 """Where an experiment places its targets, as a table that adaptation reads whatever its origin."""
 
+import json
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,17 +10,21 @@ import polars as pl
 
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.embeddings import Embeddings, Placement, Scale
+from causalmeta.data.names import fold
 from causalmeta.data.randomness import stream
+from causalmeta.expert.answers import Answer, Answers
 
 
 @dataclass(frozen=True)
 class Placed:
     task: str
-    placement: Placement
+    placement: Placement | None
     questions: int | None = None
     """After how many of a simulated expert's answers."""
     draw: tuple[str, int] | None = None
     """The (budget, repeat) whose labels it was estimated from."""
+    answers: Answers | None = None
+    """An expert's, which each model reads among its own sources' effects, starting from `placement` if there is one."""
 
 
 def sources_of(embeddings: Embeddings, cohort: Cohort) -> Embeddings:
@@ -42,12 +47,25 @@ def from_rows(embeddings: Embeddings, cohort: Cohort, origin: str, seed: int) ->
     return placed
 
 
+def without_labels(embeddings: Embeddings, task: str) -> Placement:
+    """The part of a target's row that costs none of its labels."""
+    row = embeddings.placement(task)
+    return replace(row, mean=np.where(row.labels_used, np.nan, row.mean), labels_used=0)
+
+
+def usable_answers(answers: Answers, task: str, cohort: Cohort) -> Answers:
+    """Those about `task`, less any that name another target, as happens when the diseases take turns."""
+    targets = set(map(fold, cohort.targets)) - {fold(task)}
+    return Answers(tuple(answer for answer in answers.about(task) if targets.isdisjoint(map(fold, answer.sources))))
+
+
 def placements_frame(placed: Iterable[Placed]) -> pl.DataFrame:
     schema: dict[str, Any] = {
         "task": pl.String,
         "questions": pl.Int32,
         "budget": pl.String,
         "repeat": pl.Int32,
+        "answers": pl.String,
         "labels_used": pl.List(pl.Int64),
         "estimate": pl.Boolean,
         "mean": pl.List(pl.Float64),
@@ -55,28 +73,25 @@ def placements_frame(placed: Iterable[Placed]) -> pl.DataFrame:
     }
     rows = []
     for entry in placed:
-        z, draw = entry.placement, entry.draw or (None, None)
-        rows.append(
-            (
-                entry.task,
-                entry.questions,
-                *draw,
-                np.ravel(z.labels_used).tolist(),
-                z.estimate,
-                list(z.mean),
-                list(z.covariance.flat),
-            )
-        )
+        answers = None if entry.answers is None else json.dumps([asdict(answer) for answer in entry.answers])
+        z = entry.placement
+        belief = (np.ravel(z.labels_used).tolist(), z.estimate, z.mean.tolist(), _packed(z)) if z else (None,) * 4
+        rows.append((entry.task, entry.questions, *(entry.draw or (None, None)), answers, *belief))
     return pl.DataFrame(rows, schema=schema, orient="row")
 
 
+def _packed(z: Placement) -> list[float]:
+    """A diagonal covariance as its diagonal, since hundreds of axes times thousands of draws would fill the memory."""
+    return (z.covariance.ravel() if np.triu(z.covariance, 1).any() else z.covariance.diagonal()).tolist()
+
+
 def placements_of(frame: pl.DataFrame) -> list[Placed]:
-    return [
-        Placed(
-            task,
-            Placement(np.array(mean), np.reshape(covariance, (len(mean), len(mean))), np.array(labels_used), estimate),
-            questions,
-            None if budget is None else (budget, repeat),
-        )
-        for task, questions, budget, repeat, labels_used, estimate, mean, covariance in frame.iter_rows()
-    ]
+    placed = []
+    for task, questions, budget, repeat, answers, labels_used, estimate, mean, packed in frame.iter_rows():
+        placement = None
+        if mean is not None:
+            covariance = np.diag(packed) if len(packed) == len(mean) else np.reshape(packed, (len(mean), len(mean)))
+            placement = Placement(np.array(mean), covariance, np.array(labels_used), estimate)
+        given = answers and Answers(tuple(Answer(**answer) for answer in json.loads(answers)))
+        placed.append(Placed(task, placement, questions, None if budget is None else (budget, repeat), given))
+    return placed

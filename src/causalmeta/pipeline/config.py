@@ -4,12 +4,17 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from causalmeta.data.device import Device
 from causalmeta.data.settings import BaseSettings, plain_keys
+from causalmeta.evaluation.holdout import Budget, parse_budget
+from causalmeta.evaluation.subgroups import Subgroups
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.pipeline.paper_study import PaperExperiments
+from causalmeta.pipeline.study import SplitSettings
+
+DEFAULT_LEARNERS = ("causal_laplace", "hierarchical", "logistic", "age_sex")
 
 
 def _listed(value: Any) -> Any:
@@ -32,16 +37,40 @@ def _with_settings(value: Any) -> Any:
     return {name: _keyed(settings or {}) for name, settings in plain_keys(entries).items()}
 
 
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_]+$")]
+def _with_parts(value: Any) -> Any:
+    """names,icp and names + icp are both names+icp."""
+    return {re.sub(r"_*[+,]_*", "+", name): settings for name, settings in _with_settings(value).items()}
+
+
+def _by_target(value: Any) -> Any:
+    """YAML reads an ICD-9 code as a number."""
+    return {str(target): given for target, given in value.items()} if isinstance(value, dict) else value
+
+
+def _switched(value: Any) -> Any:
+    return None if value is False else {} if value in (True, None) else value
+
+
+def _names(value: Any) -> Any:
+    return [str(name).strip() for name in (value if isinstance(value, list) else str(value or "").split(","))]
+
+
+Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_]+(\+[A-Za-z0-9_]+)*$")]
 Section = Annotated[dict[str, Any], BeforeValidator(_keyed)]
 Named = Annotated[dict[Name, dict[str, Any]], BeforeValidator(_with_settings)]
-Origin = Literal["oracle", "simulated", "answers", "labels", "shuffled", "flipped"]
+Origin = Literal["own", "like", "answers", "labels", "oracle", "simulated", "shuffled", "flipped"]
+LabelBudget = Annotated[Budget, BeforeValidator(parse_budget)]
+Share = Annotated[float, Field(gt=0, lt=1)]
 
 
-class SplitSettings(BaseSettings):
-    test_fraction: float = Field(0.3, gt=0, lt=1)
-    file: Path | None = None
-    """A table of identifiers and `split`, in place of a random draw."""
+class PredictorSettings(BaseSettings):
+    """Those of `causalmeta assess`."""
+
+    prevalence: Annotated[dict[str, Share], BeforeValidator(_by_target)] = {}
+    representative: bool = False
+    by_site: bool = False
+    repeats: int | None = Field(None, ge=1, le=100)
+    threshold: Share | None = None
 
 
 class TuningSettings(BaseSettings):
@@ -58,22 +87,29 @@ class Config(BaseSettings):
     split: SplitSettings = SplitSettings()
     leave_one_out: bool = False
     """Hold each disease out in turn, with all the others as sources."""
-    learners: Named = Field({"causal_laplace": {}, "hierarchical": {}, "logistic": {}}, min_length=1)
-    embeddings: Named = {"correlation": {}}
+    folds: int | None = Field(None, ge=2, le=500)
+    """Deal the diseases into this many folds, and make each fold's the targets in turn."""
+    learners: Named = Field({name: {} for name in DEFAULT_LEARNERS}, min_length=1)
+    embeddings: Annotated[dict[Name, dict[str, Any]], BeforeValidator(_with_parts)] = {"names": {}}
     reference_endpoints: Annotated[list[str], BeforeValidator(_listed)] = []
     """Event codes that the reference embeddings have axes for, beside the sources and targets."""
-    target_embeddings: Annotated[list[Origin], BeforeValidator(_listed)] = Field(["oracle", "simulated"], min_length=1)
+    target_embeddings: Annotated[list[Origin], BeforeValidator(_listed)] = Field(["own"], min_length=1)
     answers: Annotated[list[Path], BeforeValidator(_listed)] = []
+    like: Annotated[dict[str, Annotated[list[str], BeforeValidator(_names)]], BeforeValidator(_by_target)] = {}
+    """For each target, the sources that an expert names as closest."""
     expert: ExpertSettings = ExpertSettings()
-    label_budgets: Annotated[list[NonNegativeInt | Literal["all"]], BeforeValidator(_listed)] = Field(
-        ["all"], min_length=1
-    )
-    headline_budget: NonNegativeInt | Literal["all"] | None = None
+    label_budgets: Annotated[list[LabelBudget], BeforeValidator(_listed)] = Field(["all"], min_length=1)
+    headline_budget: LabelBudget | None = None
     """The budget that Tables 1 and 6 and the single-budget figures show. By default, the last one."""
-    repeats: int = Field(1, ge=1, le=100)
+    repeats: int = Field(16, ge=1, le=100)
     """Draws of the labelled people at each budget."""
     resamples: int = Field(200, ge=20, le=2_000)
     """Of the bootstrap over people."""
+    subgroups: Annotated[
+        Subgroups, BeforeValidator(lambda given: _names(given) if isinstance(given, str) else given)
+    ] = None
+    predictors: Annotated[PredictorSettings | None, BeforeValidator(_switched)] = PredictorSettings()
+    """The final predictors and their cross-validation. `false` makes none."""
     device: Device = "auto"
     """Where learners and discovery networks train."""
     paper_experiments: PaperExperiments | None = None

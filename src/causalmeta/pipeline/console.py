@@ -2,36 +2,35 @@
 
 import logging
 import sys
+from datetime import UTC, datetime
 from pathlib import Path
 
 from snakemake_interface_logger_plugins.common import LogEvent
 from tqdm import tqdm
 
+from causalmeta.pipeline.provenance import read_makers
+
 ROUTINE = {
     *(LogEvent.WORKFLOW_STARTED, LogEvent.RUN_INFO, LogEvent.RESOURCES_INFO, LogEvent.GROUP_INFO),
     *(LogEvent.JOB_INFO, LogEvent.JOB_STARTED, LogEvent.JOB_FINISHED, LogEvent.PROGRESS),
 }
-CHATTER = (
-    "Select jobs",
-    "Group jobs: inactive",
-    "Conda environments: ignored",
-    "Using shell",
-    "Assuming unrestricted",
-    "Activating conda",
-)
-
+CHATTER = ("Select jobs", "Group jobs", "Conda environments", "Using shell", "DAG of jobs will", "Updating checkpoint")
 SECONDS_BETWEEN_LINES = 15
+MOST_NOTES = 8
 FIRST_LOOKS = {
-    "figures/learning_curves.png": "how many labels each method needs",
+    "figures/borrowing.png": "how many labels borrowing saves",
+    "tables/assessment.html": "how well each final predictor does; its card is in predictors/TARGET/card.html",
     "tables/summary.html": "every method, with intervals",
-    "tables/claims.html": "the paper's claims, tested",
 }
 
 
 class Console(logging.Filter):
     """Turns Snakemake's account of every job into one progress bar."""
 
-    bar: tqdm | None = None
+    def __init__(self) -> None:
+        super().__init__()
+        self.bar: tqdm | None = None
+        self.start = datetime.now(UTC).isoformat()
 
     def calm(self, logger: logging.Logger) -> None:
         for handler in logger.handlers:
@@ -45,7 +44,7 @@ class Console(logging.Filter):
         elif facts.get("event") == LogEvent.PROGRESS:
             self._show(facts["done"], facts["total"])
         shown = facts.get("event") not in ROUTINE and not str(record.msg).startswith(CHATTER)
-        if shown and self.bar is not None:
+        if shown and self.bar is not None and sys.stderr.isatty():
             self.bar.clear()
         return shown
 
@@ -60,7 +59,14 @@ class Console(logging.Filter):
     def finish(self, results: Path) -> None:
         if self.bar is not None:
             self.bar.close()
-        lines = [f"The results are in {results}. Its tables and figures are safe to share; `private` is not."]
+        records = sorted(read_makers(results).values(), key=lambda record: record.finished)
+        notes = list(
+            dict.fromkeys(note for record in records if record.finished > self.start for note in record.warnings)
+        )
+        lines = [f"Note: {note}" for note in notes[:MOST_NOTES]]
+        if len(notes) > MOST_NOTES:
+            lines.append(f"{len(notes) - MOST_NOTES} more notes are in {results / 'logs'}.")
+        lines += [f"The results are in {results}. Its tables and figures are safe to share; `private` is not."]
         if found := {results / name: what for name, what in FIRST_LOOKS.items() if (results / name).exists()}:
             lines += ["Open first:", *(f"  {file}: {what}" for file, what in found.items())]
-        print("", *lines, "", sep="\n", file=sys.stderr)
+        print(*lines, "", sep="\n", file=sys.stderr)

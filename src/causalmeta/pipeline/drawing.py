@@ -18,6 +18,10 @@ class Drawing:
     arguments: dict[str, Any]
 
     @property
+    def needs_test_people(self) -> bool:
+        return any(path.startswith(("cohort/scores/", "cohort/timings")) for path in self.tables.values())
+
+    @property
     def module(self) -> str:
         return self.function.rpartition(".")[0]
 

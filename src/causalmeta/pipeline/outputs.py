@@ -7,6 +7,7 @@ from causalmeta.pipeline.drawing import Drawing, Topic
 from causalmeta.pipeline.paper_outputs import paper_outputs
 from causalmeta.pipeline.plan import Plan
 from causalmeta.pipeline.study import Study
+from causalmeta.report.methods import CONTROLS, UPPER_BOUNDS
 
 WITH_TRUTH = ("biobank", "synthetic")
 EVIDENCE_TABLES = {"icp": ("icp_quality", "icp_intervals"), "mr": ("mr_quality",)}
@@ -17,7 +18,16 @@ Listed = Iterator[tuple[str, Drawing]]
 def final_outputs(plan: Plan) -> dict[str, Drawing]:
     own = {}
     if study := plan.studies.get("cohort"):
-        own = dict([*_comparison(study, plan.config.headline), *_cohort(study), *_embeddings(study)])
+        own = dict(
+            [
+                *_comparison(study, plan.config.headline),
+                *_cohort(study),
+                *_embeddings(study, list(plan.config.embeddings)),
+            ]
+        )
+        if study.final:
+            read = {"assessment": f"{study.name}/assessment"}
+            own["assessment"] = Topic("Final predictors", study.name).table("assessment_table.assessment", read)
     return own | dict(paper_outputs(plan))
 
 
@@ -29,7 +39,7 @@ def _comparison(study: Study, budget: str) -> Listed:
     )
     yield "table1", table("comparison_tables.by_target", metrics, budget=budget, shown=["auroc"])
     yield "table6", table("comparison_tables.by_target", metrics, budget=budget, shown=["auprc", "mcc"])
-    yield "summary", table("comparison_tables.summary", metrics | resamples | calibration)
+    yield "summary", table("comparison_tables.summary", metrics | resamples)
     yield "metrics", table("comparison_tables.every_trial", metrics)
     yield "paired", table("comparison_tables.paired", metrics | resamples)
     yield "subgroups", table("comparison_tables.by_subgroup", subgroups, budget=budget)
@@ -39,6 +49,9 @@ def _comparison(study: Study, budget: str) -> Listed:
     yield "table7", table("cost_table.costs", {"timings": f"{study.name}/timings"})
     if len(study.budgets) > 1:
         yield "learning_curves", figure("comparison_figures.learning_curves", metrics | resamples)
+        yield "cases_to_match", table("comparison_tables.cases_to_match", metrics | resamples)
+        if any(method.origin not in (*UPPER_BOUNDS, *CONTROLS) for method in study.methods):
+            yield "borrowing", figure("comparison_figures.borrowing", metrics | resamples)
     if any(method.origin == "simulated" for method in study.methods):
         yield "question_curves", figure("comparison_figures.question_curves", metrics)
 
@@ -52,8 +65,8 @@ def _cohort(study: Study) -> Listed:
         yield name, topic.table("cohort_tables.extraction_report", {"report": path}, kind=name)
 
 
-def _embeddings(study: Study) -> Listed:
-    if not study.embeddings:
+def _embeddings(study: Study, compared: list[str]) -> Listed:
+    if not compared:
         return
     topic, folder = Topic("Embeddings", study.name), "embedding_tables"
     geometry = topic.read(folder, "geometry")

@@ -7,7 +7,7 @@ from causalmeta.evaluation.paper_design import FEW_LABELS
 from causalmeta.pipeline.drawing import Drawing, Topic
 from causalmeta.pipeline.learner_settings import settings_in_force
 from causalmeta.pipeline.plan import Plan
-from causalmeta.pipeline.study import GIVEN
+from causalmeta.pipeline.study import GIVEN, JOINED
 
 PAPER_TARGETS = (*(f"figure{n}" for n in range(1, 7)), "bound", "theory", "synthetic_claims", "few_label_claims")
 
@@ -44,7 +44,7 @@ def paper_outputs(plan: Plan) -> Iterator[tuple[str, Drawing]]:
     if study := plan.studies.get("cohort"):
         listed = {name: one.method for name, one in study.embeddings.items() if name in plan.config.embeddings}
         # Each method's first embedding stands for it, unless one bears its name.
-        first = {method: name for name, method in reversed(listed.items()) if method not in (*listed, GIVEN)}
+        first = {method: name for name, method in reversed(listed.items()) if method not in (*listed, GIVEN, JOINED)}
         names = {name: method for method, name in first.items()}
         claimed_on["cohort"] = {"budget": plan.config.headline, "seeded": study.seeded, "names": names}
         read = read | {f"cohort_{name}": f"cohort/scores/{name}" for name in ("metrics", "resamples")}

@@ -13,7 +13,7 @@ from causalmeta.evaluation import paper_design as design
 from causalmeta.expert.place import MAX_ANSWERS
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.learners.model import load_learner
-from causalmeta.pipeline.study import GIVEN, Embedding, Method, Study
+from causalmeta.pipeline.study import GIVEN, Embedding, Method, SplitSettings, Study
 
 TEST_FRACTION = 0.3
 EMBEDDINGS = {
@@ -70,8 +70,7 @@ def paper_study(settings: PaperExperiments, learners: Mapping[str, BaseSettings]
         cohort_files=[],
         seeded=True,
         seeds=range(settings.seeds),
-        test_fraction=TEST_FRACTION,
-        split_file=None,
+        split=SplitSettings(test_fraction=TEST_FRACTION),
         folds={"main": None},
         embeddings=EMBEDDINGS,
         learners={name: learners.get(name) or load_learner(name).Settings() for name, _, _ in variants},

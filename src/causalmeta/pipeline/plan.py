@@ -11,14 +11,17 @@ from causalmeta.cohorts.base import load_source
 from causalmeta.data.errors import InputError, Problems
 from causalmeta.data.files import write_text
 from causalmeta.data.settings import BaseSettings, parse_settings
-from causalmeta.embeddings.base import EndpointSettings, load_method
-from causalmeta.embeddings.given import GivenSettings
+from causalmeta.evaluation.holdout import Fold
+from causalmeta.expert.answers import read_answers
 from causalmeta.learners.model import load_learner
-from causalmeta.pipeline.config import Config
+from causalmeta.pipeline.config import DEFAULT_LEARNERS, Config
+from causalmeta.pipeline.methods import embeddings_of, methods_of
 from causalmeta.pipeline.paper_study import paper_study
-from causalmeta.pipeline.study import GIVEN, NONE, REFERENCE, Embedding, Method, Study
+from causalmeta.pipeline.study import Embedding, Study
 
 DEFAULT_KIND = "biobank"
+GENERATORS = ("synthetic", "nonlinear")
+"""Their tasks have no names, and their people no age or sex."""
 OWNER = ".configuration"
 
 
@@ -37,6 +40,7 @@ class Plan:
 def make_plan(values: Mapping[str, Any], files: Sequence[Path]) -> Plan:
     """`files` are the user's configuration files; none stands for the default."""
     config = parse_settings(Config, values, f"Configuration {files[-1].name}" if files else "Configuration")
+    config = _with_defaults(config)
     problems, learners, studies = Problems(), {}, {}
     embeddings: dict[str, Embedding] = {}
     for name, settings in config.learners.items():
@@ -44,23 +48,16 @@ def make_plan(values: Mapping[str, Any], files: Sequence[Path]) -> Plan:
             learners[name] = parse_settings(load_learner(name).Settings, settings, f"learners: {name}")
     for name, settings in config.embeddings.items():
         with problems.gather():
-            embeddings |= _embeddings(name, settings, config)
-    if ("answers" in config.target_embeddings) != bool(config.answers):
-        problems.add("`answers` names the expert's files, and `target_embeddings` must then list answers. Give both.")
-    if config.leave_one_out and config.split.file:
-        problems.add("A split file keeps people from the cohort's own targets, so it cannot serve `leave_one_out`.")
-    if config.headline_budget not in (None, *config.label_budgets):
-        problems.add(f"headline_budget: {config.headline_budget} is not among the label_budgets. Add it there.")
-    if config.cohort is None and config.paper_experiments is None:
-        problems.add("There is nothing to run. Set `cohort` or `paper_experiments`.")
+            embeddings |= embeddings_of(name, settings, config)
+    problems.add(*_contradictions(config))
     if config.cohort is not None:
         with problems.gather():
-            studies["cohort"] = _cohort_study(config, dict(config.cohort), learners, embeddings)
+            studies["cohort"] = _cohort_study(config, learners, embeddings)
     if config.paper_experiments is not None:
         studies["synthetic"] = paper_study(config.paper_experiments, learners)
     problems.raise_any()
     if "cohort" in studies and not studies["cohort"].methods:
-        raise InputError("No method is left to run. List `embeddings` that suit `learners` and `target_embeddings`.")
+        raise InputError("No method is left to run. List `embeddings`, or a learner that needs none.")
     owner = os.path.relpath(files[-1]) if files else ""
     return Plan(config, studies, _results_folder(config, owner), owner)
 
@@ -73,30 +70,55 @@ def _results_folder(config: Config, owner: str) -> Path:
     return folder
 
 
-def _embeddings(name: str, values: dict[str, Any], config: Config) -> dict[str, Embedding]:
-    """The named embedding and, where it differs, its reference."""
-    values, where = dict(values), f"embeddings: {name}"
-    if name == NONE or name.endswith(REFERENCE):
-        raise InputError(f"{where}: this name is reserved. Choose another.")
-    method = str(values.pop("method", name)).lower()
-    if method == "truth" or "file" in values:
-        return {name: Embedding(GIVEN, parse_settings(GivenSettings, values, where), name)}
-    settings = parse_settings(load_method(method).Settings, values, where)
-    if not isinstance(settings, EndpointSettings):
-        return {name: Embedding(method, settings, name)}
-    wider = settings.model_copy(update={"endpoints": (*settings.endpoints, *config.reference_endpoints)})
-    reference = name + REFERENCE
-    return {name: Embedding(method, settings, reference), reference: Embedding(method, wider, reference, True)}
+def _kind(config: Config) -> str:
+    return str((config.cohort or {}).get("kind", DEFAULT_KIND)).strip().lower()
 
 
-def _cohort_study(
-    config: Config, values: dict[str, Any], learners: Mapping[str, BaseSettings], embeddings: Mapping[str, Embedding]
-) -> Study:
-    kind = str(values.pop("kind", DEFAULT_KIND)).strip().lower()
+def _with_defaults(config: Config) -> Config:
+    """Those that depend on other keys."""
+    stated, defaults = config.model_fields_set, dict[str, Any]()
+    if _kind(config) in GENERATORS:
+        learners = {name: dict[str, Any]() for name in DEFAULT_LEARNERS if name != "age_sex"}
+        defaults |= {"learners": learners, "target_embeddings": ["oracle", "simulated"]}
+    if _kind(config) in GENERATORS or {"oracle", "simulated", "labels"} & set(config.target_embeddings):
+        defaults["embeddings"] = {"correlation": {}}
+    values = dict(config) | {key: value for key, value in defaults.items() if key not in stated}
+    advised = [origin for origin in ("like", "answers") if values[origin]]
+    values["target_embeddings"] = list(dict.fromkeys([*values["target_embeddings"], *advised]))
+    return Config.model_construct(stated, **values)
+
+
+def _contradictions(config: Config) -> Iterator[str]:
+    for origin in ("like", "answers"):
+        if origin in config.target_embeddings and not getattr(config, origin):
+            yield f"`target_embeddings` lists {origin}, which needs the key `{origin}`. Give both."
+    if config.leave_one_out and config.folds:
+        yield "Set either `leave_one_out` or `folds`, not both."
+    if (config.leave_one_out or config.folds) and config.split.file:
+        yield "A split file keeps people from the cohort's own targets, so it cannot serve `leave_one_out` or `folds`."
+    if config.split.file and config.split.site:
+        yield "split: set either `file` or `site`, not both."
+    if config.headline_budget not in (None, *config.label_budgets):
+        yield f"headline_budget: {config.headline_budget} is not among the label_budgets. Add it there."
+    if config.cohort is None and config.paper_experiments is None:
+        yield "There is nothing to run. Set `cohort` or `paper_experiments`."
+
+
+def _cohort_study(config: Config, learners: Mapping[str, BaseSettings], embeddings: Mapping[str, Embedding]) -> Study:
+    kind, values = _kind(config), {key: value for key, value in (config.cohort or {}).items() if key != "kind"}
     source = load_source(kind)
     settings = parse_settings(source.Settings, values, f"cohort (kind: {kind})")
-    held_out = source.task_names(settings) if config.leave_one_out else []
-    folds: dict[str, str | None] = {f"fold{number}": task for number, task in enumerate(held_out)}
+    if config.leave_one_out and not source.task_names(settings):
+        raise InputError("`leave_one_out` needs the diseases to be named. Name them, or set `folds`.")
+    if getattr(settings, "automatic", False) and (
+        shared := [e.method for e in embeddings.values() if e.shares_evidence]
+    ):
+        raise InputError(f"{shared[0]} needs files for each disease, so `sources` cannot be auto. Name them.")
+    held_out: Sequence[str | Fold] = [Fold(number, config.folds) for number in range(config.folds or 0)]
+    held_out = source.task_names(settings) if config.leave_one_out else held_out
+    compared = [name for name in config.embeddings if name in embeddings]
+    origins = [_origin_of(config) if origin == "answers" else origin for origin in config.target_embeddings]
+    methods = list(dict.fromkeys(methods_of(list(learners), compared, embeddings, origins)))
     return Study(
         name="cohort",
         kind=kind,
@@ -104,27 +126,21 @@ def _cohort_study(
         cohort_files=source.input_files(settings),
         seeded=source.SEEDED,
         seeds=range(config.seeds),
-        test_fraction=config.split.test_fraction,
-        split_file=config.split.file,
-        folds=folds or {"main": None},
+        split=config.split,
+        folds={f"fold{number}": fold for number, fold in enumerate(held_out)} or {"main": None},
         embeddings=embeddings,
         learners=learners,
         experts={"simulated": config.expert},
-        methods=list(dict.fromkeys(method for learner in learners for method in _methods(learner, config, embeddings))),
+        methods=methods,
         budgets=list(dict.fromkeys(config.label_budgets)),
         repeats=config.repeats,
         traced=[0],
         resamples=config.resamples,
+        final=methods[0] if methods and config.predictors and not held_out and kind not in GENERATORS else None,
     )
 
 
-def _methods(learner: str, config: Config, embeddings: Mapping[str, Embedding]) -> Iterator[Method]:
-    if not load_learner(learner).USES_EMBEDDINGS:
-        yield Method(learner)
-        return
-    for name, embedding in embeddings.items():
-        for origin in config.target_embeddings if name in config.embeddings else ():
-            if origin in ("oracle", "shuffled", "flipped"):
-                yield Method(learner, embedding.reference, origin)
-            elif origin != "labels" or embedding.method != GIVEN:
-                yield Method(learner, name, origin)
+def _origin_of(config: Config) -> str:
+    """Answers that a language model gave are called so in every output."""
+    experts = read_answers([file for file in config.answers if file.exists()]).experts
+    return "model_labelled" if any(expert.lower().startswith("model-labelled") for expert in experts) else "answers"

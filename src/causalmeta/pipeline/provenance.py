@@ -5,7 +5,7 @@ import json
 import os
 import platform
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -34,9 +34,10 @@ class Record:
     code: str
     packages: dict[str, str]
     finished: str
+    warnings: Sequence[str] = ()
 
     @classmethod
-    def of(cls, snakemake: Any, inputs: dict[str, str]) -> Self:
+    def of(cls, snakemake: Any, inputs: dict[str, str], warnings: Sequence[str]) -> Self:
         """Of a job that has just finished, and whose inputs had these checksums when it began."""
         return cls(
             snakemake.rule,
@@ -47,6 +48,7 @@ class Record:
             os.environ.get(CODE_VERSION, "unknown"),
             _loaded_packages(),
             datetime.now(UTC).isoformat(),
+            warnings,
         )
 
     def save(self, log: PathLike) -> None:

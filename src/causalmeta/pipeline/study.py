@@ -3,35 +3,58 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
+
+from pydantic import BeforeValidator, Field
 
 from causalmeta.cohorts.base import load_source
 from causalmeta.data.settings import BaseSettings
 from causalmeta.embeddings.base import load_method
-from causalmeta.evaluation.holdout import Budget
+from causalmeta.embeddings.given import GivenSettings
+from causalmeta.evaluation.holdout import Budget, Fold
 from causalmeta.expert.settings import ExpertSettings
 
 NONE = "none"
 GIVEN = "given"
 """The embedding "method" that estimates nothing: a file, or a simulator's truth."""
+JOINED = "joined"
+"""The one that sets several embeddings side by side."""
 REFERENCE = "_reference"
+
+
+class SplitSettings(BaseSettings):
+    test_fraction: float = Field(0.3, gt=0, lt=1)
+    file: Path | None = None
+    """A table of identifiers and `split`, in place of a random draw."""
+    site: Annotated[str, BeforeValidator(str)] | None = None
+    """The environment whose people are the test, in place of a random draw."""
 
 
 @dataclass(frozen=True)
 class Embedding:
     method: str
-    settings: BaseSettings
+    settings: BaseSettings | None
     reference: str
     """The embedding that the simulated expert judges in, and that the oracle is fitted on. It may be this one."""
     with_targets: bool = False
     """Whether the target diseases get axes too."""
+    parts: tuple[str, ...] = ()
+
+    @property
+    def estimated(self) -> bool:
+        return self.method not in (GIVEN, JOINED)
+
+    @property
+    def is_truth(self) -> bool:
+        return isinstance(self.settings, GivenSettings) and not self.settings.file
 
     @property
     def uses_labels(self) -> bool:
-        return self.method != GIVEN and load_method(self.method).USES_LABELS
+        return self.estimated and load_method(self.method).USES_LABELS
 
     @property
     def shares_evidence(self) -> bool:
-        return self.method != GIVEN and hasattr(load_method(self.method), "prepare")
+        return self.estimated and hasattr(load_method(self.method), "prepare")
 
 
 @dataclass(frozen=True)
@@ -41,7 +64,7 @@ class Method:
     learner: str
     embedding: str = NONE
     origin: str = NONE
-    """Where the target's embedding comes from: oracle, labels, answers, shuffled, flipped, or an expert's name."""
+    """Where the target's embedding comes from: one of `target_embeddings`, or a simulated expert's name."""
 
     @property
     def model(self) -> str:
@@ -66,10 +89,9 @@ class Study:
     seeded: bool
     """Whether each seed draws a cohort of its own."""
     seeds: range
-    test_fraction: float
-    split_file: Path | None
-    folds: Mapping[str, str | None]
-    """Each fold's folder name, and the disease that it holds out, if any."""
+    split: SplitSettings
+    folds: Mapping[str, str | Fold | None]
+    """Each fold's folder name, and the diseases that it holds out, if any."""
     embeddings: Mapping[str, Embedding]
     learners: Mapping[str, BaseSettings]
     experts: Mapping[str, ExpertSettings]
@@ -79,6 +101,8 @@ class Study:
     traced: list[Budget]
     """The label budgets at which results are traced against the number of questions."""
     resamples: int
+    final: Method | None = None
+    """The method of the predictors that are handed over, if any are."""
     followed: str | None = None
     """The one target that is so traced. By default, all are."""
     together: bool = False
@@ -91,6 +115,12 @@ class Study:
     @property
     def reports(self) -> tuple[str, ...]:
         return getattr(load_source(self.kind), "REPORTS", ())
+
+    @property
+    def overlapping(self) -> list[str]:
+        """The embeddings that rest on GWAS which saw the test people."""
+        own = {name for name, one in self.embeddings.items() if getattr(one.settings, "overlapping_gwas", False)}
+        return [name for name, one in self.embeddings.items() if own & {name, *one.parts} and REFERENCE not in name]
 
     def fit_of(self, method: Method) -> str:
         """The batch that fits the method's model."""

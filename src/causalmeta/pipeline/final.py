@@ -1,0 +1,63 @@
+"""The predictors that a study hands over: fitted on everyone, adapted to all labels, and cross-validated."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import polars as pl
+
+from causalmeta.data.cohort import Cohort
+from causalmeta.data.errors import InputError
+from causalmeta.data.names import position
+from causalmeta.data.progress import progress
+from causalmeta.evaluation.assessment import MIN_CLASS, assess
+from causalmeta.evaluation.performance import Performance
+from causalmeta.evaluation.placements import usable_answers
+from causalmeta.evaluation.subgroups import Subgroups
+from causalmeta.expert.advice import Advice, advise
+from causalmeta.expert.answers import Answers
+from causalmeta.learners.model import Model, Predictor
+from causalmeta.learners.representative import require_representative
+from causalmeta.learners.sampling import Sample
+from causalmeta.pipeline.config import PredictorSettings
+
+
+def final_predictors(
+    model: Model, cohort: Cohort, answers: Answers, settings: PredictorSettings, subgroups: Subgroups
+) -> tuple[list[Predictor], pl.DataFrame]:
+    """With the rows of the table `assessment`, which are fit to share."""
+    targets = cohort.targets
+    prevalences = {targets[position(name, targets, "target")]: share for name, share in settings.prevalence.items()}
+    predictors, rows = [], []
+    for task in progress(targets, "Assessing"):
+        prevalence, about = prevalences.get(task), usable_answers(answers, task, cohort)
+        advice = advise(model, task, about) if about else Advice(model.stored_placement(task))
+        if prevalence is None and not settings.representative:
+            _require_representative(model, cohort, task, advice)
+        given = (cohort, task, advice.placement, 0, advice.likeness, prevalence)
+        outcomes = Sample.of(cohort, task, prevalence).outcomes
+        if min((outcomes.labels == 1).sum(), ((outcomes.labels == 0) & ~outcomes.lost).sum()) < MIN_CLASS:
+            predictors.append(model.adapt(*given))
+            note = "Too few labels to cross-validate"
+            rows.append({"task": task, "cases": None, "method": model.learner, "note": note})
+            continue
+        design: dict[str, Any] = settings.model_dump(include={"by_site", "repeats", "threshold"})
+        found = assess(model, *given, **design, subgroups=subgroups, simulated=about.simulated)
+        predictors.append(found.predictor)
+        rows += _rows(task, found.performance.shared())
+    return predictors, pl.DataFrame(rows, infer_schema_length=None)
+
+
+def _require_representative(model: Model, cohort: Cohort, task: str, advice: Advice) -> None:
+    try:
+        require_representative(model, cohort, task, advice.placement)
+    except InputError as error:
+        keys = f"`predictors: {{prevalence: {{{task}: 0.02}}}}` or `predictors: {{representative: true}}`"
+        raise InputError(f"{error} In a configuration, write {keys}.") from None
+
+
+def _rows(task: str, shared: Performance) -> Iterator[dict[str, Any]]:
+    comparisons = {row["against"]: row for row in shared.comparisons}
+    for scores in shared.scores:
+        against = {key: value for key, value in comparisons.get(scores["method"], {}).items() if key != "against"}
+        note = None if shared.publishable else shared.notes[0]
+        yield {"task": task, "cases": shared.cases} | scores | against | {"note": note}

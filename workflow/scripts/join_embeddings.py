@@ -1,0 +1,7 @@
+from causalmeta.data.embedding_files import read_embeddings, write_embeddings
+from causalmeta.embeddings.several import combine
+from causalmeta.pipeline.job import job
+
+with job(snakemake):
+    parts = {name: read_embeddings(file) for name, file in snakemake.params.parts.items()}
+    write_embeddings(combine(parts), snakemake.output[0])
