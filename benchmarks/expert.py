@@ -141,16 +141,19 @@ def speed() -> None:
         f"{len(runs)} interviews with the paper's posterior, together: {cpu_seconds(simulate, z, z, runs, 0):.1f} CPU s"
     )
 
-    z = world(0, source_tasks=300, axes=50)
-    space = Space.of(z, targets(z)[-1])
-    expert = SimulatedExpert(space, z, 2, 0)
-    with tempfile.TemporaryDirectory() as folder:
-        arguments = Chooser(space, "variance", 0), ExpertSettings(budget=60), AnswerFile(Path(folder, "a.csv")), ""
-        interview, times = Interview(*arguments), []
-        while interview.question:
-            times.append(cpu_seconds(interview.answer, expert.answer(interview.question).closer))
-        print(f"300 sources, 50 axes: from an answer to the next question {np.median(times):.3f} CPU s,", end=" ")
-        print(f"at most {max(times):.3f}; resuming after 60 answers {cpu_seconds(Interview, *arguments):.2f}")
+    for axes, part in ((50, ""), (500, "@names")):
+        z = world(0, source_tasks=500, axes=axes)
+        z = replace(z, axes=tuple(axis + part for axis in z.axes))
+        space = Space.of(z, targets(z)[-1])
+        expert = SimulatedExpert(space, z, 2, 0)
+        with tempfile.TemporaryDirectory() as folder:
+            arguments = Chooser(space, "variance", 0), ExpertSettings(budget=60), AnswerFile(Path(folder, "a.csv")), ""
+            interview = Interview(*arguments)
+            times = [cpu_seconds(interview.name, name) for name in sorted(space.names, key=expert.distance.get)[:3]]
+            while interview.question:
+                times.append(cpu_seconds(interview.answer, expert.answer(interview.question).closer))
+            print(f"500 sources, {axes} axes{part}: to the next question {np.median(times):.3f} CPU s,", end=" ")
+            print(f"at most {max(times):.3f}; resuming after 60 answers {cpu_seconds(Interview, *arguments):.2f}")
 
 
 def units() -> None:

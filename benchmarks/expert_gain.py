@@ -103,10 +103,10 @@ def meps() -> None:
         for task in cohort.targets:
             both, pairs = (answers.about(task).by(expert) for expert in (AFTER_NAMING, PAIRS_ALONE))
             curves = {f"names {n}": both.opening(n) for n in (1, 2, 3)}
-            curves |= {f"names 3, then {n} pairs": both.opening(3 + n) for n in (3, 5, len(both.pairs))}
+            curves |= {f"names 3, then {n} pairs": both.opening(3 + n) for n in (5, len(both.pairs))}
             curves |= {f"{n} pairs alone": pairs.opening(n) for n in (1, 3, 5, len(pairs))}
             bad = bad_experts(bench.model, z, task, answers)
-            few = {name: given for name, given in curves.items() if given in (both.opening(3), both)}
+            few = {name: given for name, given in curves.items() if given == both}
             for budget, experts in ((0, curves | bad), ("5 cases", few | bad)):
                 scores[budget, "the name alone"].append(bench.score(task, Advice(z.placement(task)), budget))
                 for name, given in experts.items():
@@ -118,7 +118,7 @@ def meps() -> None:
 
 
 def nhanes() -> None:
-    """The expert judges in the embedding, or in one that also has the targets as axes, made from all training labels."""
+    """The expert judges in the embedding, or in one with the targets as further axes. Both use all training labels."""
     cohort = public("nhanes", targets=["heart_attack", "stroke", "emphysema", "asthma"])
     plain, scores = Bench(cohort, None, "hierarchical"), defaultdict(list)
     for budget in (0, 300):

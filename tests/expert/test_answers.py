@@ -1,10 +1,12 @@
+from dataclasses import replace
+
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from causalmeta.data.errors import InputError
-from causalmeta.expert.answers import Answer, Answers, read_answers, write_answers
+from causalmeta.expert.answers import Answer, Answers, naming, read_answers, write_answers
 
 HEADER = "target,expert,first,second,closer\n"
 
@@ -51,6 +53,14 @@ def test_each_pooled_file_is_its_own_expert(tmp_path):
     one, other = saved(tmp_path, "T,,a,b,a", "one.csv"), saved(tmp_path, "T,,a,b,b", "other.csv")
     pooled = read_answers([one, other, tmp_path / ".." / tmp_path.name / "one.csv"])
     assert [(answer.expert, answer.closer) for answer in pooled] == [(str(one), "a"), (str(other), "b")]
+
+
+def test_named_sources_and_the_labels_behind_an_answer_survive_a_round_trip(tmp_path):
+    answers = Answers((*naming("T", ["a", " A", "NA"], "x"), Answer("T", "x", "a", "b", "b")))
+    assert answers.closest == ["A", "NA"]
+    answers = Answers(tuple(replace(answer, labels_used=1200) for answer in answers))
+    write_answers(answers, tmp_path / "a.csv")
+    assert read_answers(tmp_path / "a.csv") == answers
 
 
 names = st.text('ab12=+-@,;"<é ', min_size=1, max_size=5).map(lambda name: " ".join(name.split())).filter(bool)

@@ -211,6 +211,42 @@ def test_the_experts_name_is_never_ignored(interview, diseases, tmp_path):
         cm.elicit(diseases, "COPD", answers=tmp_path / "other.csv", expert="B")
 
 
+def test_the_terminal_searches_names_undoes_and_resumes(interview, capsys):
+    outcome = interview(["*", "", "sjö", "1", "ANGINA", "7", "angina", "1", "u", "emph", "1", "1"], budget=2)
+    assert (outcome.answers.closest, len(outcome.answers.pairs)) == (["Sjögren, primary", "emphysema"], 1)
+    assert "Undone: angina is among the closest." in capsys.readouterr().err
+    assert interview("2", budget=2).answers.opening(3) == outcome.answers
+    assert "[2/2]" in capsys.readouterr().err
+
+
+def test_like_is_stored_once_or_not_at_all(interview, tmp_path):
+    with pytest.raises(cm.InputError, match=r"'emphysima' is not one of the sources. Did you mean emphysema"):
+        interview("", like=["angina", "emphysima"])
+    assert not (tmp_path / "answers.csv").exists()
+    for _ in range(2):
+        outcome = interview("", like=["EMPHYSEMA"], budget=0)
+    assert (tmp_path / "answers.csv").read_text().splitlines()[1:] == ["COPD,,,,emphysema"]
+    assert outcome.nearest[0] == "emphysema"
+
+
+def test_a_questionnaire_opens_with_naming_and_offers_titles(tmp_path):
+    z = pd.DataFrame({"task": ["J43", "J45", "I10", "E11"], "z_a": [0, 1, 5, 7]})
+    for suffix in ("xlsx", "csv"):
+        cm.elicit(z, "J44", questionnaire=tmp_path / f"q.{suffix}", budget=1)
+    book = openpyxl.load_workbook(tmp_path / "q.xlsx")
+    assert "chronic obstructive pulmonary disease (J44)" in book.active["A1"].value
+    (row,) = [row for row in book.active.iter_rows(min_row=5) if row[1].value == "Emphysema"]
+    row[3].value = "X"
+    book["questions"]["F5"] = picked = book["choices"]["B5"].value
+    book.save(tmp_path / "q.xlsx")
+    named, pair = read_answers(tmp_path / "q.xlsx")
+    assert (named.sources, pair.closer) == (("J43",), pair.second)
+    assert picked.endswith(f" ({pair.second})")
+    table = pd.read_csv(tmp_path / "q.csv", dtype=str)
+    table.loc[0, "closer"] = "emphysema"
+    assert cm.elicit(z, "J44", answers=table).answers.closest == ["J43"]
+
+
 def test_a_notebook_can_answer(interview, monkeypatch):
     replies = iter("12q")
     monkeypatch.setattr("builtins.input", lambda: next(replies))  # as Jupyter does, whose stdin is closed

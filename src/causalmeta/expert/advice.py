@@ -61,10 +61,13 @@ def advise(model: Fitted, task: str, answers: Answers, start: Placement | None =
         if not model.sources.axes:
             log.warning("%s borrows from no particular source, so the expert's answers play no part.", model.learner)
             return Advice(None)
-        return Advice(_point(_embedding_space(model, task, start), answers, seed))
+        point = _point(_embedding_space(model, task, start), answers, seed)
+        return Advice(replace(point, labels_used=np.maximum(point.labels_used, start.labels_used if start else 0)))
     with threadpool_limits(1):
         prior = start or _from_name(model, task)
-        space = effect_space(model, task, prior)
+        # Plausibility must not rest on the target's labels, or the weights would count them again.
+        unseen = prior and replace(prior, mean=np.where(np.greater(prior.labels_used, 0), np.nan, prior.mean))
+        space = effect_space(model, task, unseen)
         belief, _ = pool(space, answers, "particles", seed)
         assert isinstance(belief, Neighbours)
         say = 0.0 if start else embedding_say(model, task)
