@@ -128,9 +128,10 @@ def laplace(
             curvature += precisions[row]
         return gradients + gradients[:, :1] * chains + prior_gradients(parameters, rows), curvatures
 
-    found = maximise(value, derivatives, means if start is None else start, CONVERGED_NATS)
-    log_evidence = found.value - np.array(prior_log_determinants) / 2 - [np.log(np.diag(r)).sum() for r in found.roots]
-    shares = softmax(np.log([prior.weight for prior in priors]) + log_evidence)
+    log_weights, log_scales = np.log([prior.weight for prior in priors]), np.array(prior_log_determinants) / 2
+    found = maximise(value, derivatives, means if start is None else start, CONVERGED_NATS, log_weights - log_scales)
+    log_evidence = found.value - log_scales - [np.log(np.diag(r)).sum() for r in found.roots]
+    shares = softmax(log_weights + log_evidence)
     return Posterior(found.parameters, found.roots, log_evidence, shares)
 
 

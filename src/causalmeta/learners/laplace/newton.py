@@ -9,6 +9,7 @@ from scipy.linalg import cho_solve, cholesky
 from causalmeta.data.errors import DivergedError
 
 MAX_STEPS = 100
+HOPELESS_NATS = 12.0
 
 
 class Maximum(NamedTuple):
@@ -23,10 +24,12 @@ def maximise(
     derivatives: Callable[[np.ndarray, np.ndarray], tuple[np.ndarray, np.ndarray]],
     start: np.ndarray,
     converged_nats: float,
+    log_weights: np.ndarray | None = None,
 ) -> Maximum:
     """Climb from each row of `start` until a step promises less than `converged_nats`; that one is taken on trust.
 
     Both functions take some rows and their numbers. `derivatives` gives gradients and negative Hessians.
+    With `log_weights` the rows are rivals, and one whose weighted Laplace evidence cannot catch up is left where it is.
     """
     parameters, climbing = start.astype(float), np.arange(len(start))
     values, roots = value(parameters, climbing), [np.zeros(0)] * len(start)
@@ -39,6 +42,10 @@ def maximise(
             promised[row] = gradient @ steps[row] / 2
         if not np.isfinite(promised).all():
             break
+        if log_weights is not None:
+            evidence = log_weights + values - [np.log(np.diag(root)).sum() for root in roots]
+            hopeless = evidence + 2 * promised < evidence.max() - HOPELESS_NATS
+            steps[hopeless], promised[hopeless] = 0, 0
         arrived = promised <= converged_nats
         parameters[arrived] += steps[arrived]
         values[arrived] += promised[arrived]
