@@ -35,6 +35,8 @@ AFTER_NAMING, PAIRS_ALONE = "model-labelled naming", "model-labelled pairs"
 REPORTED_FOLDS = (0, 1)
 """The constants of the expert model were set on the other two, among training people."""
 REPEATS = 3
+CONTROLS = 5_000
+"""More would add time, and no precision beside a few hundred cases."""
 WORLDS = 10
 
 
@@ -47,7 +49,9 @@ class Bench:
         self.encoded_train, self.encoded_test = self.model.encode(self.train), self.model.encode(self.test)
 
     def score(self, task: str, advice: Advice, budget: int | str = 0) -> float:
-        counted, scores = ~np.isnan(self.test.labels_of(task)), []
+        labels, scores = self.test.labels_of(task), []
+        controls = stream(0, "controls", task).permutation(np.flatnonzero(labels == 0))[:CONTROLS]
+        counted = np.r_[np.flatnonzero(labels == 1), controls]
         for people in label_draws(self.train, task, [budget], REPEATS, 0).values():
             labelled = self.encoded_train.take(people), self.train.outcomes_of(task)[people]
             predictor = self.model.adapt_encoded(*labelled, task, advice.placement, 0, advice.likeness)

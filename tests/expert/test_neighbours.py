@@ -68,13 +68,13 @@ def test_no_answers_carry_the_target_far_beyond_the_sources(named, pairs):
 
 
 def test_questions_concern_the_neighbours_by_name_and_those_named():
-    def families(answers):
+    def asked_about(answers):
         questions = Chooser(SPACE, "variance", 0).choose(heard(answers).draws(0), answers, 5)
-        return [name[0] for question in questions for name in (question.first, question.second)]
+        return {name for question in questions for name in (question.first, question.second)}
 
-    assert families(Answers()).count("a") >= 8
-    after_naming = families(naming("T", ["f0", "f1"]))
-    assert min(after_naming.count("a"), after_naming.count("f")) >= 2
+    by_name = [SPACE.names[row] for row in np.argsort(-SPACE.points @ SPACE.locate(SPACE.by_name))]
+    assert asked_about(Answers()) <= set(by_name[:15])
+    assert by_name[-1] in asked_about(naming("T", by_name[-1:]))
 
 
 def test_the_targets_own_row_counts_only_where_it_comes_from_its_name():
