@@ -27,7 +27,10 @@ exec "$@"
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(page.read_text("utf-8"))], ids=lambda p: p.stem
 )
-def test_a_pages_commands_run(page, tmp_path, monkeypatch):
+def test_a_pages_commands_run(page, tmp_path, monkeypatch, request):
+    if page.stem == "tutorial":
+        shutil.copytree(request.getfixturevalue("shared_data") / "nafld", tmp_path / "nafld")
+        (tmp_path / "nafld").chmod(0o755)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     (tmp_path / "config").symlink_to(ROOT / "config")
     (tmp_path / "run").write_text(STAND_IN)

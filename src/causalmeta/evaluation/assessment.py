@@ -17,6 +17,8 @@ from causalmeta.learners.sampling import Sample
 
 MIN_CLASS = 2
 MAX_REPEATS = 100
+LEARNED_VARIANCE = 1.25
+"""Each person is scored and also trained on, which adds this much variance to an AUROC that is wholly learned."""
 SHARED_TRAINING = 1.5
 """Folds share their training people, so a difference varies more than its people's own terms show."""
 
@@ -90,7 +92,7 @@ def assess(
         sample,
         truth,
         {name: risks.mean(axis=0) for name, risks in held_out.risks.items()},
-        {name: ranking.auroc() for name, ranking in rankings.items()},
+        {name: ranking.auroc(1 + LEARNED_VARIANCE * held_out.learned[name]) for name, ranking in rankings.items()},
         _comparisons(rankings, model.uses_embeddings, likeness is not None),
         notes + ([] if cv.AGE_SEX in rankings else ["No predictor is named age or sex, so that rival is left out."]),
         threshold,

@@ -58,6 +58,8 @@ class HeldOut:
 
     Risks of different folds cannot be ranked together: holding out a case lowers them all, which biases the AUROC.
     """
+    learned: dict[str, float] = field(default_factory=dict)
+    """From 0 to 1, the share of the ranking that the labels taught: what the method's prior alone does not explain."""
 
 
 def random_folds(sample: Sample, cohort: Cohort, repeats: int | None, refit: bool, seed: int) -> list[Fold]:
@@ -99,7 +101,18 @@ def cross_validate(ours: Method, cohort: Cohort, sample: Sample, folds: list[Fol
             centiles = share_below(risk, risk, weights)
             for kept, values in ((found.risks, risk), (found.centiles, centiles)):
                 kept.setdefault(name, np.zeros(shape))[part.repeat, part.held_out] = values[part.held_out]
+    for name, method in methods.items():
+        found.learned[name] = 1.0 if method is alone.get(name) else _learned(method, sample, found.centiles[name], seed)
     return found
+
+
+def _learned(method: Method, sample: Sample, centiles: np.ndarray, seed: int) -> float:
+    nobody = np.zeros(len(sample.people), bool)
+    before = _adapted_risk(method, Sample(sample.people.take(nobody), sample.task), nobody, seed)
+    before = share_below(before, before, np.ones(len(before)))
+    if not (before.std() and centiles.std()):
+        return 1.0
+    return float(1 - np.mean([max(np.corrcoef(before, after)[0, 1], 0) ** 2 for after in centiles]))
 
 
 def _method(model: Model, sample: Sample) -> Method:

@@ -30,7 +30,7 @@ class Ranking:
             row[~ill] = 1 - share_below(score[~ill], score[ill], weights[ill])
         return cls(placements.mean(axis=0), ill, weights)
 
-    def auroc(self) -> Estimate:
+    def auroc(self, inflation: float = 1.0) -> Estimate:
         """Newcombe's (2006) score interval, widened where DeLong's variance exceeds the one that it assumes."""
         value, variance, _ = self._moments(self.placements)
         cases, controls = (effective_number(self.weights[group]) for group in (self.ill, ~self.ill))
@@ -40,7 +40,7 @@ class Ranking:
             return auroc * (1 - auroc) * (1 + ((cases + controls) / 2 - 1) * shape) / (cases * controls)
 
         inside = float(np.clip(value, 1e-6, 1 - 1e-6))
-        reach = ndtri((1 + LEVEL) / 2) ** 2 * max(1.0, variance / assumed(inside))
+        reach = ndtri((1 + LEVEL) / 2) ** 2 * inflation * max(1.0, variance / assumed(inside))
         low, high = (brentq(lambda a: (a - inside) ** 2 - reach * assumed(a), inside, end) for end in (0, 1))
         return Estimate(value, min(low, value), max(high, value))
 
