@@ -98,6 +98,7 @@ def assess(
     representative: bool = False,
     by_site: bool = False,
     repeats: int | None = None,
+    refit: bool = True,
     threshold: float | None = None,
     subgroups: Subgroups = None,
     seed: int = 0,
@@ -105,7 +106,8 @@ def assess(
 ) -> Assessment:
     """Cross-validate on the target's labels, beside `logistic`, `hierarchical`, and age and sex alone.
 
-    `by_site` leaves out one environment at a time. The options that it shares with `adapt` mean the same.
+    `by_site` leaves out one environment at a time. `refit` fits the sources again without the held-out people.
+    The options that it shares with `adapt` mean the same.
     """
     _check_threshold(threshold)
     fitted, cohort = as_model(model).fitted, as_cohort(cohort)
@@ -124,6 +126,7 @@ def assess(
             prevalence,
             by_site,
             repeats,
+            refit,
             threshold=threshold,
             subgroups=subgroups,
             simulated=placed.simulated,

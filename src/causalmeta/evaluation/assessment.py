@@ -63,7 +63,7 @@ def assess(
 ) -> Assessment:
     """Cross-validate the model and its rivals.
 
-    `refit=False` vouches that it was fitted on none of the labelled. `simulated` is for an expert who was.
+    `refit=False` saves a fit, and leaves a note that it may flatter. `simulated` is for an expert who was.
     """
     task = model.target(cohort, task)
     sample = Sample.of(cohort, task, prevalence, seed)
@@ -78,7 +78,9 @@ def assess(
     predictor = model.adapt(cohort, task, placement, seed, likeness, prevalence)
 
     refitted = refit and model.fitted_on(cohort)
-    folds = cv.site_folds(sample, cohort) if by_site else cv.random_folds(sample, cohort, repeats, refitted, seed)
+    folds = (
+        cv.site_folds(sample, cohort) if by_site else cv.random_folds(model, sample, cohort, repeats, refitted, seed)
+    )
     groups = groups_of(sample.people, subgroups, by_site)
     placement, likeness, notes = _without_own_labels(placement or model.stored_placement(task), likeness)
     ours = cv.Method(model, model.encode(sample.people), placement, likeness)
@@ -105,7 +107,7 @@ def assess(
 REFITTED = "The sources were fitted again without the held-out people, whose other diseases would flatter the scores."
 NOT_REFITTED = (
     "The sources were not fitted again. If the model was fitted on these people too, the scores are a little "
-    "flattering: assess it on the whole cohort that it was fitted on."
+    "flattering. Refitting needs the whole cohort that it was fitted on."
 )
 
 

@@ -23,6 +23,8 @@ from causalmeta.learners.sampling import Sample
 
 FOLDS = 5
 MAX_REPEATS = 4
+MANY_FEATURES = 100
+"""Beyond these an adaptation is slow enough for the repeats to be halved."""
 HELD_OUT_IN_ALL = 2_000
 """Repeats stop adding precision at about this many predictions."""
 MAX_SITES = 50
@@ -62,11 +64,14 @@ class HeldOut:
     """From 0 to 1, the share of the ranking that the labels taught: what the method's prior alone does not explain."""
 
 
-def random_folds(sample: Sample, cohort: Cohort, repeats: int | None, refit: bool, seed: int) -> list[Fold]:
+def random_folds(
+    model: Model, sample: Sample, cohort: Cohort, repeats: int | None, refit: bool, seed: int
+) -> list[Fold]:
     """Stratified by outcome. Where the labelled people are a fold's worth of the cohort, one refit serves all."""
     labels, places, everyone = sample.outcomes.labels, cohort.rows_of(sample.people), np.arange(len(cohort))
     few = len(labels) <= len(cohort) / FOLDS
-    repeats = repeats or (int(np.clip(HELD_OUT_IN_ALL // len(labels), 1, MAX_REPEATS)) if few or not refit else 1)
+    most = MAX_REPEATS // (1 + (len(model.preprocessor.features) > MANY_FEATURES))
+    repeats = repeats or (int(np.clip(HELD_OUT_IN_ALL // len(labels), 1, most)) if few or not refit else 1)
     splits = int(min(FOLDS, (labels == 1).sum(), (labels == 0).sum()))
     order = np.argsort(lottery(sample.people.ids, seed, "folds"))
     splitter = RepeatedStratifiedKFold(n_splits=splits, n_repeats=repeats, random_state=stream(seed).integers(2**31))

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 
 import numpy as np
-from scipy.special import betainc, logit
+from scipy.special import betainc, logit, logsumexp
 
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.disclosure import in_words
@@ -21,8 +21,8 @@ PRIOR_ODDS = 0.25
 SURPRISE, CASES_ONLY_SURPRISE = 1e-3, 0.05
 """Nothing is questioned unless so many cases would be this unlikely at the sources' rate."""
 CONTROLS_PER_CASE = (1, 2, 3, 4, 5, 10)
-RATE_SD = 1.0
-"""How far a target's rate may lie from the sources', in log-odds."""
+RATE_SD = 0.9
+"""How far a target's rate may lie from a source's, in log-odds."""
 FAR_FROM_SOURCES = 3.0
 """Odds this many times theirs are worth a word where there is nobody to compare the labelled people with."""
 COMPARED = 4_000
@@ -69,8 +69,11 @@ def _odds_of_selection(model: Model, cohort: Cohort, task: str, rate: float, ran
     weights = cohort.sampling_weights
     if as_many_by_chance > SURPRISE or (weights is not None and np.ptp(weights[~np.isnan(labels)]) > 0):
         return 0.0
-    log_odds = np.log(PRIOR_ODDS) + _evidence_of_share(cases, controls, rate)
-    if (others := unlabelled(cohort, task)).sum() > cases + controls:
+    others = unlabelled(cohort, task)
+    most_unlabelled = others.sum() > cases + controls
+    usual = np.array([rate, *(_source_rates(cohort) if most_unlabelled else [])])
+    log_odds = np.log(PRIOR_ODDS) + _evidence_of_share(cases, controls, usual)
+    if most_unlabelled:
         log_odds += _evidence_of_people(ranker(), cohort, labels, others, rate)
     elif model.fitted_on(cohort):
         # They are most of the people whom the model knows, so only a round design is worth a word.
@@ -84,13 +87,21 @@ def _by_design(cases: int, controls: int) -> bool:
     return controls / cases in CONTROLS_PER_CASE
 
 
-def _evidence_of_share(cases: int, controls: int, rate: float) -> float:
-    """The log Bayes factor of this count. Half of all designs take a whole number of controls for each case."""
+def _source_rates(cohort: Cohort) -> list[float]:
+    labels = (cohort.labels_of(source) for source in cohort.sources)
+    return [((own == 1).sum() + 0.5) / (np.isfinite(own).sum() + 1) for own in labels]
+
+
+def _evidence_of_share(cases: int, controls: int, usual: np.ndarray) -> float:
+    """The log Bayes factor of this count, if a random sample's rate lies around one of the `usual` ones.
+
+    Half of all designs take a whole number of controls for each case, and the rest any share.
+    """
     on_purpose = (1 / (cases + controls) + _by_design(cases, controls) / len(CONTROLS_PER_CASE)) / 2
     step = 1 / cases + 1 / controls  # in log-odds, to the next count; it is also their sampling variance
     variance = RATE_SD**2 + step
-    distance = np.log(cases / controls) - logit(rate)
-    return float(np.log(on_purpose / step * np.sqrt(2 * np.pi * variance)) + distance**2 / (2 * variance))
+    nearness = logsumexp(-((np.log(cases / controls) - logit(usual)) ** 2) / (2 * variance), b=1 / len(usual))
+    return float(np.log(on_purpose / step * np.sqrt(2 * np.pi * variance)) - nearness)
 
 
 def _evidence_of_people(
