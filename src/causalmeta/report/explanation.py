@@ -30,7 +30,12 @@ def borrowing(explanation: Mapping[str, Any]) -> list[str]:
     lines = []
     if weights := explanation.get("prior_weights"):
         lines.append("Weight of each prior: " + ", ".join(f"{name} {share:.0%}" for name, share in weights.items()))
-    if (parts := explanation.get("embeddings")) and not explanation["embedding_blank"]:
+    parts = explanation.get("embeddings", {})
+    if (
+        parts
+        and not explanation["embedding_blank"]
+        and (list(parts) != ["embedding"] or explanation["embedding_counted"] < 1)
+    ):
         lines.append("Weight of each embedding: " + ", ".join(map(_part, parts.items())))
     if explanation.get("embedding_blank"):
         lines.append("The target's embedding is blank, so it plays no part. An expert's answers can place it.")
