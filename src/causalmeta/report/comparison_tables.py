@@ -53,7 +53,7 @@ def by_target(run: Run, metrics: pl.DataFrame, budget: str, shown: list[str]) ->
     return Table(numbers, caption + caveats(run, trials), pl.concat(cells).pivot(across, values="cell"))
 
 
-def summary(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame, calibration: object = None) -> Table:
+def summary(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame) -> Table:
     trials, keys = finished(metrics), [*METHOD, "budget"]
     plain = ["auprc", "mcc", "mean_risk", "observed_rate"]
     numbers = mean_with_intervals(trials, resamples)
