@@ -23,7 +23,8 @@ def scored(cohort, risks, resamples=200, subgroups=None):
     """All but the first person are the test. `risks` has a list of draws under each learner, or whole method."""
     test = np.arange(len(cohort)) > 0
     holdout = hold_out(cohort, Split(test, ~test), subgroups)
-    scorer = Scorer(holdout.outcomes, holdout.people, resamples)
+    as_read = holdout.people.with_columns(pl.col(pl.String).replace("", None))
+    scorer = Scorer(holdout.outcomes, as_read, resamples)
     for method, draws in risks.items():
         names = (method, "none", "none") if isinstance(method, str) else method
         trials = {"task": "T", "budget": "10", "repeat": range(len(draws)), "labels": 10, "cases": 1, "questions": None}

@@ -25,8 +25,9 @@ def test_table_3_hides_small_groups_also_behind_a_mean():
     }
     rows = {(name, level): rest for name, level, *rest in characteristics(cohort_of(predictors)).rows()}
     assert rows["height", None] == [None, None, 48.5, pytest.approx(np.std(range(98), ddof=1), abs=0.005)]
-    assert rows["smoking", "never"] == [80, 80, None, None]
-    for hidden in (("rare", "0"), ("rare", "1"), ("smoking", "other values"), ("smoking", "previous")):
+    assert rows["smoking", "never, with a few others"] == [82, 82, None, None]
+    assert rows["smoking", "previous"] == [18, 18, None, None]
+    for hidden in (("rare", "0"), ("rare", "1")):
         assert rows[hidden] == [None] * 4
 
 

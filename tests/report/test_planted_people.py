@@ -94,7 +94,7 @@ def test_table_3_gives_neither_a_rare_category_nor_a_wild_value(tmp_path):
     }
     numbers = shared(baseline(RUN, characteristics(cohort_of(PERSON % 2.0, **predictors)), {}), tmp_path)
     assert not [path for path in tmp_path.iterdir() if "samoan" in path.read_text()]
-    assert 401 - numbers.filter(characteristic="ethnicity")["people"].sum() >= MIN_CELL
+    assert numbers.filter(characteristic="ethnicity")["people"].sum() == 401, "nobody is left over"
     assert 401 * numbers["mean"][-1] - np.delete(predictors["ferritin"], 7).sum() < 100
 
 

@@ -72,7 +72,7 @@ def truth_of(task: str, outcomes: pl.DataFrame, people: pl.DataFrame) -> Truth:
 
 def groups_of(people: pl.DataFrame) -> dict[str, np.ndarray]:
     named = (column for column in people if column.name.startswith(GROUP))
-    return {column.name.removeprefix(GROUP): column.to_numpy().astype(str) for column in named}
+    return {column.name.removeprefix(GROUP): column.fill_null("").to_numpy().astype(str) for column in named}
 
 
 def scorable_targets(cohort: Cohort, split: Split) -> list[str]:

@@ -20,7 +20,7 @@ REPORT_CAPTIONS = {
     "are a share of the rarer disease's cases.",
 }
 CHARACTERISTICS = {"characteristic": str, "level": str, "people": int, "percent": float, "mean": float, "sd": float}
-MISSING, OTHER_VALUES = "missing", "other values"
+MISSING, OTHER_VALUES, WITH_A_FEW = "missing", "other values", "with a few others"
 
 Row = tuple[str, str | None, int | None, float | None, float | None, float | None]
 
@@ -44,6 +44,12 @@ def _levels(name: str, values: np.ndarray) -> Iterator[Row]:
     if not set(people) <= {"0", "1", ""} and (rare := [level for level in people if level and is_small(people[level])]):
         others = sum(people.pop(level) for level in rare)
         people[OTHER_VALUES] = people.get(OTHER_VALUES, 0) + others
+    few = [level for level in people if is_small(people[level])]
+    if few and len(people) - len(few) > 1 and is_small(sum(people[level] for level in few)):
+        # Hiding them would hide a large level too.
+        largest = max(people, key=people.__getitem__)
+        people[largest] += sum(people.pop(level) for level in few)
+        people = {f"{key or MISSING}, {WITH_A_FEW}" if key == largest else key: n for key, n in people.items()}
     for level, count in zip(people, hide_parts(list(people.values())), strict=True):
         yield name, level or MISSING, count, None if count is None else 100 * count / len(values), None, None
 
