@@ -66,6 +66,18 @@ def report(name, cohorts, rng, most=ONE_AT_A_TIME, tasks=40):
         print("   ", problem)
 
 
+def nafld(folder):
+    return cm.cohort(
+        "records",
+        folder=folder,
+        horizon_years=10,
+        targets="heart failure",
+        people={"file": "nafld1.csv.gz", "end_date": "futime", "died": "status", "ignore": "case.id"},
+        events={"file": "nafld3.csv.gz", "code": "event"},
+        measurements={"file": "nafld2.csv.gz", "name": "test", "ignore": ["chol", "dbp"]},
+    )
+
+
 def largest(rng, people=220_571, codes=1_000, tasks=500, events=40):
     person = np.repeat(np.arange(people, dtype=np.int32), events)
     code = (codes * rng.random(len(person), np.float32) ** 2).astype(np.int32)
@@ -88,8 +100,15 @@ if __name__ == "__main__":
     data, rng = Path(sys.argv[1]), np.random.default_rng(0)
     report("NHANES", [cm.cohort("nhanes", folder=data / "nhanes")], rng)
     report("MEPS", [cm.cohort("meps", folder=data / "meps")], rng)
+    report("NAFLD", [nafld(data / "nafld")], rng, most=10_000)
     report("the authors' example", [cm.read_cohort(data / "paper-example")], rng)
     for folder in sys.argv[2:]:
         report(folder, [cm.read_cohort(folder)], rng)
     report("200 simulated worlds", (cm.cohort("synthetic", seed=seed) for seed in range(200)), rng, most=10, tasks=1)
+    for outcome in ("chd_outcome.tsv", "chd_outcome_reoriented.tsv"):
+        print(
+            outcome,
+            "drops",
+            cm.mr(data / "mr-cases/bmi_exposure.tsv", data / "mr-cases" / outcome).dropped or "nothing",
+        )
     largest(rng)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,8 @@ from causalmeta.genetics.variant_tables import INTERVAL_WIDTH, NO_TEXT, PLACE_IN
 MAX_READY = 20_000
 MAX_KEPT = 2_000_000
 ROWS_FOR_FACTS = 2_000
+BLOCKS_AT_ONCE = 4
+"""Converting costs much the same for the few rows that one block keeps as for those of several."""
 
 
 @dataclass(frozen=True)
@@ -149,18 +152,25 @@ def _scan(
 
 def _stream(path: Path, header: Header, layout: Layout, wanted: pl.Expr, most: int) -> tuple[pl.DataFrame, ...]:
     """The file's first variants, and the wanted ones."""
+    blocks = progress(read_blocks(path, header, layout.stored_columns), f"Reading {path.name}, blocks")
+    heads: list[pl.DataFrame] = []
     kept: list[pl.DataFrame] = []
-    for block in progress(read_blocks(path, header, layout.stored_columns), f"Reading {path.name}, blocks"):
+
+    def thinned(block: pl.DataFrame) -> pl.DataFrame:
         block = unpacked(block, layout)
-        if not kept:
-            head = standardise(_table(block.head(ROWS_FOR_FACTS), str(path)), layout)
-        kept.append(standardise(_table(block.filter(wanted), str(path)), layout))
+        if not heads:
+            heads.append(standardise(_table(block.head(ROWS_FOR_FACTS), str(path)), layout))
+        return block.filter(wanted)
+
+    remaining = map(thinned, blocks)
+    while batch := list(islice(remaining, BLOCKS_AT_ONCE)):
+        kept.append(standardise(_table(pl.concat(batch), str(path)), layout))
         if sum(map(len, kept)) > most:
             raise InputError(
                 f"{path}: more than {most:,} variants are selected. "
                 "Name an LD panel, so that instruments are chosen, or lower max_p."
             )
-    return head, pl.concat(kept)
+    return heads[0], pl.concat(kept)
 
 
 def _table(block: pl.DataFrame, name: str) -> Table:

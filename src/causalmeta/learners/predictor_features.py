@@ -27,14 +27,12 @@ TAIL = 0.005
 ENOUGH_FOR_RANGE = 50
 SLIPS = 0.01
 """In a large table, this share of odd cells are slips, and count as blank."""
-AS_BLANK = "Such values count as blank."
-AS_AVERAGE = "Such people count as average."
 
 
 @cache
-def _warn_once(message: str) -> None:
-    """Cross-validation reads the same people dozens of times."""
-    log.warning(message)
+def _warn_once(predictor: str, problem: str, _example: object) -> None:
+    """Cross-validation reads the same people dozens of times. Logs are shared, so the value only tells repeats."""
+    log.warning("Predictor '%s' holds %s.", predictor, problem)
 
 
 def is_another_coding(odd: int, among: int, usual: float) -> bool:
@@ -114,7 +112,7 @@ class Measurement:
         if self.scale > 0:
             self._refuse_other_units(values)
             if self.possible and (wild := _outside(values, self.possible)).any():
-                _warn_once(f"Predictor '{self.name}' cannot be {values[wild].max():.6g}. {AS_BLANK}")
+                _warn_once(self.name, "a few impossible values, which count as blank", values[wild].max())
                 blank |= wild
             yield np.clip((np.where(blank, self.median, values) - self.mean) / self.scale, -CLIP_SD, CLIP_SD)
         if self.blank_share is not None:
@@ -248,7 +246,7 @@ class Category:
                 f"Use {listing(filter(None, self.shares), 20)}, or leave it blank."
             )
         if odd.any():
-            _warn_once(f"Predictor '{self.name}' holds the unknown level '{min(values[odd])[:40]}'. {AS_AVERAGE}")
+            _warn_once(self.name, "a few levels that the model lacks, which count as average", min(values[odd]))
         for level in self.levels:
             yield seen * ((read == level) - self.shares[level]) / INDICATOR_SCALE
 
