@@ -42,11 +42,14 @@ def test_no_one_and_five_instruments_give_a_blank_a_ratio_and_ivw(settings):
     )
 
 
-def test_gwas_of_the_cohort_s_own_people_must_be_asked_for_and_are_marked(settings):
+def test_gwas_of_the_cohort_s_own_people_must_be_asked_for_and_are_marked(settings, tmp_path):
     cohort = replace(planted(200), title="UK Biobank, risk over 6 years from 2011-01-01")
     with pytest.raises(cm.InputError, match="saw the diagnoses of this cohort's test people"):
         cm.embed(cohort, "mr", **settings)
-    assert cm.embed(cohort, "mr", overlapping_gwas=True, **settings)["note"].str.contains("saw the test people").all()
+    z = cm.embed(cohort, "mr", overlapping_gwas=True, **settings)
+    assert z["note"].str.contains("saw the test people").all()
+    cm.fit(cohort, z).adapt(cohort, "T").save(tmp_path / "predictor")
+    assert "saw the test people" in (tmp_path / "predictor/card.html").read_text("utf-8")
     assert evidence(cohort, "mr", overlapping_gwas=True, **settings)["saw_test_people"].all()
 
 

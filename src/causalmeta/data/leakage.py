@@ -186,18 +186,18 @@ def _measurement_separates(levels: np.ndarray, cases: np.ndarray, controls: np.n
     sizes = np.array([cases.sum(), controls.sum()])
     if sizes.min() < 3 or (auroc := 0.5 + abs(_auroc(cases, controls) - 0.5)) < LEAKY_MEASUREMENT_AUROC:
         return False
-    if sizes.min() >= MANY or (auroc == 1 and _chance_of_parting(*sizes, HONEST_DISTANCE) < 1e-3):
+    if sizes.min() >= MANY or (auroc == 1 and _chance_of_parting(sizes, HONEST_DISTANCE) < 1e-3):
         return True
     groups = [np.repeat(levels, counts) for counts in (cases, controls)]
     spread = np.sqrt(sum(group.var(ddof=1) for group in groups) / 2)
     distance = abs(groups[0].mean() - groups[1].mean()) / max(spread, np.finfo(float).eps * np.ptp(levels))
     error = np.sqrt((1 / sizes).sum() + distance**2 / 8 * (1 / (sizes - 1)).sum())
-    return distance - 3 * error > HONEST_DISTANCE and tries * _chance_of_parting(*sizes, 0.0) < 1e-3
+    return distance - 3 * error > HONEST_DISTANCE and tries * _chance_of_parting(sizes, 0.0) < 1e-3
 
 
-def _chance_of_parting(cases: int, controls: int, distance: float) -> float:
+def _chance_of_parting(sizes: np.ndarray, distance: float) -> float:
     """That every case lies above every control, where both are normal and `distance` standard deviations apart."""
-    cut = np.linspace(-8, 8, 801)
+    (cases, controls), cut = sizes, np.linspace(-8, 8, 801)
     return float(np.diff(np.exp(controls * log_ndtr(cut))) @ np.exp(cases * log_ndtr(distance - cut[:-1])))
 
 

@@ -187,7 +187,7 @@ def recognise(header: Sequence[str], study: Study, name: str) -> Layout:
     if kind.name == VCF:
         columns |= {field: f"FORMAT/{key}" for field, key in VCF_KEYS.items()}
         columns["trait"] = named.get("trait") or _only_trait(header, name)
-    p_scale = study.p_scale or "p"
+    p_scale: str = study.p_scale or "p"
     for field, scale in (("log10_p", "log10"), ("neg_log10_p", "neg_log10")):
         if (logarithms := columns.pop(field, None)) and "p" not in named:
             columns["p"], p_scale = logarithms, scale

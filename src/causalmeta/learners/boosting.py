@@ -54,7 +54,7 @@ def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weigh
     prevalences = np.nanmean(sources.labels, axis=0)
     size = max(2, _most_rows(sources.inputs) // len(z))
 
-    def table(people: np.ndarray) -> "xgboost.DMatrix":
+    def table(people: np.ndarray) -> Any:
         samples = [Pool.of(labels, people).draw(size, rng) for labels in sources.labels.T]
         rows, labels, weights = map(np.concatenate, zip(*samples, strict=True))
         task = np.repeat(np.arange(len(z)), [len(sample.rows) for sample in samples])

@@ -51,7 +51,7 @@ class Preprocessor:
         codes = tuple(sorted(code for count, code in by_frequency if -count >= MIN_CELL))
         years = min(settings.history_years, history.last_year - int(history.year.min()) + 1) if codes else 1
         others = int((code_places(history.codes, codes, cohort.vocabulary) < 0)[history.code].sum())
-        recent = np.count_nonzero(np.bincount(history.person[history.year == history.last_year]))
+        recent = len(np.unique(history.person[history.year == history.last_year]))
         fitted = cls(
             columns,
             codes,
