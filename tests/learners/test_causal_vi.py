@@ -11,8 +11,8 @@ from causalmeta.learners.gaussian_logits import design_of
 from causalmeta.learners.model import fit_model
 
 QUICK = {"outer_steps": 20}
-TIGHT = {"prior_sd": 0.05, "inner_temperature": 1.0}
-"""The planted tasks lie exactly on θ + Wz, so the true σ is zero."""
+TIGHT = {"prior_sd": 0.05, "inner_temperature": 1.0, "w_penalty": 0.0}
+"""The planted tasks lie exactly on θ + Wz, so the true σ is zero. A penalty would shrink W."""
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,7 @@ from causalmeta.data.censoring import censoring_weights
 from causalmeta.data.cohort import Cohort, is_categorical
 from causalmeta.data.disclosure import enough
 from causalmeta.data.randomness import lottery
+from causalmeta.data.wild_values import measured
 from causalmeta.learners.predictor_features import CLIP_SD, Category
 
 
@@ -56,7 +57,7 @@ def numeric_columns(cohort: Cohort) -> Iterator[tuple[str, np.ndarray]]:
             category = Category.fit(name, values)
             yield from zip(category.features, category.apply(values), strict=True)
         else:
-            yield name, values
+            yield name, measured(values)
 
 
 def _standardised(cohort: Cohort) -> np.ndarray:

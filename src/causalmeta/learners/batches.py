@@ -58,7 +58,7 @@ class Data(NamedTuple):
 
 def network_batches(network: FlatNetwork, target: Target, steps: int, rng: np.random.Generator) -> list[Data]:
     """Mini-batches of the target's labelled people, each of which stands for them all."""
-    pool = Pool.of(target.labels)
+    pool = Pool.of_target(target)
     samples = (stacked([pool.draw(NETWORK_BATCH, rng)]) for _ in range(steps if len(pool) > NETWORK_BATCH else 1))
     batches = [Data.of(network.on(target.inputs, sample.rows), sample) for sample in samples]
     return batches * (steps // len(batches))

@@ -51,11 +51,11 @@ def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weigh
     z = np.nan_to_num(sources.z)
     # Past a few axes, z would outnumber the features, and so is given by its principal components.
     axes = np.eye(z.shape[1]) if z.shape[1] <= MOST_AXES else np.linalg.svd(z, full_matrices=False).Vh[:MOST_AXES].T
-    prevalences = np.nanmean(sources.labels, axis=0)
+    prevalences = np.array([pool.prevalence for pool in Pool.of_sources(sources)])
     size = max(2, _most_rows(sources.inputs) // len(z))
 
     def table(people: np.ndarray) -> Any:
-        samples = [Pool.of(labels, people).draw(size, rng) for labels in sources.labels.T]
+        samples = [pool.draw(size, rng) for pool in Pool.of_sources(sources, people)]
         rows, labels, weights = map(np.concatenate, zip(*samples, strict=True))
         task = np.repeat(np.arange(len(z)), [len(sample.rows) for sample in samples])
         features = _with_z(sources.inputs.take(rows), (z @ axes)[task])
@@ -79,7 +79,7 @@ def encode(weights: Weights, inputs: Inputs, settings: Settings) -> Inputs:
 
 def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
     z = np.nan_to_num(target.z.mean) @ weights["axes"]
-    rows, labels, importance = Pool.of(target.labels).draw(_most_rows(target.inputs) // 2, rng)
+    rows, labels, importance = Pool.of_target(target).draw(_most_rows(target.inputs) // 2, rng)
     people = target.inputs.take(rows)
     pooled = _margin(weights["trees"], _with_z(people, z))
     centre, sd = weights["base_rate"]

@@ -10,10 +10,17 @@ import numpy as np
 from pydantic import Field
 
 from causalmeta.learners.base import Inputs, LogUniform, Sources, Target, Weights
+from causalmeta.learners.episodes import Pool
 from causalmeta.learners.network_settings import MetaSettings
 
 USES_EMBEDDINGS = False
-SEARCH_SPACE = {"outer_learning_rate": LogUniform(1e-5, 0.05), "gp_steps": (0, 25, 50, 100, 200)}
+SEARCH_SPACE = {
+    "direct_scale": LogUniform(0.02, 0.5),
+    "outer_learning_rate": LogUniform(1e-5, 0.05),
+    "gp_steps": (0, 25, 50, 100, 200),
+}
+MOST_PEOPLE = 10_000
+"""Past this, people are sampled by label and weighted."""
 
 
 class Settings(MetaSettings):
@@ -22,11 +29,14 @@ class Settings(MetaSettings):
         "gp_steps": 50,
         "tasks_per_batch": 4,
         "samples_per_task": 100,
+        "direct_scale": 0,
     }
 
     outer_learning_rate: float = Field(0.0086, gt=0)
     gp_steps: int = Field(100, ge=0, le=10_000)
     """Steps on the target's marginal likelihood, for the kernel's scale and the noise."""
+    direct_scale: float = Field(0.12, ge=0)
+    """With a history, the inputs reach a target's head directly too, times this. 0 leaves only the encoder."""
 
 
 def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weights:
@@ -44,7 +54,8 @@ def encode(weights: Weights, inputs: Inputs, settings: Settings) -> Inputs:
 def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
     from causalmeta.learners import gp_posterior
 
-    return gp_posterior.adapt(weights, target.inputs.tabular, target.labels, settings.gp_steps)
+    rows, labels, counts = Pool.of_target(target).draw(MOST_PEOPLE, rng)
+    return gp_posterior.adapt(weights, target.inputs.tabular[rows], labels, settings.gp_steps, counts)
 
 
 def predict(weights: Weights, posterior: Weights, encoded: Inputs, settings: Settings) -> np.ndarray:

@@ -13,7 +13,7 @@ from causalmeta.learners.dkt import Settings
 from causalmeta.learners.episodes import Episodes, SourcePools
 from causalmeta.learners.gaussian_logits import design_of
 from causalmeta.learners.gp_posterior import MIN_NOISE, balanced_regression
-from causalmeta.learners.network import Encoder
+from causalmeta.learners.network import Encoder, with_direct_path
 from causalmeta.learners.outer_loop import Group, meta_train, require_finite
 from causalmeta.learners.recalibration import base_rate_prior, recalibrate
 from causalmeta.learners.torch_context import computing
@@ -65,7 +65,8 @@ def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weigh
 
     group = Group([*encoder.parameters(), *gp.parameters()], settings.outer_learning_rate)
     meta_train([group], objective, lambda: torch.tensor(validate()[1]), pools, settings)
-    return encoder.weights() | gp.weights() | base_rate | {"calibration": validate()[0]}
+    weights = encoder.weights() | gp.weights() | base_rate | {"calibration": validate()[0]}
+    return with_direct_path(weights, ["mean"], encoder.width, sources.inputs, settings.direct_scale)
 
 
 def _calibrate(weights: Weights, encoder: Encoder, sources: Sources, episodes: Episodes) -> tuple[np.ndarray, float]:

@@ -67,13 +67,15 @@ def balanced_regression(
     return Regression(design_of(features), 2.0 * labels - 1, importance, weights["mean"], *hyperparameters), log_odds
 
 
-def adapt(weights: Weights, features: np.ndarray, labels: np.ndarray, gp_steps: int) -> Weights:
+def adapt(
+    weights: Weights, features: np.ndarray, labels: np.ndarray, gp_steps: int, counts: np.ndarray | float = 1.0
+) -> Weights:
     """A Gaussian over the weights of the logit."""
-    regression, log_odds = balanced_regression(weights, features, labels)
+    regression, log_odds = balanced_regression(weights, features, labels, counts)
     regression = regression.refined(gp_steps if len(labels) else 0)
     slope, intercept = weights["calibration"]
     prior = np.array([slope, intercept + log_odds]), np.array([SLOPE_SD * abs(slope), weights["base_rate"][1]])
-    slope, intercept = recalibrate(regression.left_out(), labels, *prior)
+    slope, intercept = recalibrate(regression.left_out(), labels, *prior, counts)
     mean, covariance = regression.posterior()
     mean = slope * mean
     mean[-1] += intercept

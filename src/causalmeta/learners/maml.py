@@ -13,6 +13,7 @@ USES_EMBEDDINGS = False
 SEARCH_SPACE = {
     "inner_learning_rate": LogUniform(1e-4, 5.0),
     "outer_learning_rate": LogUniform(1e-5, 0.05),
+    "fine_tuning_rate": LogUniform(5e-4, 0.02),
     "inner_steps": (1, 2, 4, 8),
     "tasks_per_batch": (2, 4, 8),
 }
@@ -25,6 +26,7 @@ class Settings(MetaSettings):
         "inner_steps": 4,
         "tasks_per_batch": 4,
         "samples_per_task": 100,
+        "fine_tuning_rate": 0,
     }
 
     outer_learning_rate: float = Field(0.012, gt=0)
@@ -34,6 +36,8 @@ class Settings(MetaSettings):
     """For a support set of the size seen in training. A target with more labels takes more steps."""
     adaptation_factor: float = Field(3.0, ge=1, le=100)
     """How many times farther a target descends than a source task does in training."""
+    fine_tuning_rate: float = Field(0.003, ge=0)
+    """For more labels than `samples_per_task`: steps of this length, until cross-validation stops them. 0 is off."""
 
 
 def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weights:

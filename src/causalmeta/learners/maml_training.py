@@ -1,6 +1,7 @@
 """MAML's two loops. They are apart from its settings, which must load without torch."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import partial
 
 import numpy as np
 import torch
@@ -8,17 +9,20 @@ import torchopt
 from scipy.special import expit
 from torch import Tensor
 
+from causalmeta.learners import stopping
 from causalmeta.learners.base import Inputs, Sources, Target, Weights
 from causalmeta.learners.batches import Data, network_batches
 from causalmeta.learners.episodes import Episodes, Pool, SourcePools
 from causalmeta.learners.flat_network import FlatNetwork
 from causalmeta.learners.maml import Settings
 from causalmeta.learners.outer_loop import Group, Rate, meta_train, require_finite
-from causalmeta.learners.recalibration import base_rate_prior, recalibrate
+from causalmeta.learners.recalibration import base_rate_prior
 from causalmeta.learners.torch_context import computing
 
 MOST_ADAPTATION_STEPS = 100
-CALIBRATION_PEOPLE = 20_000
+MOST_FINE_TUNING_STEPS = 300
+HEAD_START = 1.0
+"""θ knows something, and a few cases can favour another check by chance."""
 MAX_INNER_GRADIENT = 1.0
 
 
@@ -82,10 +86,47 @@ def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weigh
 
 @computing()
 def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
-    """Steps grow with the labels, so that each label pulls as far as in training. Then the intercept is refitted."""
-    if not len(target.labels):
+    """The inner loop, or with many labels fine-tuning until they stop it. Then the intercept is refitted."""
+    if not (pool := Pool.of_target(target)):
         return {"phi": weights["theta"]}
     network = FlatNetwork(target.inputs, settings, rng)
+    if settings.fine_tuning_rate and stopping.has_folds(pool) and len(pool) > settings.samples_per_task:
+        adapted = _fine_tuned(network, weights, target, pool, settings, rng)
+    else:
+        adapted = _descended(network, weights, target, settings, rng)
+    require_finite(adapted, "the adapted network")
+    phi = adapted.numpy(force=True)
+    logits_of = partial(predict, phi, settings=settings)
+    phi[-1] += stopping.intercept_shift(logits_of, target.inputs, pool, weights["base_rate"][1], rng)
+    return {"phi": phi}
+
+
+def _fine_tuned(
+    network: FlatNetwork, weights: Weights, target: Target, pool: Pool, settings: Settings, rng: np.random.Generator
+) -> Tensor:
+    theta = torch.tensor(weights["theta"][None])
+    logits_of = partial(predict, weights["theta"], settings=settings)
+    theta[0, -1] += stopping.intercept_shift(logits_of, target.inputs, pool, weights["base_rate"][1], rng)
+
+    def path(batches: Iterable[Data]) -> Iterator[Tensor]:
+        phi, optimizer = theta.repeat(stopping.FOLDS, 1), stopping.by_layer(network, settings.fine_tuning_rate)
+        state = optimizer.init(phi)
+        yield phi[:, None]
+        for data in batches:
+            (gradient,) = torch.autograd.grad(data.loss(phi.requires_grad_()[:, None]), phi)
+            update, state = optimizer.update(gradient, state, inplace=False)
+            phi = phi.detach() + update
+            yield phi.detach()[:, None]
+
+    (phi,), slope = stopping.stopped(network, target.inputs, pool, path, MOST_FINE_TUNING_STEPS, rng, HEAD_START)
+    network.split(phi.detach())["head"].mul_(slope)
+    return phi
+
+
+def _descended(
+    network: FlatNetwork, weights: Weights, target: Target, settings: Settings, rng: np.random.Generator
+) -> Tensor:
+    """Steps grow with the labels, so that each label pulls as far as in training."""
     (batch,) = network_batches(network, target, 1, rng)
     divisor = effective_labels(batch, expit(weights["base_rate"][0]), settings)
     wanted = settings.adaptation_factor * settings.inner_steps * float(divisor) / (settings.samples_per_task // 2)
@@ -96,15 +137,7 @@ def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.G
         return settings.inner_learning_rate * ((steps - step) / (steps - settings.inner_steps + 1)).clamp(max=1)
 
     theta = torch.tensor(weights["theta"][None], requires_grad=True)
-    adapted = descend(theta, network_batches(network, target, steps, rng), divisor, rate, differentiable=False)
-    require_finite(adapted, "the adapted network")
-
-    phi = adapted[0].numpy(force=True)
-    sample = Pool.of(target.labels).draw(CALIBRATION_PEOPLE, rng)
-    scores = predict(phi, target.inputs.take(sample.rows), settings)[:, 0]
-    sd = np.array([0.0, weights["base_rate"][1]])
-    phi[-1] += recalibrate(scores, sample.labels, np.array([1.0, 0.0]), sd, sample.weights)[1]
-    return {"phi": phi}
+    return descend(theta, network_batches(network, target, steps, rng), divisor, rate, differentiable=False)[0]
 
 
 @computing()

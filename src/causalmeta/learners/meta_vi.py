@@ -15,6 +15,7 @@ from causalmeta.learners.batches import Data, network_batches
 from causalmeta.learners.episodes import Episodes, Pool, SourcePools, stacked
 from causalmeta.learners.flat_network import FlatNetwork
 from causalmeta.learners.gaussian_logits import design_of
+from causalmeta.learners.network import with_direct_path
 from causalmeta.learners.outer_loop import Group, Rate, decaying, meta_train
 from causalmeta.learners.torch_context import computing
 from causalmeta.learners.variational import Gaussian, infer, newton, per_label, unroll
@@ -25,7 +26,7 @@ HYPERPRIOR_SD = 3.0
 """p(θ) of Equation 1 is N(0, 3²I), wide enough for the intercept of a rare disease."""
 HEAD_PAIRS = 2
 ADAPTATION_SAMPLES = 32
-HEAD_BATCH = 40_000
+HEAD_BATCH = 10_000
 MOMENT_PEOPLE = 4_096
 
 
@@ -120,6 +121,7 @@ def fit(sources: Sources, settings: EmbeddingSettings, rng: np.random.Generator)
     if not model.head:
         return weights
     weights |= model.encoder.weights() | {"constant": np.array([model.constant], np.float32)}
+    weights = with_direct_path(weights, ("theta", "w"), model.encoder.width, sources.inputs, settings.direct_scale)
     people = sources.inputs.take(rng.permutation(len(sources.inputs))[:MOMENT_PEOPLE])
     design = design_of(encode(weights, people, settings).tabular)
     return weights | {"second_moment": design.T @ design / len(design)}
@@ -130,7 +132,7 @@ def adapt(prior_mean: np.ndarray, target: Target, settings: VariationalSettings,
     """Algorithm B.2."""
     mean = torch.tensor(prior_mean[None], dtype=torch.float32)
     q = prior = Gaussian(mean, torch.full_like(mean, np.log(settings.prior_sd)))
-    if pool := Pool.of(target.labels):
+    if pool := Pool.of_target(target):
         steps = settings.adaptation_steps
         if settings.task_parameters == "head":
             sample = stacked([pool.draw(HEAD_BATCH, rng)])

@@ -1,5 +1,6 @@
 """The paper's network (D.3): an MLP for covariates beside an LSTM for histories. Either may be absent."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -84,5 +85,18 @@ class Encoder(nn.Module):
 
 @computing()
 def encode_people(weights: Weights, inputs: Inputs, settings: NetworkSettings) -> Inputs:
-    """A stored encoder's features."""
-    return Inputs.of(Encoder.restore(weights, inputs, settings.hidden, settings.layers).encode(inputs))
+    """A stored encoder's features, then those of its direct path."""
+    features = Encoder.restore(weights, inputs, settings.hidden, settings.layers).encode(inputs)
+    return Inputs.of(np.hstack([features, weights["direct"] * inputs.flat()]) if "direct" in weights else features)
+
+
+def with_direct_path(weights: Weights, heads: Sequence[str], width: int, inputs: Inputs, scale: float) -> Weights:
+    """Lets a target's head see the inputs themselves, with no effect expected, where there is a history.
+
+    The encoder squeezes hundreds of codes into what the sources need, and would lose a target's own signs for good.
+    """
+    if not (scale and inputs.codes):
+        return weights
+    places = np.full(inputs.tabular.shape[1] + inputs.codes, width)
+    widened = {name: np.insert(weights[name], places, 0, axis=0) for name in heads}
+    return weights | widened | {"direct": np.array([scale], np.float32)}

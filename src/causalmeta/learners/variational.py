@@ -5,7 +5,8 @@ stand for all the labels. T = 1 is Bayes' rule, and any other T counts each labe
 """
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -120,6 +121,19 @@ def infer(
     rng: np.random.Generator,
 ) -> Gaussian:
     """Algorithm B.2, lines 4 to 8: one step on L1 for each batch."""
+    with seeded(rng):
+        return deque(inference_path(start, prior, batches, temperature, optimizer, samples), maxlen=1)[0]
+
+
+def inference_path(
+    start: Gaussian,
+    prior: Gaussian,
+    batches: Iterable[Data],
+    temperature: float,
+    optimizer: GradientTransformation,
+    samples: int,
+) -> Iterator[Gaussian]:
+    """The start, and q after each step. Its draws come from PyTorch's generator, so it runs within `seeded`."""
     with warnings.catch_warnings(action="ignore"), CPU:
         from posteriors.vi import diag  # a second's import, which meta-training does not need
 
@@ -130,13 +144,13 @@ def infer(
         log_prior = -(((phi - prior.mean) / prior_sd) ** 2).sum() / 2
         return temperature * log_prior - data.loss(phi[:, None]), torch.zeros(0)
 
-    with seeded(rng):
-        state = diag.init(start.mean, optimizer, start.log_sd)
-        for data in batches:
-            # Sticking the landing assumes that q can match the posterior. With correlated weights it adds noise.
-            state, _ = diag.update(state, data, log_posterior, optimizer, temperature, samples, stl=False)
-            require_finite(state.nelbo, "the adaptation loss")
-    return Gaussian(state.params, state.log_sd_diag)
+    state = diag.init(start.mean, optimizer, start.log_sd)
+    yield start
+    for data in batches:
+        # Sticking the landing assumes that q can match the posterior. With correlated weights it adds noise.
+        state, _ = diag.update(state, data, log_posterior, optimizer, temperature, samples, stl=False)
+        require_finite(state.nelbo, "the adaptation loss")
+        yield Gaussian(state.params, state.log_sd_diag)
 
 
 @computing()

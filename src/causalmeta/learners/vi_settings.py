@@ -17,6 +17,7 @@ VI_SEARCH_SPACE: Mapping[str, LogUniform | tuple[Any, ...]] = {
     "prior_sd": LogUniform(0.02, 1.0),
     "initial_log_sd": (-4.0, -3.0, -2.0),
     "inner_steps": (2, 4, 6),
+    "direct_scale": LogUniform(0.02, 0.5),
     "outer_learning_rate": LogUniform(3e-4, 0.05),
 }
 
@@ -32,6 +33,7 @@ class VariationalSettings(MetaSettings):
         "adaptation_steps": 4,
         "outer_learning_rate": 1e-3,
         "outer_temperature": 5e-4,
+        "direct_scale": 0,
     }
 
     task_parameters: Literal["head", "network"] = "head"
@@ -51,6 +53,8 @@ class VariationalSettings(MetaSettings):
     """The weight of the KL term in Equation 16."""
     initial_log_sd: float = Field(-4.0, ge=-10, le=2)
     """Where the spread of q(θ) starts."""
+    direct_scale: float = Field(0.07, ge=0)
+    """With a history, the inputs reach a target's head directly too, times this. 0 leaves only the encoder."""
 
     @classmethod
     def implied_by(cls, stated: Mapping[str, Any]) -> Mapping[str, Any]:
