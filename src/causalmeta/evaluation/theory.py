@@ -85,7 +85,7 @@ def diagnose_targets(
 ) -> Iterator[dict[str, Any]]:
     """Each target at its last placement."""
     prior, centre, features = prior_map_of(model), Scale.of(model.sources).centre, model.encode(test).tabular
-    for task, used in {entry.task: entry.placement for entry in placed}.items():
+    for task, used in {entry.task: entry.placement for entry in placed if entry.placement}.items():
         at = Locations(*(z.mean - centre for z in (truth.placement(task), model.others.placement(task), used)))
         counted = outcomes[task].is_not_nan().to_numpy()
         yield {"task": task} | diagnose(prior, at, features[counted], outcomes[task].to_numpy()[counted])
