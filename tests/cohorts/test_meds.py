@@ -197,9 +197,13 @@ def test_shifted_dates_need_each_persons_own_index_date(tmp_path):
     folder = dataset(tmp_path, *rows, (2, "2182-03-01", "VISIT"))
     with pytest.raises(cm.InputError, match="dates seem to be shifted"):
         study(folder, index_date="2193-01-01")
-    cohort = study(folder, index_code="ADMISSION")
+    with pytest.raises(cm.InputError, match="cannot show when follow-up ends"):
+        study(folder, index_code="ADMISSION")
+    assert not study(folder, index_code="ADMISSION", coverage_end="2190-01-01").outcomes.lost.any()
+    cohort = study(folder, index_code="ADMISSION", until_last_record=True)
     assert (list(cohort.ids), list(cohort.predictors["age"]), list(cohort.history.year)) == (["1", "2"], [50, 50], [0])
     np.testing.assert_array_equal(cohort.labels, [[np.nan, 1], [0, 0]])
     np.testing.assert_allclose(cohort.outcomes_of("I21").follow_up.years, [1, 2], atol=0.01)
     (folder / "index.csv").write_text("subject_id,prediction_time\n1,2110-02-28\n2,2180-02-29\n2,2181-01-01\n")
-    assert study(folder, index_dates=folder / "index.csv", index_offset_days=1).checksum() == cohort.checksum()
+    by_table = study(folder, index_dates=folder / "index.csv", index_offset_days=1, until_last_record=True)
+    assert by_table.checksum() == cohort.checksum()

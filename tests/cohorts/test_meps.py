@@ -50,6 +50,14 @@ def test_folds_share_out_the_diseases(folder):
     assert folds == [["250", "600"], ["401"]]
 
 
+def test_a_near_copy_of_a_target_is_no_source(tmp_path):
+    people = [str(number) for number in range(1, 21)]
+    new = {"410": people[:6], "414": people[:7], "401": people[4:]}
+    (tmp_path / "h87ssp.zip").write_bytes(zipped([(9, person, "V70") for person in people]))
+    (tmp_path / "h96ssp.zip").write_bytes(zipped([(9, person, code) for code in new for person in new[code]]))
+    assert cm.cohort("meps", folder=tmp_path, min_cases=5, targets="410").sources == ["401"]
+
+
 def test_with_age_and_sex_a_prostate_disease_counts_only_men(folder):
     pl.DataFrame({"DUPERSID": [1, 1], "PANEL": [9, 10], "age": [50, 60], "sex": ["F", "M"]}).write_csv(
         folder / "age_sex.csv"

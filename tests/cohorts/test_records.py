@@ -103,6 +103,11 @@ def test_impossible_rows_are_named_counted_and_left_out(tmp_path, caplog, change
         (("end_date", "seen"), {}, "set people={end_date: NAME}"),
         (("2111-01-01", ""), {}, "'end_date', row 4: blank"),
         (("4,mmol/l", "150,mg/dL"), {}, "several units: mg/dL, mmol/L"),
+        (("2015-01-01", "01-Jan-15"), {}, "row 7 .'01-Jan-15'.: a year of two digits"),
+        (("", ""), {"targets": "heart=I21+122"}, "Unknown event code '122'"),
+        (("", ""), {"sources": "E11", "targets": "gout in any joint"}, "is a description, not a code"),
+        (("I21.4", "J44; I21.4"), {}, "holds more than I21.4"),
+        (("I21.4", "I21.4 Acute infarction"), {}, "holds more than I21.4"),
         (("smoking", "sex"), {}, "both a column of the people and a measurement"),
     ],
 )
@@ -176,3 +181,67 @@ def test_todays_patients_need_no_follow_up(tmp_path, events, codes):
     tables = {"people": "id,sex\n1,F\n", "events": "id,date,code\n" + events}
     cohort = built(tmp_path, tables=tables, index_date="2026-01-01", score_only=True).cohort
     assert (cohort.history.codes, cohort.follow_up, np.isnan(cohort.labels).all()) == (codes, None, True)
+
+
+@pytest.mark.parametrize(("typed", "recorded"), [("I20-I25", "I21.4"), ("I21.x+I22.x", "I21.4†"), ("I21*", "I21.-")])
+def test_icd_codes_may_be_written_as_in_papers(tmp_path, typed, recorded):
+    cohort = built(tmp_path, ("I21.4", recorded), targets=f"heart={typed}").cohort
+    assert cohort.labels_of("heart").tolist() == [1, 0, 0, 0]
+
+
+def clinic(folder, change=lambda people: people, events_until=2000, examined=400, **given):
+    """400 people in days, of whom every fourth dies, the men get C61, and J43 copies J44."""
+    rng, number = np.random.default_rng(0), np.arange(400)
+    end = np.where(number % 4, 2000, rng.integers(100, 1800, 400))
+    people = pl.DataFrame({"id": number, "end_day": end, "death_day": np.where(number % 4, NAN, end)}).fill_nan(None)
+    change(people.with_columns(sex=pl.Series(1 + number % 2))).write_csv(folder / "people.csv")
+    ill = {"C61": number % 6 == 0, "I10": rng.random(400) < 0.5, "J43": number % 10 == 1, "J44": number % 10 == 1}
+    events = [(who, rng.integers(end[who] - 5), code) for code in ill for who in np.flatnonzero(ill[code])]
+    pl.DataFrame([row for row in events if row[1] < events_until], ["id", "day", "code"], orient="row").write_csv(
+        folder / "events.csv"
+    )
+    pl.DataFrame({"id": number[(number < examined) | ~ill["J44"]], "task": "J44"}).write_csv(folder / "assessed.csv")
+    return cm.cohort("records", folder=folder, **{"horizon_years": 5.25, "targets": "J44,C61"} | given)
+
+
+DEATH, END = pl.col("death_day"), pl.col("end_day")
+
+
+@pytest.mark.parametrize(
+    "column",
+    [DEATH.is_null(), END / 365.25, DEATH % 97, pl.when(DEATH.is_not_null()).then(pl.lit("cancer"))],
+)
+def test_no_predictor_tells_how_follow_up_ended(tmp_path, column):
+    with pytest.raises(cm.InputError, match="'extra' gives away who died or how long"):
+        clinic(tmp_path, lambda people: people.with_columns(extra=column))
+
+
+def test_a_flag_of_death_is_not_taken_for_a_predictor(tmp_path):
+    def flagged(people):
+        return people.with_columns(status=DEATH.is_not_null()).drop("death_day")
+
+    with pytest.raises(cm.InputError, match=r"set people=\{died: status}"):
+        clinic(tmp_path, flagged)
+    assert clinic(tmp_path, flagged, people={"died": "status"}).checksum() == clinic(tmp_path).checksum()
+
+
+def test_deaths_still_compete_where_the_end_is_the_last_visit_alive(tmp_path):
+    visits = clinic(tmp_path, lambda people: people.with_columns(END - 5))
+    assert visits.checksum() == clinic(tmp_path).checksum()
+
+
+def test_events_that_stop_before_follow_up_does_are_refused(tmp_path):
+    with pytest.raises(cm.InputError, match=r"stops at day \d+, though people are followed"):
+        clinic(tmp_path, events_until=700)
+
+
+@pytest.mark.parametrize("name", ["sex", "Patient sex (1/2)", "GenderCode"])
+def test_one_sex_is_found_under_usual_names_and_beside_an_unknown_value(tmp_path, name):
+    unknown = pl.when(pl.col("id") == 1).then(9).otherwise("sex").alias("sex")
+    cohort = clinic(tmp_path, lambda people: people.with_columns(unknown).rename({"sex": name}))
+    assert_array_equal(cohort.outcomes_of("C61").counted, np.arange(400) % 2 == 0)
+
+
+def test_the_copy_of_a_target_with_four_cases_is_no_automatic_source(tmp_path):
+    cohort = clinic(tmp_path, examined=40)
+    assert (np.nansum(cohort.labels_of("J44")), cohort.sources) == (4, ["I10"])

@@ -12,6 +12,7 @@ from scipy import sparse
 from causalmeta.cohorts import meps_files
 from causalmeta.cohorts.base import Built
 from causalmeta.cohorts.meps_files import FILES, PANEL_ZERO, TABLES, find_file, people_of, read_conditions
+from causalmeta.cohorts.study.auto_sources import distinct_from
 from causalmeta.cohorts.study.diseases import family_of
 from causalmeta.data.cohort import Cohort, History, Role, Task
 from causalmeta.data.cohort_tables import read_predictor
@@ -48,7 +49,7 @@ class Settings(BaseSettings):
     panels: Annotated[tuple[Annotated[int, Field(ge=PANELS[0], le=PANELS[-1])], ...], COMMA_SEPARATED] = ()
     """If none is named, those whose two years are in the folder; the workflow then downloads all nine."""
     sources: Annotated[Codes | None, BeforeValidator(_unless_auto)] = None
-    """By default (`auto`), every disease with `min_cases` that is not a target."""
+    """By default (`auto`), every disease with `min_cases` that is no target, and does not nearly coincide with one."""
     targets: Codes = ()
     """If none is named, the diseases of `fold`."""
     folds: int = Field(4, ge=2)
@@ -97,7 +98,7 @@ def build(settings: Settings, seed: int) -> Built:
     rows = rows.drop_nulls("code").unique().join(people.select("panel", "id", "person"), on=["panel", "id"])
     codes = sorted({*rows["code"].unique(), *task_names(settings)})
     first, second = (_marks(rows.filter(second=year), len(people), codes) for year in (False, True))
-    tasks = _tasks(settings, codes, (second > first).sum(axis=0))
+    tasks = _tasks(settings, codes, sparse.csc_array(second > first))
     columns = [codes.index(task.name) for task in tasks]
     before, after = first[:, columns].toarray(), second[:, columns].toarray()
     predictors = {name: people[name].to_numpy(writable=True) for name in ("age", "sex") if settings.age_sex}
@@ -146,14 +147,20 @@ def _marks(rows: pl.DataFrame, people: int, codes: list[str]) -> sparse.csr_arra
     return sparse.csr_array((np.ones(len(rows), bool), places), shape=(people, len(codes)))
 
 
-def _tasks(settings: Settings, codes: list[str], new_cases: np.ndarray) -> tuple[Task, ...]:
+def _tasks(settings: Settings, codes: list[str], new: sparse.csc_array) -> tuple[Task, ...]:
+    def cases_of(code: str) -> np.ndarray:
+        return new[:, [codes.index(code)]].toarray()[:, 0]
+
+    new_cases = new.sum(axis=0)
     enough = settings.min_cases or (40 if settings.age_sex else 150)
     diseases = [code for code, cases in zip(codes, new_cases, strict=True) if code < FIRST_SYMPTOM and cases >= enough]
     dealt = diseases[settings.fold :: settings.folds]
     targets = settings.targets or [code for code in dealt if code not in (settings.sources or ())]
-    sources = [code for code in diseases if code not in targets] if settings.sources is None else settings.sources
-    if not sources and settings.sources is None:
-        raise InputError(f"No disease but the targets has {enough} new cases. Lower min_cases, or add panels.")
+    if (sources := settings.sources) is None:
+        others = [code for code in diseases if code not in targets]
+        sources = tuple(distinct_from(others, cases_of, {code: cases_of(code) for code in targets}, enough))
+        if not sources:
+            raise InputError(f"No disease but the targets has {enough} new cases. Lower min_cases, or add panels.")
     roles: list[tuple[str, Role]] = [(code, "source") for code in sources]
     roles += [(code, "target") for code in targets]
     return tuple(Task(code, role, group=family_of(code, "icd9")) for code, role in roles)

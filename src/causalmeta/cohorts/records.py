@@ -4,11 +4,14 @@ from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
 
+import numpy as np
+
 from causalmeta.cohorts.base import Built
 from causalmeta.cohorts.plain.assessed import read_assessed
-from causalmeta.cohorts.plain.events import read_events, recorded_codes, vocabulary_of
+from causalmeta.cohorts.plain.events import read_events, recorded_codes, refuse_early_end, vocabulary_of
 from causalmeta.cohorts.plain.layout import RecordsDesign
 from causalmeta.cohorts.plain.measurements import read_measurements
+from causalmeta.cohorts.plain.named import refuse_buried_codes, unrecorded_targets, with_ranges_listed
 from causalmeta.cohorts.plain.people import read_people
 from causalmeta.cohorts.study import epidemiology
 from causalmeta.cohorts.study.coding import Coding
@@ -34,13 +37,13 @@ def input_files(settings: Settings) -> list[Path]:
     return [path for path in _paths(settings).values() if path]
 
 
-def _paths(settings: Settings) -> dict[str, Path | None]:
+def _paths(settings: RecordsDesign) -> dict[str, Path | None]:
     if not settings.folder.is_dir():
         raise InputError(f"{settings.folder} is not a folder. Name the one that holds the people and events tables.")
     return {layout.KEY: layout.path(settings.folder) for layout in settings.layouts}
 
 
-def build(settings: Settings, seed: int) -> Built:
+def build(settings: RecordsDesign, seed: int) -> Built:
     paths = _paths(settings)
     assert paths["people"] and paths["events"]
     people, roster = read_people(paths["people"], settings)
@@ -50,8 +53,14 @@ def build(settings: Settings, seed: int) -> Built:
     vocabulary = settings.vocabulary or vocabulary_of(typed, named, described, paths["events"])
     coding = Coding("" if vocabulary == "none" else vocabulary, plain=True)
     spelt = {code: coding.spell(code) for code in {code for part in events for code in part.codes}}
-    recorded = {spelt[code] for code in typed}
-    assessed = {} if settings.score_only else read_assessed(paths["assessed"], settings, roster, coding, recorded)
+    known = {each for code in typed for each in coding.above(spelt[code])}
+    settings, assessed = with_ranges_listed(settings, coding, known), {}
+    refuse_buried_codes(settings, coding, known)
+    if not settings.score_only:
+        refuse_early_end(paths["events"], events, people, roster, settings.horizon_years)
+        assessed = read_assessed(paths["assessed"], settings, roster, coding, known)
+        for name in unrecorded_targets(settings, coding, known, described, assessed):
+            assessed[name] = np.zeros(len(people), bool)
     path, first_day = paths["measurements"], roster.index + settings.index_day_is_history
     measured, units = read_measurements(path, settings.measurements, roster, first_day) if path else ({}, {})
     if twice := repeated([*people.covariates, *measured]):
@@ -72,7 +81,7 @@ def build(settings: Settings, seed: int) -> Built:
     return epidemiology.build_cohort(records, settings, {"noted_rows": roster.report()})
 
 
-def _descriptions(path: Path | None, settings: Settings) -> dict[str, str]:
+def _descriptions(path: Path | None, settings: RecordsDesign) -> dict[str, str]:
     if path is None:
         return {}
     table = read_table(path, settings.codes.expected)

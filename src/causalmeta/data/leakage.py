@@ -72,7 +72,7 @@ def leakage_problems(cohort: Cohort, tasks: Sequence[str]) -> list[str]:
             problems += [
                 f"Leakage: source '{source}' is the same disease as target '{task.name}', "
                 "so the model would have seen the target's labels. Remove that source."
-                for source in _twin_sources(cohort, task, cases, controls)
+                for source in twin_sources(cohort, task)
             ]
     return problems
 
@@ -106,7 +106,8 @@ def _marks_cases(holders: np.ndarray, cases: np.ndarray, controls: np.ndarray) -
     return in_cases > 3 * in_controls
 
 
-def _twin_sources(cohort: Cohort, target: Task, cases: np.ndarray, controls: np.ndarray) -> Iterator[str]:
+def twin_sources(cohort: Cohort, target: Task) -> Iterator[str]:
+    cases, controls = _cases_and_controls(cohort, cohort.task_names.index(target.name))
     of_cases = cohort.labels[_spread_sample(np.flatnonzero(cases))]
     shared = (of_cases == 1).sum(axis=0) > SAME_PEOPLE * (~np.isnan(of_cases)).sum(axis=0)
     codes = set(map(_own_key, target.codes or [target.name]))

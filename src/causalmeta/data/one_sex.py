@@ -24,7 +24,13 @@ CODES = {
 """Breast cancer is absent from ICD-10's list, because men get C50 too."""
 SHAPES = {"icd10": r"[A-Z]\d[\dA-Z]\w{0,4}", "icd9": r"[\dV]\d{2,4}"}
 WORDS = {"female": ("female", "f", "woman", "women", "w"), "male": ("male", "m", "man", "men")}
-COLUMNS = ("sex", "gender", "sex_at_birth", "genetic_sex")
+COLUMNS = {"sex", "gender"}
+QUALIFIERS = {
+    *("patient", "participant", "person", "subject", "pt", "pat", "self", "reported", "recorded", "assigned", "at"),
+    *("birth", "biological", "genetic", "legal", "administrative", "code", "cd", "concept", "id", "source", "value"),
+    *(word for words in WORDS.values() for word in words),
+}
+"""The words that may stand beside those in the name of a person's own sex, as in `Patient sex (M/F)`."""
 CLEAR_MAJORITY = 0.9
 STRAY_CASES = 5
 
@@ -66,9 +72,10 @@ def restriction_to(sex: str, cohort: Cohort, task: str) -> Restriction | None:
     """None in a cohort that does not record sex."""
     for name, values in cohort.predictors.items():
         key = column_key(name).removeprefix("is_").removeprefix("sex_")
+        words = set(re.findall(r"[a-z]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
         if key in WORDS:
             return Restriction(name, ("1" if key == sex else "0",))
-        if column_key(name) in COLUMNS:
+        if words & COLUMNS and words <= COLUMNS | QUALIFIERS:
             levels = levels_of(values)
             present = set(np.unique(levels)) - {"", "nan"}
             if not present or present & {*WORDS["female"], *WORDS["male"]}:
@@ -82,14 +89,17 @@ def _level_by_diagnoses(sex: str, name: str, present: list[str], cohort: Cohort,
     of_codes = np.array([sex_of([code], cohort.vocabulary) for code in cohort.history.codes], object)
     of_tasks = np.array([_sex_of_task(each, cohort) for each in cohort.tasks], object)
     levels, votes = levels_of(cohort.predictors[name]), np.zeros(2)
-    for each in WORDS if len(present) == 2 else ():
+    # Rarer values stand for unknown or other.
+    both = sorted(present, key=lambda level: -np.count_nonzero(levels == level))[:2]
+    two_sexes = len(both) == 2 and np.isin(levels, both).sum() > CLEAR_MAJORITY * np.isin(levels, present).sum()
+    for each in WORDS if two_sexes else ():
         diagnosed = (cohort.labels[:, of_tasks == each] == 1).any(axis=1)
         diagnosed[cohort.history.person[(of_codes == each)[cohort.history.code]]] = True
-        counts = np.array([np.sum(diagnosed & (levels == level)) for level in present])
+        counts = np.array([np.sum(diagnosed & (levels == level)) for level in both])
         votes += counts if each == sex else counts[::-1]
     if votes.max() <= CLEAR_MAJORITY * votes.sum():
         raise InputError(
             f"Only one sex can get {task}, and nothing shows which value of '{name}' ({listing(present)}) is {sex}. "
             "Write female and male there, or say who counts with `only`, as in " + f"{name}=1."
         )
-    return present[int(votes.argmax())]
+    return both[int(votes.argmax())]

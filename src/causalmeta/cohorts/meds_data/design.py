@@ -35,6 +35,8 @@ class MedsDesign(Design):
     """The code that marks the end of a person's follow-up."""
     coverage_end: Day | None = None
     """The last day for which diagnoses are complete. By default, where the records end."""
+    until_last_record: bool = False
+    """End each person's follow-up at their last record. It overstates risks where the healthy stay away."""
     require_history: bool = False
     """Leave out people with no record before the index date. Set it where people enter the data by falling ill."""
 
@@ -54,6 +56,12 @@ class MedsDesign(Design):
             raise ValueError("give only one of index_date, index_code and index_dates.")
         if self.index_offset_days and not self.own_dates:
             raise ValueError("index_offset_days needs index_code or index_dates.")
+        if self.own_dates and not (self.lost_code or self.coverage_end or self.until_last_record or self.score_only):
+            raise ValueError(
+                "own index dates may be shifted, so the data cannot show when follow-up ends. Set coverage_end if the "
+                "dates are true, or lost_code. Failing both, until_last_record=true ends it at each person's last "
+                "record, which overstates risks where the healthy stay away."
+            )
         return self
 
     @property

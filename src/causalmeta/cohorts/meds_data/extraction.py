@@ -189,9 +189,8 @@ def _ends(read: Read, design: MedsDesign) -> tuple[np.ndarray, np.ndarray]:
     facts = read.facts
     lost = facts.first_day(facts.named(design.lost_code) if design.lost_code else None)
     end = day_of(design.coverage_end) if design.coverage_end else NEVER
-    if design.own_dates and not (design.coverage_end or design.lost_code):
-        log.warning("Follow-up ends at each person's last record. If you know better, set coverage_end or lost_code.")
-        lost = read.last_record
+    if design.until_last_record:
+        lost = np.minimum(lost, read.last_record)
     elif not design.coverage_end and (end := records_end(read.diagnoses, ENOUGH_TO_SHOW_THE_END)) == NEVER:
         log.warning("Too few diagnoses show where the records end, so they count as complete; see coverage_end.")
     return lost, np.full(facts.people, end, np.int32)

@@ -1,8 +1,6 @@
 """Who has a label for a task that routine records miss."""
 
-import logging
 from collections.abc import Collection
-from difflib import get_close_matches
 from pathlib import Path
 
 import numpy as np
@@ -10,20 +8,14 @@ import numpy as np
 from causalmeta.cohorts.plain.layout import RecordsDesign
 from causalmeta.cohorts.plain.roster import Roster
 from causalmeta.cohorts.study.coding import Coding
-from causalmeta.data.errors import listing, unknown
-from causalmeta.data.icd import find_code
+from causalmeta.data.errors import listing
 from causalmeta.data.tables import read_table
-
-log = logging.getLogger(__name__)
-
-MISSPELT = 0.8
 
 
 def read_assessed(
-    path: Path | None, design: RecordsDesign, roster: Roster, coding: Coding, recorded: Collection[str]
+    path: Path | None, design: RecordsDesign, roster: Roster, coding: Coding, known: Collection[str]
 ) -> dict[str, np.ndarray]:
-    """By task, or by code where that is no task. A target that neither table mentions has no labels at all."""
-    known = {each for code in recorded for each in coding.above(code)}
+    """By task, or by code where that is no task."""
     tasks = {coding.spell(name): name for name in design.task_names}
     examined: dict[str, np.ndarray] = {}
     if path:
@@ -39,14 +31,4 @@ def read_assessed(
                 table.refuse(rows, what, f"not the name of a task. They are {listing(design.task_names, 20)}.", cells)
             people = examined.setdefault(tasks.get(key, key), np.zeros(len(roster.ids), bool))
             people[person[rows & (person >= 0)]] = True
-    for disease, role in design.diseases:
-        codes = [coding.spell(code) for code in disease.codes]
-        if known.isdisjoint(codes) and disease.name not in examined:
-            misspelt = get_close_matches(codes[0], known, cutoff=MISSPELT) and not find_code(
-                codes[0], coding.vocabulary
-            )
-            if role == "source" or misspelt:
-                raise unknown("event code", codes[0], sorted(recorded))
-            log.warning("No event has a code of %s, so nobody is labelled for it.", disease.name)
-            examined[disease.name] = np.zeros(len(roster.ids), bool)
     return examined

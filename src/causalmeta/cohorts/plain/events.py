@@ -9,12 +9,13 @@ import polars as pl
 
 from causalmeta.cohorts.plain.layout import EventsLayout
 from causalmeta.cohorts.plain.roster import Roster
-from causalmeta.cohorts.study.records import UNDATED, Events, People
+from causalmeta.cohorts.study.records import DAYS_PER_YEAR, UNDATED, Events, People
 from causalmeta.data.errors import InputError
 from causalmeta.data.icd import LEAST_KNOWN_SHARE, SPELLINGS, SYSTEM_PREFIX, find_code, guess_vocabulary
 from causalmeta.data.large_tables import table_blocks
 
 MIXED_CODES = 5
+MISSED_EVENTS = 30
 
 
 def read_events(path: Path, layout: EventsLayout, people: People, roster: Roster, expected: bool) -> list[Events]:
@@ -35,6 +36,24 @@ def read_events(path: Path, layout: EventsLayout, people: People, roster: Roster
     if not known and (parts[0].codes or expected):
         raise InputError(f"{path} has no event of any of the people. Check that both tables use the same identifiers.")
     return parts
+
+
+def refuse_early_end(path: Path, parts: Collection[Events], people: People, roster: Roster, horizon: float) -> None:
+    """People whose follow-up outlasts the events table would pass for controls."""
+    new = [part.day[part.day >= roster.index[part.person]] for part in parts]
+    if not (count := sum(map(len, new))):
+        return
+    last = max(int(days.max()) for days in new if len(days))
+    until = np.minimum(np.minimum(people.death, people.lost), roster.index + horizon * DAYS_PER_YEAR)
+    # A year's grace, since some tables date all of a year's events on one day.
+    silent = np.maximum(until - np.maximum(last + DAYS_PER_YEAR, roster.index), 0).sum()
+    covered = np.maximum(np.minimum(until, last + DAYS_PER_YEAR) - roster.index, 0).sum()
+    if count * silent > MISSED_EVENTS * covered:
+        when = np.datetime64(last, "D") if roster.dated else f"day {last - roster.index[0]}"
+        raise InputError(
+            f"{path} stops at {when}, though people are followed for over a year longer, and would all seem to stay "
+            "well. Add the later events, end each person's follow-up by then, or shorten the horizon."
+        )
 
 
 def vocabulary_of(codes: Collection[str], named: Collection[str], descriptions: Mapping[str, str], path: Path) -> str:

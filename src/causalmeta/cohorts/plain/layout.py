@@ -43,7 +43,7 @@ class Layout(BaseSettings):
 
     def spellings(self, role: str) -> list[str]:
         given = getattr(self, role)
-        return [given] if given else list(dict.fromkeys([role, role.replace("date", "days")]))
+        return [given] if given else list(dict.fromkeys(role.replace("date", word) for word in ("date", "days", "day")))
 
     @property
     def expected(self) -> list[str]:

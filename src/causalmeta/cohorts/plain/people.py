@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from causalmeta.cohorts.plain.hindsight import refuse_hindsight
 from causalmeta.cohorts.plain.layout import RecordsDesign
 from causalmeta.cohorts.plain.roster import Roster
 from causalmeta.cohorts.study.date_columns import date_order, read_dates
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 TIMES = ("index_date", "end_date", "death_date", "birth_date")
 OLDEST = 120
+ENOUGH_DEATHS, FEW_SEEN_DYING = 10, 0.05
 
 
 def read_people(path: Path, design: RecordsDesign) -> tuple[People, Roster]:
@@ -45,6 +47,8 @@ def read_people(path: Path, design: RecordsDesign) -> tuple[People, Roster]:
             predictors[name] = read_predictor(table, name)
     if problems.found:
         raise InputError(*problems.found, "To leave a column out of the predictors, set people={ignore: [NAME]}.")
+    if not design.score_only:
+        refuse_hindsight(table.name, predictors, death, np.minimum(death, seen) - roster.index, roster.index)
     if "birth_date" in when:
         age = np.where(when["birth_date"] == UNDATED, np.nan, roster.index - when["birth_date"]) / DAYS_PER_YEAR
         table.refuse(age > OLDEST, found["birth_date"], f"over {OLDEST} years before the index date. Correct either.")
@@ -96,5 +100,11 @@ def _ends(
         log.warning("%s has no death_date, so deaths count as losses, which overstates risks.", table.name)
     seen = np.where(seen == UNDATED, death, seen)
     table.refuse(seen == UNDATED, found["end_date"], "blank. Give the last day on which a diagnosis would be known.")
+    dead = death != UNDATED
+    if dead.sum() >= ENOUGH_DEATHS and np.mean(death[dead] <= seen[dead]) < FEW_SEEN_DYING:
+        # The column holds the last visit alive. Taken as it stands, it would turn every death into a loss.
+        soon = (death > seen) & (death <= seen + DAYS_PER_YEAR)
+        roster.note(table, soon, "died within a year of the last contact, so followed until death")
+        seen = np.where(soon, death, seen)
     roster.note(table, death > seen, "died after the last contact, so followed only until that contact")
     return np.where(death == UNDATED, NEVER, death).astype(np.int32), seen

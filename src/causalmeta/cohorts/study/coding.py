@@ -8,6 +8,9 @@ from dataclasses import dataclass
 from causalmeta.data.icd import SPELLINGS, SYSTEM_PREFIX
 from causalmeta.data.names import fold
 
+MARKS = re.compile(r"(?<=.{3})(\.-|\.?X+|\.?[†*!])$")
+"""What may follow an ICD code without changing it, as in G30.0†, I25.x and I25.-."""
+
 
 @dataclass(frozen=True)
 class Coding:
@@ -22,7 +25,7 @@ class Coding:
         code = fold(unicodedata.normalize("NFKC", code)).upper().rstrip(".")
         if not (self.plain and self.vocabulary):
             return code
-        bare = SYSTEM_PREFIX.sub("", code)
+        bare = MARKS.sub("", SYSTEM_PREFIX.sub("", code))
         if self.vocabulary == "icd9":
             bare = re.sub(r"^\d\d?(?=\.|$)", lambda digits: digits[0].zfill(3), bare)
         parts = SPELLINGS[self.vocabulary].fullmatch(bare)

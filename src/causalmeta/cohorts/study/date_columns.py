@@ -73,6 +73,8 @@ def read_dates(table: Table, column: str, order: DateOrder | None) -> np.ndarray
     for shape, layout in FORMATS.items():
         day = day.fill_null(_under(text, shape, layout))
     wrong = cells.is_in(distinct.filter(day.is_null()).implode())
+    short = distinct.filter(text.str.contains(r"^\d\d?-(\d\d?|[a-z]{3})-\d\d$"))
+    table.refuse(cells.is_in(short.implode()), column, "a year of two digits. Write dates as 2011-04-30.", cells)
     table.refuse(wrong, column, "not a date, or not spelt like the others. Write it as 2011-04-30.", cells)
     return cells.replace_strict(distinct, day, default=UNDATED, return_dtype=pl.Int32).to_numpy(writable=True)
 

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from causalmeta.cohorts.base import Built
-from causalmeta.cohorts.study.auto_sources import choose_sources
+from causalmeta.cohorts.study.auto_sources import choose_sources, without_twins
 from causalmeta.cohorts.study.code_lists import RANGE
 from causalmeta.cohorts.study.design import Design
 from causalmeta.cohorts.study.diseases import Disease, family_of
@@ -20,6 +20,7 @@ from causalmeta.cohorts.study.reports import coincidence_table, disease_flow_tab
 from causalmeta.data.cohort import Cohort, Role, Task
 from causalmeta.data.disclosure import in_words
 from causalmeta.data.errors import InputError
+from causalmeta.data.one_sex import sex_of
 from causalmeta.data.outcomes import FollowUp
 from causalmeta.data.restrictions import restricted
 
@@ -87,6 +88,11 @@ def build_cohort(records: Records, design: Design, reports: Mapping[str, pl.Data
     )
     described = {code: records.descriptions[code] for code in cohort.history.codes if code in records.descriptions}
     cohort = restricted(replace(cohort, descriptions=described), design.only)
+    for task in map(cohort.task, cohort.targets):
+        if not task.only and task.name not in design.only and sex_of(task.codes, coding.vocabulary or "none"):
+            log.warning("Only one sex can get %s, but no predictor is named sex, so everyone counts.", task.name)
+    if design.automatic:
+        cohort = without_twins(cohort, design.task_names)
     tables = {
         "flow": flow_table(excluded, len(cohort)),
         "flow_by_disease": disease_flow_table(cohort, flows)
@@ -165,16 +171,16 @@ def _with_automatic_sources(
     return sorted([*named, *((disease, "source") for disease in found)], key=lambda entry: entry[1] == "target")
 
 
-def _outcomes(diseases: list[Disease], study: Study) -> tuple[np.ndarray, FollowUp, list[dict[str, int]]]:
-    window, flows = study.window, []
+def _outcomes(diseases: list[Disease], study: Study) -> tuple[np.ndarray, FollowUp, dict[str, dict[str, int]]]:
+    window, flows = study.window, {}
     shape = len(window.first), len(diseases)
     labels, years, died = (np.empty(shape, kind, order="F") for kind in (np.float32, np.float32, np.bool_))
     for place, disease in enumerate(diseases):
         onset, own, reasons = study.outcome(disease.name, disease.codes)
         labels[:, place], died[:, place] = own, window.died & (own == 0)
         years[:, place] = np.where(np.isnan(own), np.nan, window.years(onset))
-        flows.append({reason: int(mask.sum()) for reason, mask in reasons.items()})
-        if recruited := flows[-1].get("recruited for it"):
+        flows[disease.name] = {reason: int(mask.sum()) for reason, mask in reasons.items()}
+        if recruited := flows[disease.name].get("recruited for it"):
             log.warning(
                 "%s: %d diagnoses fall on the index date itself, and count as prevalent.", disease.name, recruited
             )

@@ -1,7 +1,7 @@
 """Shareable tables about an extraction."""
 
 import logging
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import polars as pl
@@ -25,11 +25,11 @@ def flow_table(excluded: Mapping[str, int], remaining: int) -> pl.DataFrame:
     return pl.DataFrame([*rows, ("in the cohort", cell(remaining))], ["step", "people"], orient="row")
 
 
-def disease_flow_table(cohort: Cohort, flows: Sequence[Mapping[str, int]]) -> pl.DataFrame:
+def disease_flow_table(cohort: Cohort, flows: Mapping[str, Mapping[str, int]]) -> pl.DataFrame:
     """`flows` holds, for each task, the people who do not count by reason, but for those who cannot get it."""
     rows = []
-    for place, (task, flow) in enumerate(zip(cohort.tasks, flows, strict=True)):
-        outcomes = cohort.outcomes[:, place]
+    for place, task in enumerate(cohort.tasks):
+        outcomes, flow = cohort.outcomes[:, place], flows[task.name]
         counted, controls, lost = (int(np.sum(m)) for m in (outcomes.counted, outcomes.labels == 0, outcomes.lost))
         died = int(outcomes.follow_up.died.sum()) if outcomes.follow_up else 0
         not_counted = {**flow, "cannot get it": len(cohort) - counted - sum(flow.values())}
