@@ -27,6 +27,7 @@ cohort: {{kind: folder, folder: cohort, targets: [I21]}}
 learners: [{", ".join(LEARNERS)}]
 embeddings: {{correlation: {{}}, chi2: {{}}, icp: {{}}, graph: {{}}, mr: {{panel: gwas/simulated_panel, gwas: {GWAS}}}}}
 target_embeddings: [oracle, simulated]
+predictors: false
 """
 FOLD = "results/all/private/cohort/seed0/main"
 PYTHON = """

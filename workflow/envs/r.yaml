@@ -17,5 +17,6 @@ dependencies:
       - pydantic==2.14.4
       - PyYAML==6.0.5
       - scipy==1.17.1
+      - threadpoolctl==3.8.0
       - tqdm==4.70.2
       - xopen==2.1.0

@@ -12,7 +12,7 @@ HOLD_OUT = RESULTS + "/private/cohort/enough_test_cases.json"
 
 def final_model(wildcards):
     if not FINAL:
-        raise WorkflowError("Final predictors need a cohort with fixed targets: no `folds` or `leave_one_out`.")
+        raise WorkflowError("There are no final predictors with `predictors: false`, `folds`, `leave_one_out` or the paper's generator.")
     return MODELS.format(study="cohort", seed=0, fold="final", batch=FINAL.model)
 
 

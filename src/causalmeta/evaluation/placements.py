@@ -1,6 +1,7 @@
 """Where an experiment places its targets, as a table that adaptation reads whatever its origin."""
 
 import json
+import logging
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -13,6 +14,8 @@ from causalmeta.data.embeddings import Embeddings, Placement, Scale
 from causalmeta.data.names import fold
 from causalmeta.data.randomness import stream
 from causalmeta.expert.answers import Answer, Answers
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,7 +59,10 @@ def without_labels(embeddings: Embeddings, task: str) -> Placement:
 def usable_answers(answers: Answers, task: str, cohort: Cohort) -> Answers:
     """Those about `task`, less any that name another target, as happens when the diseases take turns."""
     targets = set(map(fold, cohort.targets)) - {fold(task)}
-    return Answers(tuple(answer for answer in answers.about(task) if targets.isdisjoint(map(fold, answer.sources))))
+    usable = tuple(answer for answer in answers.about(task) if targets.isdisjoint(map(fold, answer.sources)))
+    if len(usable) < len(answers.about(task)):
+        log.warning("Where an expert names another target as a close disease, that is left out: only sources lend.")
+    return Answers(usable)
 
 
 def placements_frame(placed: Iterable[Placed]) -> pl.DataFrame:

@@ -66,7 +66,9 @@ class Console(logging.Filter):
         lines = [f"Note: {note}" for note in notes[:MOST_NOTES]]
         if len(notes) > MOST_NOTES:
             lines.append(f"{len(notes) - MOST_NOTES} more notes are in {results / 'logs'}.")
-        lines += [f"The results are in {results}. Its tables and figures are safe to share; `private` is not."]
+        lines += [
+            f"The results are in {results}. Its tables, figures and predictors are safe to share; `private` is not."
+        ]
         if found := {results / name: what for name, what in FIRST_LOOKS.items() if (results / name).exists()}:
             lines += ["Open first:", *(f"  {file}: {what}" for file, what in found.items())]
         print(*lines, "", sep="\n", file=sys.stderr)

@@ -30,7 +30,8 @@ def final_predictors(
     predictors, rows = [], []
     for task in progress(targets, "Assessing"):
         prevalence, about = prevalences.get(task), usable_answers(answers, task, cohort)
-        advice = advise(model, task, about) if about else Advice(model.stored_placement(task))
+        start = model.stored_placement(task)
+        advice = advise(model, task, about, None if about.pairs else start) if about else Advice(start)
         if prevalence is None and not settings.representative:
             _require_representative(model, cohort, task, advice)
         given = (cohort, task, advice.placement, 0, advice.likeness, prevalence)
