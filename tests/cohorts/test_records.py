@@ -196,7 +196,7 @@ def clinic(folder, change=lambda people: people, events_until=2000, examined=400
     people = pl.DataFrame({"id": number, "end_day": end, "death_day": np.where(number % 4, NAN, end)}).fill_nan(None)
     change(people.with_columns(sex=pl.Series(1 + number % 2))).write_csv(folder / "people.csv")
     ill = {"C61": number % 6 == 0, "I10": rng.random(400) < 0.5, "J43": number % 10 == 1, "J44": number % 10 == 1}
-    events = [(who, rng.integers(end[who] - 5), code) for code in ill for who in np.flatnonzero(ill[code])]
+    events = [(who, rng.integers(min(end[who] - 5, 1900)), code) for code in ill for who in np.flatnonzero(ill[code])]
     pl.DataFrame([row for row in events if row[1] < events_until], ["id", "day", "code"], orient="row").write_csv(
         folder / "events.csv"
     )
@@ -230,7 +230,12 @@ def test_deaths_still_compete_where_the_end_is_the_last_visit_alive(tmp_path):
     assert visits.checksum() == clinic(tmp_path).checksum()
 
 
-def test_events_that_stop_before_follow_up_does_are_refused(tmp_path):
+def test_events_that_stop_before_follow_up_does_are_named_and_if_many_refused(tmp_path, caplog, monkeypatch):
+    clinic(tmp_path)
+    assert "stops at" not in caplog.text
+    clinic(tmp_path, events_until=700, min_cases=5)
+    assert "stops at" in caplog.text
+    monkeypatch.setattr("causalmeta.cohorts.plain.events.SURELY_CUT", 50)
     with pytest.raises(cm.InputError, match=r"stops at day \d+, though people are followed"):
         clinic(tmp_path, events_until=700)
 

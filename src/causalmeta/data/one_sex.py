@@ -61,7 +61,7 @@ def _agrees(cohort: Cohort, task: str, only: Restriction) -> bool:
     """A name that only looks like an ICD code gives itself away by its cases of the other sex."""
     cases = cohort.labels_of(task) == 1
     others = np.count_nonzero(cases & ~only.admits(cohort.predictors))
-    return others < max(STRAY_CASES, cases.sum() / 4)
+    return bool(others < max(STRAY_CASES, cases.sum() / 4))
 
 
 def _sex_of_task(task: Task, cohort: Cohort) -> str | None:

@@ -84,7 +84,7 @@ def follow_up_columns(cohort: Cohort) -> Iterator[tuple[pl.Series, Entry]]:
     last_seen = np.fmax.reduce(times.years, axis=1, initial=np.nan)
     last_seen[~(cohort.labels == 0).any(axis=1)] = np.nan
     yield _column("follow_up_years", last_seen), Entry("follow_up_years", "time", horizon=times.horizon)
-    deaths = times.died.any(axis=1)
+    deaths = np.asarray(times.died.any(axis=1))
     yield pl.Series("died_in_follow_up", deaths).cast(pl.Int8), Entry("died_in_follow_up", "death")
     for task, labels, years, died in zip(cohort.task_names, cohort.labels.T, times.years.T, times.died.T, strict=True):
         counted, at_end = ~np.isnan(labels), (labels == 0) & (years == last_seen)

@@ -1,5 +1,6 @@
 """The events table, and the coding system that it uses."""
 
+import logging
 import re
 from collections.abc import Collection, Mapping
 from pathlib import Path
@@ -14,8 +15,11 @@ from causalmeta.data.errors import InputError
 from causalmeta.data.icd import LEAST_KNOWN_SHARE, SPELLINGS, SYSTEM_PREFIX, find_code, guess_vocabulary
 from causalmeta.data.large_tables import table_blocks
 
+log = logging.getLogger(__name__)
+
 MIXED_CODES = 5
-MISSED_EVENTS = 30
+PERHAPS_CUT, SURELY_CUT = 30, 1_000
+"""Events that are missing at the table's end, going by the days before. A small study's may all come from one visit."""
 
 
 def read_events(path: Path, layout: EventsLayout, people: People, roster: Roster, expected: bool) -> list[Events]:
@@ -43,17 +47,21 @@ def refuse_early_end(path: Path, parts: Collection[Events], people: People, rost
     new = [part.day[part.day >= roster.index[part.person]] for part in parts]
     if not (count := sum(map(len, new))):
         return
-    last = max(int(days.max()) for days in new if len(days))
+    days = np.unique(np.concatenate([np.unique(each) for each in new]))
+    last = int(days[-1])
     until = np.minimum(np.minimum(people.death, people.lost), roster.index + horizon * DAYS_PER_YEAR)
     # A year's grace, since some tables date all of a year's events on one day.
     silent = np.maximum(until - np.maximum(last + DAYS_PER_YEAR, roster.index), 0).sum()
     covered = np.maximum(np.minimum(until, last + DAYS_PER_YEAR) - roster.index, 0).sum()
-    if count * silent > MISSED_EVENTS * covered:
+    if (missing := count * silent / max(covered, 1)) > PERHAPS_CUT:
         when = np.datetime64(last, "D") if roster.dated else f"day {last - roster.index[0]}"
-        raise InputError(
+        doubt = (
             f"{path} stops at {when}, though people are followed for over a year longer, and would all seem to stay "
             "well. Add the later events, end each person's follow-up by then, or shorten the horizon."
         )
+        if missing > SURELY_CUT and len(days) > PERHAPS_CUT:
+            raise InputError(doubt)
+        log.warning("%s", doubt)
 
 
 def vocabulary_of(codes: Collection[str], named: Collection[str], descriptions: Mapping[str, str], path: Path) -> str:
