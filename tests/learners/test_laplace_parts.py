@@ -58,13 +58,24 @@ def design(fit, z, j):
 
 
 @given(st.integers(0, 30), st.integers(0, 3), st.integers(0, 6), st.integers(1, 5))
-def test_sparse_grams_are_the_dense_ones(people, dense, codes, tasks):
+def test_sparse_products_are_the_dense_ones(people, dense, codes, tasks):
     rng = np.random.default_rng([people, dense, codes])
     x, events = rng.normal(size=(people, dense)), rng.poisson(0.6, (people, codes)).astype(float)
     weights, whole = rng.random((people, tasks)), np.c_[np.ones(people), x, events]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(designs, "PAIRS_AT_ONCE", 7)
-        grams = Design(Inputs(x, sparse.csr_array(events), 1)).grams(weights)
+        # A product's columns come unsorted, as those of a history's summaries do.
+        design = Design(
+            Inputs(
+                x,
+                sparse.csr_array(events, dtype=np.float32) @ sparse.eye_array(codes, dtype=np.float32, format="csr"),
+                1,
+            )
+        )
+        grams = design.grams(weights)
+    covariance = np.cov(rng.normal(size=(whole.shape[1], 20))).reshape(whole.shape[1], -1)
+    np.testing.assert_allclose(design.variances(covariance), np.vecdot(whole @ covariance, whole), atol=1e-4)
+    np.testing.assert_array_equal(design.encoded.history.toarray(), events)
     np.testing.assert_allclose(grams, np.einsum("it,ij,ik->tjk", weights, whole, whole), atol=1e-9)
 
 

@@ -10,7 +10,7 @@ from causalmeta.data.outcomes import FollowUp, Outcomes
 from causalmeta.learners.base import Inputs, Sampling, Target, Weights
 from causalmeta.learners.laplace.design import Design, logits_under
 from causalmeta.learners.laplace.hazards import Baseline, incidence_logits
-from causalmeta.learners.laplace.head import DRAWS, Gaussian, Posterior, Prior, coefficients_of, draw, laplace
+from causalmeta.learners.laplace.head import DRAWS, Gaussian, Posterior, Prior, centred, coefficients_of, draw, laplace
 from causalmeta.learners.laplace.likelihood import MAX_LOG_HAZARD, Likelihood
 
 PREVALENCE_SD = 0.1
@@ -44,7 +44,7 @@ def adapt(
         likelihood, priors = Likelihood.of_labels(design, outcomes.labels, target.weights[:, None]), disease.priors
         if target.sampling:
             likelihood, priors = _sampled(design, target.labels, target.sampling, priors)
-        posterior = laplace(likelihood, priors, population)
+        posterior = centred(laplace(likelihood, priors, population), likelihood, priors, population)
         return {"draws": draw(posterior, population, False, rng)}, posterior.shares
     follow_up: FollowUp = outcomes.follow_up  # type: ignore[assignment]
     posterior, baseline = fit_hazard(design, times_of(outcomes), outcomes.labels == 1, disease, population)
@@ -62,12 +62,10 @@ def fit_hazard(
     """The effects and the baseline in turn. They are nearly orthogonal, so one turn is enough."""
     baseline = cause.baseline.given(times, events)
     posterior = laplace(Likelihood.of_times(design, events, baseline.exposure(times)), cause.priors, population)
-    if not events.any():
-        return posterior, baseline
     best = coefficients_of(posterior.modes[[posterior.shares.argmax()]], population, True)[0]
     baseline = cause.baseline.given(times, events, relative_hazards(best, design.encoded))
     likelihood = Likelihood.of_times(design, events, baseline.exposure(times))
-    return laplace(likelihood, cause.priors, population, posterior.modes), baseline
+    return centred(posterior, likelihood, cause.priors, population), baseline
 
 
 def relative_hazards(coefficients: np.ndarray, encoded: Inputs) -> np.ndarray:

@@ -17,8 +17,7 @@ class Design:
     def __init__(self, encoded: Inputs) -> None:
         self.encoded = encoded
         self.dense = np.c_[np.ones(len(encoded)), encoded.tabular]
-        self.sparse = sparse.csr_array(encoded.history, dtype=float)
-        self.sparse.sum_duplicates()
+        self.sparse = encoded.history.sorted_indices().astype(float)
         self.columns = self.dense.shape[1] + self.sparse.shape[1]
 
     def transposed_times(self, values: np.ndarray) -> np.ndarray:
@@ -42,6 +41,13 @@ class Design:
         for gram, sums in zip(grams[:, dense:, dense:], np.ascontiguousarray((products @ weights).T), strict=True):
             gram[:] = sums.take(places)
         return grams
+
+    def variances(self, covariance: np.ndarray) -> np.ndarray:
+        """x' `covariance` x for each person."""
+        dense, (places, products) = self.dense.shape[1], self._pairs
+        across = self.dense @ covariance[:dense, :dense] + 2 * self.sparse @ covariance[dense:, :dense]
+        by_pair = np.bincount(places.ravel(), covariance[dense:, dense:].ravel(), products.shape[0])
+        return np.vecdot(across, self.dense) + by_pair.astype(products.dtype) @ products
 
     def moments(self) -> tuple[np.ndarray, np.ndarray]:
         """The features' mean and covariance."""

@@ -5,7 +5,7 @@ intercept follows from them, so a belief about effects implies none about how co
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -115,11 +115,11 @@ def laplace(
     def value(parameters: np.ndarray, rows: np.ndarray) -> np.ndarray:
         coefficients = coefficients_of(parameters, population, likelihood.hazards)[0]
         log_prior = (prior_gradients(parameters, rows) * (parameters - means[rows])).sum(axis=1) / 2
-        return likelihood.value(coefficients, 0 * rows) + log_prior
+        return likelihood.value(coefficients, rows) + log_prior
 
     def derivatives(parameters: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         coefficients, chains = coefficients_of(parameters, population, likelihood.hazards)
-        gradients, curvatures = likelihood.derivatives(coefficients, 0 * rows)
+        gradients, curvatures = likelihood.derivatives(coefficients, rows)
         # The Jacobian is the identity with its first row replaced, so the chain rule is an update of rank two.
         chains[:, 0] -= 1
         for row, chain, curvature in zip(rows, chains, curvatures, strict=True):
@@ -133,6 +133,37 @@ def laplace(
     log_evidence = found.value - log_scales - [np.log(np.diag(r)).sum() for r in found.roots]
     shares = softmax(log_weights + log_evidence)
     return Posterior(found.parameters, found.roots, log_evidence, shares)
+
+
+def centred(posterior: Posterior, likelihood: Likelihood, priors: Sequence[Prior], population: Gaussian) -> Posterior:
+    """Moved from its modes towards its means, by one round of the variational Gaussian (Opper and Archambeau, 2009).
+
+    The posterior of a rare code's effect is skewed, and draws around its mode would overstate the risks of its carriers.
+    """
+    rows = np.flatnonzero(posterior.shares > 1 / DRAWS)
+    if not likelihood.weights.any():
+        return posterior
+    modes, roots = posterior.modes.copy(), list(posterior.precision_roots)
+    spreads, offsets = zip(*(_doubt(modes[row], roots[row], likelihood, population) for row in rows), strict=True)
+    averaged = replace(likelihood, spread=np.stack(spreads, axis=1), offset=likelihood.offset + np.array(offsets))
+    moved = laplace(averaged, [priors[row] for row in rows], population, modes[rows])
+    for row, mode, root in zip(rows, moved.modes, moved.precision_roots, strict=True):
+        modes[row], roots[row] = mode, root
+    return replace(posterior, modes=modes, precision_roots=roots)
+
+
+def _doubt(
+    mode: np.ndarray, root: np.ndarray, likelihood: Likelihood, population: Gaussian
+) -> tuple[np.ndarray, float]:
+    """The posterior deviation of each person's logit, and how far the intercept's mean lies from that at the mode."""
+    covariance, chain = _from_root(root), coefficients_of(mode[None], population, likelihood.hazards)[1][0]
+    variances = (
+        mode[1:] @ population.covariance @ mode[1:] + np.r_[0, np.vdot(covariance[1:, 1:], population.covariance)]
+    )
+    intercepts = intercept_for(np.full(2, mode[0]), np.sqrt(np.maximum(variances, 0)), likelihood.hazards)[0]
+    with_intercept = covariance @ chain
+    covariance[0] = covariance[:, 0] = np.r_[chain @ with_intercept, with_intercept[1:]]
+    return np.sqrt(np.maximum(likelihood.design.variances(covariance), 0)), intercepts[1] - intercepts[0]
 
 
 def draw(posterior: Posterior, population: Gaussian, hazards: bool, rng: np.random.Generator) -> np.ndarray:
@@ -152,5 +183,10 @@ def _inverse(covariance: np.ndarray) -> tuple[np.ndarray, float]:
     if np.count_nonzero(covariance) == len(variances):
         return np.diag(1 / variances), np.log(variances).sum()
     root = cholesky(covariance, check_finite=False)
+    return _from_root(root), 2 * np.log(np.diag(root)).sum()
+
+
+def _from_root(root: np.ndarray) -> np.ndarray:
+    """The inverse of root' root."""
     upper = lapack.dpotri(root)[0]
-    return upper + np.triu(upper, 1).T, 2 * np.log(np.diag(root)).sum()
+    return upper + np.triu(upper, 1).T
