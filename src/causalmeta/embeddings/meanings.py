@@ -110,7 +110,7 @@ def _frequent_codes(cohort: Cohort, most: int | None) -> list[str]:
 
 def _features(cohort: Cohort) -> dict[str, str]:
     """Each predictor's features as the learners name them, with the words that describe them."""
-    features = {}
+    features: dict[str, str] = {}
     for name, values in cohort.predictors.items():
         if is_categorical(values):
             levels = [feature for feature in Category.fit(name, values).features if "=" in feature]

@@ -56,7 +56,8 @@ def points_of(meanings: Sequence[str], vocabulary: str, encoder: Path | None) ->
     texts = sorted({meaning for meaning in meanings if needs_encoder([meaning])})
     for meaning in set(meanings) - {"", *texts}:
         codes = codes_in(meaning)
-        points[meaning] = Point(_unit(sum(map(shipped.of_code, codes))) if codes else shipped.of(meaning), codes)
+        vectors = [shipped.of_code(code) for code in codes] or [shipped.of(meaning)]
+        points[meaning] = Point(_unit(np.sum(vectors, axis=0)), codes)
     return points | (_encoded(texts, vocabulary, encoder) if texts else {})
 
 
