@@ -1,6 +1,8 @@
 """`discover graph` against the exact posterior, against PC and GES on held-out worlds, and on Sachs's cells.
 
 python benchmarks/graphs.py [--worlds 30] [--sachs FOLDER]      (needs causal-learn)
+
+--reference refits the description of the training sets by which a table is judged strange.
 """
 
 import argparse
@@ -12,11 +14,14 @@ import polars as pl
 from causallearn.search.ConstraintBased.PC import pc
 from causallearn.search.ScoreBased.GES import ges
 from held_out_worlds import COHORT_PARENTS, KINDS, World, cohort
+from safetensors.numpy import save_file
 from sklearn.metrics import roc_auc_score
 
 import causalmeta as cm
 from causalmeta.data.randomness import stream
 from causalmeta.discovery.graph.exact import exact_edges, three_variable_datasets
+from causalmeta.discovery.graph.examples import graph_examples
+from causalmeta.discovery.graph.familiarity import REFERENCE, fit_reference
 
 SEED = 8
 
@@ -75,19 +80,25 @@ def exact():
 
 
 def held_out(worlds):
-    rows, skewed = [], []
+    rows = []
     for number in range(worlds):
         rng, kind = stream(SEED, "benchmark: graphs", number), KINDS[number % len(KINDS)]
         world = World(kind, rng)
         values = world.rows(1000, rng)
         rows += [{"kind": kind, **scores(method, values, world.graph)} for method in METHODS]
-        skewed.append(scores("network", np.exp(1.5 * values / values.std(axis=0)), world.graph)["auroc"])
     table = pl.DataFrame(rows)
     error = (pl.col("auroc").std() / pl.len().sqrt()).alias("auroc_se")
     print(f"{worlds} simulated worlds from outside the prior, 10 variables, 1,000 rows (AUROC at least 0.80)")
     print(table.drop("kind").group_by("method", maintain_order=True).agg(pl.all().mean(), error))
     print(table.pivot("kind", index="method", values="auroc", aggregate_function="mean"))
-    print(f"The network's AUROC when each standardised value z is recorded as exp(1.5 z): {np.mean(skewed):.3f}")
+
+
+def independent(repeats=20):
+    rng = stream(SEED, "benchmark: independent")
+    for size in (3, 8):
+        found = [network(rng.normal(size=(50, size))) for _ in range(repeats)]
+        joined = np.array([(edges + edges.T)[np.triu_indices(size, 1)] for edges in found])
+        print(f"{size} independent columns, 50 rows: mean p_adjacent {joined.mean():.2f}, largest {joined.max():.2f}")
 
 
 def cohorts(repeats=5):
@@ -115,10 +126,14 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--worlds", type=int, default=30)
     parser.add_argument("--sachs", type=Path, help="a folder with sachs.csv and the two reference graphs")
+    parser.add_argument("--reference", action="store_true")
     arguments = parser.parse_args()
+    if arguments.reference:
+        save_file(fit_reference(graph_examples(2000, stream(SEED, "reference"))), REFERENCE)
     pl.Config(tbl_rows=-1, tbl_cols=-1, float_precision=3, tbl_width_chars=160, tbl_hide_column_data_types=True)
     exact()
     held_out(arguments.worlds)
+    independent()
     cohorts()
     if arguments.sachs:
         sachs(arguments.sachs)

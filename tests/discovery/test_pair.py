@@ -9,9 +9,8 @@ from hypothesis import strategies as st
 
 import causalmeta as cm
 from causalmeta.api.variables import ASSUMPTION, read_variables
-from causalmeta.discovery.pair.features import describe
+from causalmeta.discovery.pair.benchmark import simulate_pair
 from causalmeta.discovery.pair.sample import dequantise, prepare
-from causalmeta.discovery.pair.simulate import simulate_pair
 
 ROWS = 300
 
@@ -63,12 +62,18 @@ def test_pandas_frame_with_the_pure_gplvm(pairs, result):
 
 @given(st.integers(0, 10_000), st.floats(-20, 20), st.sampled_from([1e-200, 0.3, 7.0, 1e200]))
 def test_order_and_units_do_not_change_the_sample(number, origin, unit):
-    pair = simulate_pair(5, number, rows=60).pair
+    pair = simulate_pair(5, number, rows=60)
     sample = prepare(pair, 0)
     other = prepare(((pair + origin) * [unit, 1])[::-1, ::-1], 0)
     assert other.orientation == -sample.orientation
     assert other.values == pytest.approx(sample.values, abs=1e-6)
-    assert np.isfinite(describe(sample)).all()
+
+
+def test_a_binary_outcome_is_not_called_the_cause():
+    rng = np.random.default_rng(0)
+    age = rng.uniform(40, 80, 500)
+    table = pl.DataFrame({"age": age, "died": rng.logistic(size=500) < (age - 75) / 6})
+    assert cm.discover_pair(table)["verdict"][0] == "undecided"
 
 
 def test_ties_are_spread_over_their_own_cells_only():
@@ -105,7 +110,7 @@ RAMP = list(range(40))
         ({"a": RAMP, "b": RAMP, "c": RAMP}, {}, "two columns, not 3"),
         ({"a": RAMP, "b": RAMP}, {"columns": ["a", "A"]}, "named twice"),
         ({"a": RAMP, "b": RAMP}, {"by": "site"}, "'site' is missing"),
-        ({"a": RAMP, "b": RAMP}, {"method": "magic"}, "'gplvm' or 'spline'"),
+        ({"a": RAMP, "b": RAMP}, {"method": "magic"}, "'inducing' or 'spline'"),
         ({"g": [1] * 30 + [2] * 10, "a": RAMP, "b": RAMP}, {"by": "g"}, r"\(g '2'\) has 10 rows"),
         ({"g": [1] * 20 + [2] * 20, "a": RAMP, "b": [0] * 21 + RAMP[21:]}, {"by": "g"}, "'1'.*'b' is constant"),
         ({"g": [None] + [1] * 39, "a": RAMP, "b": RAMP}, {"by": "g"}, "column 'g', row 1: blank"),
@@ -126,5 +131,5 @@ def test_command_writes_what_python_returns(cli, tmp_path, pairs, result):
     assert written["pair"].to_list() == ["curved", "reversed"]
     assert written["p_forward"].to_numpy() == pytest.approx(result["p_forward"][:2].to_numpy(), abs=1e-12)
 
-    assert "overwrite" in cli("discover", "pair", table, "--by", "pair", "-o", table, status=2).stderr
+    assert "pairs.csv" in cli("discover", "pair", table, "--by", "pair", "-o", table, status=2).stderr
     assert len(pl.read_csv(table)) == 2 * ROWS

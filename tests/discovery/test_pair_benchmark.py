@@ -10,15 +10,12 @@ from sklearn.metrics import roc_auc_score
 
 from causalmeta.api.pair_sets import read_pair_set
 from causalmeta.data.errors import InputError
-from causalmeta.discovery.pair.baselines import reci
-from causalmeta.discovery.pair.calibration import Calibration, probability
-from causalmeta.discovery.pair.direction import find_directions
-from causalmeta.discovery.pair.examples import Examples, make_examples
+from causalmeta.discovery.pair.calibration import Calibration, fit_weights
+from causalmeta.discovery.pair.direction import gather_evidence
 from causalmeta.discovery.pair.metrics import auroc, auroc_error
+from causalmeta.discovery.pair.reci import reci
 from causalmeta.discovery.pair.settings import supplied_sets
-from causalmeta.discovery.pair.simulate import FAMILIES
 from causalmeta.discovery.pair.splines import entropy, fit_location_scale
-from causalmeta.discovery.pair.training import fit_calibration, fit_weights, train_networks, unseen_log_odds
 
 
 def parabola(seed, rows=200):
@@ -55,37 +52,25 @@ def test_splines_recover_a_planted_location_and_scale():
 def test_baselines_orient_a_parabola_and_mirror():
     pair = parabola(0)
     assert reci(pair) == -reci(pair[:, ::-1]) > 0
-    forward, backward = find_directions([pair, pair[:, ::-1]], Calibration.load(), 0).p_forward["spline"]
+    forward, backward = Calibration.load().p_forward(gather_evidence([pair, pair[:, ::-1]], 0))["spline"]
     assert forward > 0.5 and forward + backward == pytest.approx(1)
 
 
 def test_weights_recover_planted_odds_and_are_never_negative():
-    terms = np.random.default_rng(0).normal(size=(2000, 2))
-    assert fit_weights(terms, probability(terms @ [1.5, 0.4])) == pytest.approx([1.5, 0.4], abs=0.01)
-    assert fit_weights(terms, probability(terms @ [1.5, -0.4]))[1] == 0
+    rng = np.random.default_rng(0)
+    terms, noise = rng.normal(size=(20_000, 3)), rng.logistic(size=20_000)
+    towards_truth = terms * np.sign(terms @ [1.5, 0.4, -0.1] + noise)[:, None]
+    assert fit_weights(towards_truth, np.ones(20_000)) == pytest.approx([1.5, 0.4, 0], abs=0.06)
 
 
-def test_a_network_never_learns_from_the_family_that_it_is_judged_on():
-    family = np.resize(FAMILIES, 800)
-    features = np.random.default_rng(0).normal(0, 0.1, (800, 2, 2))
-    # One family shows its cause in the second feature alone, and contradicts the others in the first.
-    features[:, 0] += np.where((family == "counts")[:, None], [-1, 3], [1, 0])
-    examples = Examples(family, features, np.empty(0))
-    networks = train_networks(examples, steps=60)
-    unseen = unseen_log_odds(networks, examples)
-    assert (unseen[family != "counts"] > 0).all()
-    assert (unseen[family == "counts"] < 0).all()
-    assert networks.log_odds(features[family == "counts"][0])[0] > 0
-
-
-def test_a_refitted_calibration_survives_saving(tmp_path):
-    make_examples(40, with_gplvm=False).save(tmp_path / "training.npz")
-    held_out = make_examples(2, with_gplvm=True)
-    fitted = fit_calibration(Examples.load(tmp_path / "training.npz"), held_out, steps=5)
+def test_a_refitted_calibration_survives_saving_and_lacks_what_was_not_run(tmp_path):
+    evidence = gather_evidence([parabola(0, 60), parabola(1, 60)], 0)
+    fitted = Calibration.fit(evidence, np.ones(2), {})
     fitted.save(tmp_path / "fitted")
-    loaded, features = Calibration.load(tmp_path / "fitted"), held_out.features[0]
-    assert loaded.networks.log_odds(features[::-1]) == pytest.approx(-fitted.networks.log_odds(features))
-    assert loaded.weights["combined"] == pytest.approx(fitted.weights["combined"])
+    found = Calibration.load(tmp_path / "fitted").p_forward(evidence)
+    assert set(found) == {"combined", "gplvm", "spline"}
+    assert found["combined"] == pytest.approx(fitted.p_forward(evidence)["combined"])
+    assert (found["combined"] > 0.5).all()
 
 
 @pytest.fixture
@@ -111,7 +96,7 @@ def test_bad_sets_are_named(toy):
 def test_workflow_target_tabulates_the_supplied_set(cli, toy):
     settings = {"sets": str(toy), "simulated_pairs": 2, "prior_pairs": 2, "prior_rows": 50}
     (toy.parent / "pairs.yaml").write_text(yaml.safe_dump({"pair_benchmark": settings}))
-    cli("run", "pair_benchmark", "--cores", 1, "--configfile", "pairs.yaml", cwd=toy.parent)
+    cli("run", "pair_benchmark", "pair_calibration", "--cores", 1, "--configfile", "pairs.yaml", cwd=toy.parent)
     tables = toy.parent / "results/pairs/tables"
     ranking = pl.read_csv(tables / "pair_benchmark.csv").filter(set="toy")
     assert ranking.select("method", "pairs", "auroc").rows() == [
@@ -123,3 +108,4 @@ def test_workflow_target_tabulates_the_supplied_set(cli, toy):
         "toy",
     ]
     assert "which are simulated" in (tables / "pair_benchmark.md").read_text()
+    assert Calibration.load(tables.with_name("pair_calibration")).record == {"toy": 2}

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.special import logsumexp
 from scipy.stats import multivariate_normal
-from sklearn.gaussian_process.kernels import Matern
+from sklearn.gaussian_process.kernels import RBF
 
 from causalmeta.discovery.pair.basis import LATENT, LOG_PRIOR, cosines, make_basis
 from causalmeta.discovery.pair.evidence import evidence_bounds, log_bayes_factor
@@ -32,12 +32,12 @@ def fit_at(x, y, kernel, doubt=1.0, padding=0):
     return fits
 
 
-def test_basis_gives_the_matern_and_linear_kernels_away_from_the_edges():
+def test_basis_gives_the_rbf_and_linear_kernels_away_from_the_edges():
     x, middle, nodes = np.linspace(-3, 3, 25), slice(9, 16), slice(26, 38, 2)
     kernel = np.log([1.3, 1.2, 1.6, 0.4])
     phi = features(x, kernel)[middle, nodes].reshape(-1, len(BASIS.lines) + 2)
     points = np.array(list(product(x[middle], LATENT[nodes])))
-    curved = Matern(1.2, nu=2.5)(points[:, :1]) * Matern(1.6, nu=2.5)(points[:, 1:])
+    curved = RBF(1.2)(points[:, :1]) * RBF(1.6)(points[:, 1:])
     # The variance is set at the edges, where mirroring raises it, so only the shape is compared.
     approximate = phi @ phi.T - 0.4 * points @ points.T
     assert approximate / approximate.diagonal().mean() == pytest.approx(curved, abs=0.04)

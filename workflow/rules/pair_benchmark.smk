@@ -9,7 +9,6 @@ with refusing():
     PAIR_SETS = supplied_sets(PAIR_SETTINGS.sets)
 
 PAIR_SCORES = RESULTS + "/private/pair_benchmark/scores/{pair_set}.parquet"
-PAIR_EXAMPLES = RESULTS + "/private/pair_benchmark/examples/{use}.npz"
 
 
 rule pair_scores:
@@ -57,29 +56,10 @@ rule pair_benchmark:
         *rules.pair_errors.output,
 
 
-rule pair_examples:
-    output:
-        PAIR_EXAMPLES,
-    log:
-        log_of(PAIR_EXAMPLES),
-    benchmark:
-        timing_of(PAIR_EXAMPLES)
-    wildcard_constraints:
-        use="training|calibration",
-    params:
-        pairs=lambda wildcards: getattr(PAIR_SETTINGS, f"{wildcards.use}_pairs"),
-        code=lambda wildcards: code("pair_examples"),
-    resources:
-        mem_mb=memory(0, least=2000),
-        runtime=minutes(480),
-    script:
-        "../scripts/pair_examples.py"
-
-
 rule pair_calibration:
+    """Fitted on the supplied sets, or on the simulated ones if there are none."""
     input:
-        training=PAIR_EXAMPLES.format(use="training"),
-        calibration=PAIR_EXAMPLES.format(use="calibration"),
+        expand(PAIR_SCORES, pair_set=PAIR_SETS or OWN_SETS),
     output:
         directory(RESULTS + "/pair_calibration"),
     log:

@@ -1,7 +1,12 @@
-from causalmeta.discovery.pair.examples import Examples
-from causalmeta.discovery.pair.training import fit_calibration
+import numpy as np
+import polars as pl
+
+from causalmeta.data.tables import read_table
+from causalmeta.discovery.pair.calibration import Calibration, Evidence
 from causalmeta.pipeline.job import job
 
 with job(snakemake):
-    training, held_out = Examples.load(snakemake.input.training), Examples.load(snakemake.input.calibration)
-    fit_calibration(training, held_out).save(snakemake.output[0])
+    scores = pl.concat(read_table(path).frame for path in snakemake.input)
+    evidence = Evidence(*scores.select(Evidence._fields).to_numpy().T)
+    record = dict(scores.group_by("set", maintain_order=True).len().iter_rows())
+    Calibration.fit(evidence, np.ones(len(scores)), record).save(snakemake.output[0])

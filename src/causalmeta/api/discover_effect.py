@@ -87,7 +87,7 @@ def discover_effect(
                 "other stays. Leave one out."
             )
     doses, knowledge = _doses(values[:, pair[0]], at, treatment), read_knowledge(names, require, forbid, order)
-    graphs = graph_posterior(graph_network, values, knowledge, EFFECT_GRAPHS, stream(seed, "graphs"))
+    graphs = graph_posterior(graph_network, values, knowledge, EFFECT_GRAPHS, stream(seed, "graphs"), wary=True)
     found = effect_posterior(effect_network, values, graphs, knowledge, pair, doses)
 
     low, high, individual = (1 - level) / 2, (1 + level) / 2, found.outcomes

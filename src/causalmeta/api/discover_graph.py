@@ -89,6 +89,6 @@ def discover_graph(
             names[first],
             names[second],
         )
-    found = graph_posterior(network, values, knowledge, samples, stream(seed, "graphs"))
+    found = graph_posterior(network, values, knowledge, samples, stream(seed, "graphs"), wary=True)
     rows, places = np.ix_(*2 * [[names.index(name) for name in given]])
     return GraphResult(given, found.edges[rows, places], found.samples[:, rows, places])

@@ -11,7 +11,7 @@ from causalmeta.data.errors import InputError, Problems, listing
 from causalmeta.data.settings import parse_settings
 from causalmeta.data.tables import Table, TableLike, read_table
 from causalmeta.discovery.pair.calibration import Calibration
-from causalmeta.discovery.pair.direction import find_directions, verdict
+from causalmeta.discovery.pair.direction import gather_evidence, verdict
 from causalmeta.discovery.pair.settings import PairSettings
 
 COLUMNS = ("p_forward", "verdict", "first", "second", "rows", "p_gplvm", "log_bayes_factor", "assumption")
@@ -33,18 +33,20 @@ def discover_pair(
     """Whether the first of two columns causes the second, or the reverse; with `by`, a row for each of its values.
 
     `p_forward` is the probability of the former. `columns` chooses the two from a wider table. The settings are
-    `method` ("combined", "gplvm" or "spline"), `confidence` and `calibration`.
+    `method` ("combined", "gplvm", "inducing" or "spline"), `confidence` and `calibration`.
     """
     chosen = parse_settings(PairSettings, settings, "Settings of discover_pair")
     calibration = Calibration.load(chosen.calibration)
     if chosen.method not in calibration.weights:
-        raise InputError(f"{chosen.calibration} has no weights for {chosen.method}. Refit it with `pair_calibration`.")
+        raise InputError(f"{chosen.calibration} has no weights for {chosen.method}. Use the shipped calibration.")
     pairs = read_pairs(table, by, columns)
-    found = find_directions(pairs.values, calibration, seed)
-    p_forward = found.p_forward[chosen.method]
+    evidence = gather_evidence(pairs.values, seed, inducing=chosen.method == "inducing")
+    found = calibration.p_forward(evidence)
+    p_forward = found[chosen.method]
+    factor = evidence.inducing if chosen.method == "inducing" else evidence.log_bayes_factor
     verdicts = [verdict(p, chosen.confidence) for p in p_forward]
     rows = [len(pair) for pair in pairs.values]
-    cells = (p_forward, verdicts, *pairs.names, rows, found.p_forward["gplvm"], found.log_bayes_factor, ASSUMPTION)
+    cells = (p_forward, verdicts, *pairs.names, rows, found["gplvm"], factor, ASSUMPTION)
     return pl.DataFrame(pairs.labels.to_dict() | dict(zip(COLUMNS, cells, strict=True)))
 
 

@@ -20,7 +20,7 @@ def pair(
     output: DirectionsOutput,
     by: Annotated[str | None, typer.Option(help="The column that tells several pairs apart.")] = None,
     columns: Annotated[str | None, typer.Option(metavar="FIRST,SECOND", help="The two, in a wider table.")] = None,
-    method: Annotated[str, typer.Option(help="combined; or gplvm or spline for that evidence alone.")] = "combined",
+    method: Annotated[str, typer.Option(help="combined; or gplvm, inducing or spline alone.")] = "combined",
     confidence: Annotated[float, typer.Option(help="The probability that a verdict needs.")] = 0.9,
     calibration: Annotated[Path | None, typer.Option(help="A refitted calibration, for the shipped one.")] = None,
     seed: Seed = 0,

@@ -1,18 +1,17 @@
-"""The talk's benchmark of cause-effect pairs. `scores` has `set`, and a column per method, positive where right."""
+"""The talk's benchmark of cause-effect pairs. `scores` has `set`, and the columns of `score_pairs`."""
 
 from collections.abc import Iterable, Iterator
-from typing import get_args
 
 import numpy as np
 import polars as pl
 
 from causalmeta.discovery.pair.metrics import accuracy, auroc, auroc_error
-from causalmeta.discovery.pair.settings import OWN_SETS, Method, PairSettings
+from causalmeta.discovery.pair.settings import OWN_SETS, PairSettings
 from causalmeta.report.run import Run
 from causalmeta.report.tables import Table, rounded, with_sd
 
 METHODS = {"reci": "RECI", "spline": "Splines", "gplvm": "GPLVM", "combined": "Combined (default)"}
-CALIBRATED = get_args(Method)
+CALIBRATED = ("combined", "gplvm", "spline")
 CONFIDENCE = PairSettings().confidence
 
 
@@ -34,7 +33,7 @@ def ranking(scores: pl.DataFrame) -> Table:
     )
     caption = (
         "Direction of cause-effect pairs: unweighted AUROC in percent, with its standard error over pairs. The "
-        "combined method was fitted on other pairs from the generator of own_simulator, which therefore favours it."
+        "combined method's weights were fitted on other real pairs and on the public set sim."
     )
     return Table(numbers, caption, shown.pivot("set", index="Method", values="cell"))
 
@@ -72,4 +71,5 @@ def errors(scores: pl.DataFrame) -> Table:
 def _each(scores: pl.DataFrame, methods: Iterable[str]) -> Iterator[tuple[dict[str, object], np.ndarray]]:
     for (name,), pairs in scores.group_by("set", maintain_order=True):
         for method in methods:
-            yield {"set": name, "method": method, "pairs": len(pairs)}, pairs[method].to_numpy()
+            column = f"p_{method}" if method in CALIBRATED else method
+            yield {"set": name, "method": method, "pairs": len(pairs)}, pairs[column].to_numpy()

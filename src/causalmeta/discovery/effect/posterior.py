@@ -6,21 +6,23 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from scipy.special import expit, logsumexp, ndtr
+from scipy.special import expit, logsumexp, ndtr, ndtri
 
 from causalmeta.data.device import one_thread
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import checksum
-from causalmeta.discovery.effect.hypotheses import hypotheses
+from causalmeta.discovery.effect.hypotheses import Hypotheses, hypotheses
 from causalmeta.discovery.effect.network import EffectNetwork
 from causalmeta.discovery.graph.knowledge import Knowledge
 from causalmeta.discovery.graph.network import GraphNetwork
 from causalmeta.discovery.graph.posterior import GraphPosterior, load_graph_network
+from causalmeta.discovery.ranks import Scale, additive_scales, rescaled
 from causalmeta.discovery.training import beside
 from causalmeta.discovery.weights import load_network, read_record
 
 SETS = 32
 """Sampled graphs whose adjustment sets are averaged."""
+INFORMATIVE_ROWS = 20
 
 
 @dataclass(frozen=True)
@@ -35,14 +37,30 @@ class Mixture:
         low, high = (self.means - 8 * self.sds).min(axis=1), (self.means + 8 * self.sds).max(axis=1)
         for _ in range(45):
             middle = (low + high) / 2
-            below = (self.weights * ndtr((middle[:, None] - self.means) / self.sds)).sum(axis=1) < probability
+            below = self.below(middle) < probability
             low, high = np.where(below, middle, low), np.where(below, high, middle)
         return (low + high) / 2
 
+    def below(self, limits: np.ndarray) -> np.ndarray:
+        """The probability below one limit at each dose."""
+        return (self.weights * ndtr((limits[:, None] - self.means) / self.sds)).sum(axis=1)
+
+
+@dataclass(frozen=True)
+class Outcomes:
+    """A mixture over the outcome's scores, read in its own units."""
+
+    scores: Mixture
+    scale: Scale
+    window: float
+
+    def quantile(self, probability: float) -> np.ndarray:
+        return self.scale.to_values(self.scores.quantile(probability))
+
     def log_density(self, outcomes: np.ndarray) -> np.ndarray:
-        """Of one outcome at each dose."""
-        each = -0.5 * ((outcomes[:, None] - self.means) / self.sds) ** 2 - np.log(self.sds * (2 * np.pi) ** 0.5)
-        return logsumexp(each, b=self.weights, axis=1)
+        """Of one outcome at each dose, averaged over a window, since the scale bends at every observed value."""
+        shares = [self.scores.below(self.scale.to_scores(outcomes + side * self.window / 2)) for side in (-1, 1)]
+        return np.log(np.maximum(shares[1] - shares[0], 1e-15) / self.window)
 
 
 @dataclass(frozen=True)
@@ -50,7 +68,7 @@ class EffectPosterior:
     centres: Mixture
     """The belief about the outcome's mean; for a binary outcome, about the logit of its higher value's risk. Its
     first component is that of no effect."""
-    outcomes: Mixture | None
+    outcomes: Outcomes | None
     """One individual's outcome; None if it is binary."""
     p_effect: float
     """The probability that the treatment moves the outcome at all."""
@@ -82,6 +100,16 @@ def load_networks(folder: Path) -> tuple[GraphNetwork, EffectNetwork]:
     return graph, load_network(partial(EffectNetwork, encoder_width=graph.pair_head.in_features), path)
 
 
+def _leap(observed: np.ndarray, doses: np.ndarray) -> np.ndarray:
+    """Standard deviations by which each dose lies outside the middle 95%, discounted where many rows lie further out.
+
+    Few training doses lie there, and the outcome is allowed to move as far in its own deviations.
+    """
+    ordered = np.sort(observed)
+    further = np.minimum(ordered.searchsorted(doses, "right"), len(ordered) - ordered.searchsorted(doses, "left"))
+    return np.maximum(ndtri(0.025) - ndtri((further - 0.5) / len(ordered)), 0) / (1 + further / INFORMATIVE_ROWS)
+
+
 @torch.no_grad()
 @one_thread()
 def effect_posterior(
@@ -93,16 +121,31 @@ def effect_posterior(
     doses: np.ndarray,
 ) -> EffectPosterior:
     """`pair` is (treatment, outcome), and `doses` lie within the treatment's observed range."""
-    found = hypotheses(values[np.lexsort(values.T)], graphs, knowledge, pair, doses, SETS)
-    belief = network(beside(network, {name: torch.from_numpy(part)[None] for name, part in found.arrays.items()}))
-    log_weights, centre, log_shares, means, sds = (part[0].cpu().double().numpy() for part in belief)
+    values = values[np.lexsort(values.T)]
+    scales, outcome, leap = additive_scales(values), values[:, pair[1]], _leap(values[:, pair[0]], doses)
+    scores, doses = rescaled(values, scales), scales[pair[0]].to_scores(doses)
+
+    def respond() -> tuple[Hypotheses, list[np.ndarray]]:
+        found = hypotheses(scores, graphs, knowledge, pair, doses, SETS)
+        belief = network(beside(network, {name: torch.from_numpy(part)[None] for name, part in found.arrays.items()}))
+        return found, [part[0].cpu().double().numpy() for part in belief]
+
+    found, (log_weights, centre, log_shares, means, sds) = respond()
     weights = np.exp(log_weights - logsumexp(log_weights))
     among_effects = np.exp(log_weights[1:] - logsumexp(log_weights[1:]))
     members = np.array([np.isin(np.arange(values.shape[1]), chosen) for chosen in found.adjustment_sets])
 
-    binary = bool(found.arrays["binary"])
-    origin, unit = (0, 1) if binary else (found.origin, found.unit)
-    centres = Mixture(np.tile(weights, (len(doses), 1)), origin + unit * centre.T, unit * found.arrays["error"].T)
-    parts = (weights[:, None, None] * np.exp(log_shares), origin + unit * means, unit * sds)
-    outcomes = None if binary else Mixture(*(part.swapaxes(0, 1).reshape(len(doses), -1) for part in parts))
+    outcomes, origin, unit = None, 0.0, 1.0
+    if not found.arrays["binary"]:
+        sds = np.hypot(sds * graphs.strangeness**0.5, leap[:, None])
+        parts = (weights[:, None, None] * np.exp(log_shares), found.origin + found.unit * means, found.unit * sds)
+        mixture = Mixture(*(part.swapaxes(0, 1).reshape(len(doses), -1) for part in parts))
+        window = np.ptp(np.quantile(np.unique(outcome), [0.25, 0.75])) * len(outcome) ** -0.2
+        outcomes = Outcomes(mixture, scales[pair[1]], window)
+        # A mean, unlike a quantile, belongs to one scale, so it is fitted there.
+        scores[:, pair[1]] = outcome
+        found, (_, centre, *_) = respond()
+        origin, unit = found.origin, found.unit
+    errors = unit * graphs.strangeness**0.5 * found.arrays["error"].T
+    centres = Mixture(np.tile(weights, (len(doses), 1)), origin + unit * centre.T, errors)
     return EffectPosterior(centres, outcomes, float(1 - weights[0]), np.minimum(among_effects @ members, 1))

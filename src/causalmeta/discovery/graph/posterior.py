@@ -8,15 +8,19 @@ import torch
 from scipy.special import expit, log_expit, softmax
 
 from causalmeta.data.device import one_thread
+from causalmeta.discovery.graph.familiarity import strangeness
 from causalmeta.discovery.graph.knowledge import Knowledge
 from causalmeta.discovery.graph.network import GraphBelief, GraphNetwork
 from causalmeta.discovery.graph.orders import IMPOSSIBLE, propose_orders
 from causalmeta.discovery.graph.statistics import statistics
+from causalmeta.discovery.ranks import Scale, additive_scales, rescaled
 from causalmeta.discovery.training import beside
 from causalmeta.discovery.weights import SHIPPED, load_network
 
 ORDERS = 1000
 """Drawn from each component of the mixture."""
+EMPTY_WEIGHT, LONE_WEIGHT = 2, 3
+"""Multiples of their weight in the simulator's prior that are added to it."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,8 @@ class GraphPosterior:
     """(samples, variables, variables), boolean."""
     tokens: np.ndarray
     """(variables, variables, width): the encoder's view of each pair."""
+    strangeness: float
+    """Above 1 for a table unlike the training sets, whose answer is widened."""
 
 
 def load_graph_network(folder: Path = SHIPPED) -> GraphNetwork:
@@ -49,13 +55,54 @@ def graph_posterior(
     samples: int,
     rng: np.random.Generator,
     orders: int = ORDERS,
+    wary: bool = False,
 ) -> GraphPosterior:
-    """`values` is (rows, variables), without constant columns."""
+    """`values` is (rows, variables), without constant columns.
+
+    `wary` is for users' tables, which need not be like the prior: it trusts no scale, allows that variables may be
+    unrelated, and is less sure of directions in a strange table.
+    """
     rows, counts = distinct_rows(values)
-    variables, pairs = (torch.from_numpy(part)[None] for part in statistics(rows.astype(float), counts))
+    views = [rows.astype(float)]
+    if wary:
+        ordered = np.repeat(rows, counts, axis=0)
+        views = [
+            _upright(rescaled(rows, scales), counts) for scales in (map(Scale.of, ordered.T), additive_scales(ordered))
+        ]
+    belief, tokens, strange = min((_read(network, view, counts) for view in views), key=lambda read: _doubt(read[0]))
+    if wary:
+        belief = _sparser(belief._replace(scores=belief.scores / strange))
+    edges, graphs = draw_graphs(belief, knowledge, samples, rng, orders)
+    return GraphPosterior(edges, graphs, tokens[0].cpu().numpy(), strange if wary else 1)
+
+
+def _upright(scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """Normal scores have no longer tail to turn upwards, so a column's sign is set by how it leans with the others."""
+    centred = scores - np.average(scores, 0, counts)
+    return scores * np.where((counts * (centred**2).sum(axis=1)) @ centred < 0, -1, 1)
+
+
+def _read(network: GraphNetwork, rows: np.ndarray, counts: np.ndarray) -> tuple[GraphBelief, torch.Tensor, float]:
+    variables, pairs = (torch.from_numpy(part)[None] for part in statistics(rows, counts))
     tokens = network.encode(**beside(network, {"of_variables": variables, "of_pairs": pairs}))
-    edges, graphs = draw_graphs(network.decode(*tokens), knowledge, samples, rng, orders)
-    return GraphPosterior(edges, graphs, tokens[1][0].cpu().numpy())
+    return network.decode(*tokens), tokens[1], strangeness(variables[0].numpy(), pairs[0].numpy())
+
+
+def _doubt(belief: GraphBelief) -> float:
+    """The summed entropy of the pairs' states. A wrong scale blurs the signs of direction."""
+    edges = belief.log_edges()[0].exp().fill_diagonal_(0)
+    return float((torch.special.entr(edges) + torch.special.entr((1 - edges - edges.T).clamp(0)) / 2).sum().cpu())
+
+
+def _sparser(belief: GraphBelief) -> GraphBelief:
+    """Adds prior weight to the empty graph and to lone variables, which the simulator all but never makes."""
+    size = belief.scores.shape[-1]
+    joined = belief.adjacency.double().sigmoid()
+    apart = 1 - (belief.log_weights.exp()[..., None, None] * joined).sum(1) * (1 - torch.eye(size).to(joined))
+    alone = apart.clamp(0, 1).prod(-1)
+    kept = 1 / (1 + LONE_WEIGHT * (size > 3) * alone)
+    joined = joined * kept[:, None, :, None] * kept[:, None, None] / (1 + EMPTY_WEIGHT * alone.prod().sqrt())
+    return belief._replace(adjacency=joined.logit(1e-12))
 
 
 def draw_graphs(

@@ -18,8 +18,8 @@ MARGIN = 0.1
 LATENT = np.linspace(-3.5, 3.5, 64)
 """The values at which w's standard normal prior is discretised."""
 LOG_PRIOR = -0.5 * LATENT**2 - np.log(np.exp(-0.5 * LATENT**2).sum())
-SMOOTHNESS = 2.5
-"""ν of the Matérn kernel."""
+SMOOTHNESS = 20.0
+"""ν of the Matérn kernel: all but the RBF, whose spectral density would underflow."""
 
 
 def cosines(values: np.ndarray, orders: int) -> np.ndarray:

@@ -1,86 +1,88 @@
 """From a pair's evidence to a probability. Swapping the variables negates every term, so it gives one minus that."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from scipy.optimize import minimize
 
+from causalmeta.data.errors import InputError
 from causalmeta.data.files import PathLike
 from causalmeta.data.store import read_store, write_store
 from causalmeta.discovery.pair.settings import SHIPPED, Method
 
 KIND = "pair calibration"
 CEILING = 0.99
-"""No probability passes this: a simulator cannot vouch for more about real data."""
-FARTHEST_FEATURE = 5.0
-"""Standard deviations of the training pairs, beyond which a network would be extrapolating."""
+"""No probability passes this: a few hundred labelled pairs cannot vouch for more."""
+MISFIT_GAP = 0.1
+"""Nats a row by which real pairs favour either direction by mere misfit. A gap beyond it counts in full."""
 
 
-@dataclass(frozen=True)
-class Networks:
-    """Small networks on `features.describe`. The first axis of the weights is the network."""
+class Evidence(NamedTuple):
+    """An entry for each pair. All but `trust` are positive where the first variable seems the cause."""
 
-    centre: np.ndarray
-    scale: np.ndarray
-    first: np.ndarray
-    first_bias: np.ndarray
-    second: np.ndarray
-    second_bias: np.ndarray
-    last: np.ndarray
+    log_bayes_factor: np.ndarray
+    inducing: np.ndarray
+    """The same from the authors' estimator; NaN where that was not run."""
+    spline: np.ndarray
+    warped_spline: np.ndarray
+    """Each direction may take its effect's normal scores, which allows for a monotone distortion after the noise."""
+    reci: np.ndarray
+    trust: np.ndarray
+    """From 0 to 1: how far such a pair can show its direction at all."""
 
-    def log_odds(self, features: np.ndarray) -> np.ndarray:
-        """(networks,), from one pair's (2, features)."""
-        weights = (self.first, self.first_bias, self.second, self.second_bias, self.last)
-        return forward(network_inputs(features, self.centre, self.scale), *weights)[:, 0]
-
-
-def network_inputs(features: np.ndarray, centre: np.ndarray, scale: np.ndarray) -> np.ndarray:
-    """Each direction's features beside their difference from the other's. Takes and keeps the axes (..., 2, :)."""
-    inputs = (with_contrasts(features) - centre) / scale
-    return inputs.clip(-FARTHEST_FEATURE, FARTHEST_FEATURE)
-
-
-def with_contrasts(features: np.ndarray) -> np.ndarray:
-    return np.concatenate([features, features - features[..., ::-1, :]], axis=-1)
-
-
-def forward(inputs: Any, first: Any, first_bias: Any, second: Any, second_bias: Any, last: Any) -> Any:
-    """How much more plausible the first direction of each consecutive two rows is. For NumPy and torch alike."""
-    hidden = (inputs @ first + first_bias).clip(min=0)
-    plausibility = ((hidden @ second + second_bias).clip(min=0) @ last)[..., 0]
-    return plausibility[..., ::2] - plausibility[..., 1::2]
-
-
-def terms(
-    log_bayes_factor: np.ndarray, network_log_odds: np.ndarray, entropy_gap: np.ndarray
-) -> dict[Method, np.ndarray]:
-    """Each method's (pairs, terms). Bounds grow with the rows much faster than their reliability, so are squashed."""
-    squashed = [np.arcsinh(log_bayes_factor / nats) for nats in (4, 40)]
-    return {
-        "combined": np.column_stack([*squashed, network_log_odds]),
-        "gplvm": np.column_stack(squashed),
-        "spline": np.arcsinh(entropy_gap / 0.03)[:, None],
-    }
+    def terms(self) -> dict[Method, np.ndarray]:
+        """Each method's (pairs, terms). Evidence grows much faster than its reliability, so it is squashed."""
+        units = ((self.log_bayes_factor, 4), (self.inducing, 4), (self.spline, 0.05), (self.reci, 0.01))
+        gplvm, inducing, spline, reci = (self.trust * np.arcsinh(values / unit) for values, unit in units)
+        warped = self.trust * (self.warped_spline - self.warped_spline.clip(-MISFIT_GAP, MISFIT_GAP)) / 0.05
+        return {
+            "combined": np.column_stack([gplvm, spline, warped, reci]),
+            "gplvm": gplvm[:, None],
+            "inducing": inducing[:, None],
+            "spline": spline[:, None],
+        }
 
 
 def probability(log_odds: np.ndarray) -> np.ndarray:
     return 0.5 + (CEILING - 0.5) * np.tanh(log_odds / 2)
 
 
+def fit_weights(terms: np.ndarray, importance: np.ndarray) -> np.ndarray:
+    """Logistic regression with a N(0, 1) prior. No weight is negative, so more evidence never lowers a probability."""
+
+    def loss(weights: np.ndarray) -> float:
+        return importance @ np.logaddexp(0, -terms @ weights) + weights @ weights / 2
+
+    return minimize(loss, np.zeros(terms.shape[1]), bounds=[(0, None)] * terms.shape[1]).x
+
+
 @dataclass(frozen=True)
 class Calibration:
-    networks: Networks
     weights: dict[Method, np.ndarray]
-    """Of each method's `terms`."""
+    """Of each method's terms."""
     record: dict[str, Any]
-    """What it was fitted on, and how it did on families that the networks had not seen."""
+    """What it was fitted on."""
+
+    @classmethod
+    def fit(cls, evidence: Evidence, importance: np.ndarray, record: dict[str, Any]) -> Self:
+        """The true cause comes first in each pair."""
+        weights = {}
+        for method, terms in evidence.terms().items():
+            if (known := np.isfinite(terms[:, 0])).any():
+                weights[method] = fit_weights(terms[known], importance[known])
+        return cls(weights, record)
+
+    def p_forward(self, evidence: Evidence) -> dict[Method, np.ndarray]:
+        terms = evidence.terms()
+        return {method: probability((terms[method] * each).sum(axis=1)) for method, each in self.weights.items()}
 
     def save(self, folder: PathLike) -> None:
-        weights = {method: values.tolist() for method, values in self.weights.items()}
-        write_store(folder, KIND, {"weights": weights, "record": self.record}, asdict(self.networks))
+        write_store(folder, KIND, {"record": self.record}, {str(name): each for name, each in self.weights.items()})
 
     @classmethod
     def load(cls, folder: PathLike | None = None) -> Self:
         manifest, arrays = read_store(folder or SHIPPED, KIND)
-        weights = {method: np.array(values) for method, values in manifest["weights"].items()}
-        return cls(Networks(**arrays), weights, manifest["record"])
+        if "combined" not in arrays:
+            raise InputError(f"{folder} weighs other evidence than today's. Refit it with `pair_calibration`.")
+        return cls(arrays, manifest["record"])  # type: ignore[arg-type]

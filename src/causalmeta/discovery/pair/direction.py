@@ -1,42 +1,56 @@
-"""The probability that the first variable of each pair causes the second."""
+"""The evidence that the first variable of each pair causes the second."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit
 
 from causalmeta.data.progress import progress
-from causalmeta.discovery.pair.calibration import Calibration, probability, terms
+from causalmeta.discovery.pair.calibration import Evidence
 from causalmeta.discovery.pair.evidence import evidence_bounds, log_bayes_factor
-from causalmeta.discovery.pair.features import describe, entropy_gap
-from causalmeta.discovery.pair.sample import prepare
-from causalmeta.discovery.pair.settings import Method
+from causalmeta.discovery.pair.reci import reci
+from causalmeta.discovery.pair.sample import Sample, normal_scores, prepare, uniform_scores
+from causalmeta.discovery.pair.splines import information
 
 PAIRS_AT_ONCE = 10
+FEW_LEVELS, FEW_LEVELS_TRUST = 10, 0.3
+"""Every evidence leans towards a variable with so few values as the cause, even where it is a binary outcome."""
+HALF_TRUST_ROWS = 30
 
 
-@dataclass(frozen=True)
-class Directions:
-    """Each array has an entry for each pair."""
-
-    p_forward: dict[Method, np.ndarray]
-    log_bayes_factor: np.ndarray
-    """The GPLVM's, uncalibrated."""
-
-
-def find_directions(pairs: Sequence[np.ndarray], calibration: Calibration, seed: int) -> Directions:
+def gather_evidence(pairs: Sequence[np.ndarray], seed: int, inducing: bool = False) -> Evidence:
     """Each pair is (rows, 2), finite, with neither column constant."""
-    factors, networks, gaps = [], [], []
+    rows = []
     for start in progress(range(0, len(pairs), PAIRS_AT_ONCE), f"Pairs, in batches of {PAIRS_AT_ONCE}"):
         samples = [prepare(pair, seed) for pair in pairs[start : start + PAIRS_AT_ONCE]]
-        for sample, bounds in zip(samples, evidence_bounds(samples), strict=True):
-            factors.append(sample.orientation * log_bayes_factor(bounds))
-            features = describe(sample)
-            networks.append(sample.orientation * calibration.networks.log_odds(features).mean())
-            gaps.append(sample.orientation * entropy_gap(features))
-    found = terms(np.array(factors), np.array(networks), np.array(gaps))
-    log_odds = {method: (found[method] * weights).sum(axis=1) for method, weights in calibration.weights.items()}
-    return Directions({method: probability(odds) for method, odds in log_odds.items()}, np.array(factors))
+        slow = _inducing_factors(samples, seed) if inducing else np.full(len(samples), np.nan)
+        for sample, *factors in zip(samples, log_bayes_factor(evidence_bounds(samples)), slow, strict=True):
+            signed = [*factors, *_spline_gaps(sample), reci(sample.inputs.T)]
+            rows.append([*(sample.orientation * np.array(signed)), _trust(sample)])
+    return Evidence(*np.array(rows).T)
+
+
+def _inducing_factors(samples: Sequence[Sample], seed: int) -> np.ndarray:
+    from causalmeta.discovery.pair.inducing import inducing_bounds  # only this needs torch
+
+    return log_bayes_factor(inducing_bounds(samples, seed))
+
+
+def _spline_gaps(sample: Sample) -> np.ndarray:
+    """The location-scale model should explain more in the causal direction."""
+    directions = zip(sample.inputs, sample.values[::-1], strict=True)
+    forward, backward = (
+        np.maximum.accumulate([information(x, y), information(x, normal_scores(y))]) for x, y in directions
+    )
+    return forward - backward
+
+
+def _trust(sample: Sample) -> float:
+    """Near zero unless a smooth test on ranks, whose statistic is about 1 by chance, finds the two dependent."""
+    rows = sample.values.shape[1]
+    first, second = (np.cos(np.pi * np.arange(1, 5)[:, None] * uniform_scores(column)) for column in sample.values)
+    dependent = expit(4 * (np.mean((2 * first @ second.T) ** 2) / rows - 2))
+    return dependent * rows / (rows + HALF_TRUST_ROWS) * (FEW_LEVELS_TRUST if sample.levels <= FEW_LEVELS else 1)
 
 
 def verdict(p_forward: float, confidence: float) -> str:

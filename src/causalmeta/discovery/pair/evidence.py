@@ -22,16 +22,16 @@ ROUNDS = ((5, 10), (2, 20), (1, 30))
 
 def evidence_bounds(samples: Sequence[Sample]) -> np.ndarray:
     """(pairs, 2, 2): for each variable as the cause, the bounds L(cause) and L(effect | cause), in nats."""
-    pairs = [np.array([standardise(column[:MOST_ROWS]) for column in sample.values]) for sample in samples]
+    pairs = [np.array([standardise(column[:MOST_ROWS]) for column in (*s.values, *s.inputs)]) for s in samples]
     by_length = defaultdict(list)
     for number, pair in enumerate(pairs):
         by_length[ceil(pair.shape[1] / PADDING) * PADDING].append(number)
     bounds = np.empty((len(pairs), 2, 2))
     for length, numbers in by_length.items():
         for batch in np.array_split(numbers, ceil(len(numbers) / max(1, BATCH_ROWS // length))):
-            directions = [direction for number in batch for direction in (pairs[number], pairs[number][::-1])]
-            marginal = _best_bounds([_marginal_starts(x) for x, _ in directions], False, length)
-            conditional = _best_bounds([_conditional_starts(x, y) for x, y in directions], True, length)
+            directions = [pairs[number][order] for number in batch for order in ([0, 2, 1], [1, 3, 0])]
+            marginal = _best_bounds([_marginal_starts(cause) for cause, _, _ in directions], False, length)
+            conditional = _best_bounds([_conditional_starts(x, y) for _, x, y in directions], True, length)
             bounds[batch] = np.column_stack([marginal, conditional]).reshape(-1, 2, 2)
     return bounds
 

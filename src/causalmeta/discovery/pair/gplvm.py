@@ -117,8 +117,8 @@ def update_function(fits: Fits, basis: Basis) -> Weights:
     return Weights(np.matvec(root, mean), root @ (covariance + mean[:, :, None] * mean[:, None, :]) @ root.mT)
 
 
-def update_latents(fits: Fits, basis: Basis, weights: Weights) -> None:
-    """q(wₙ) ∝ p(w) exp(-(E[f²] - 2 yₙ E[f]) / 2σ²), whose exponent is linear in the design."""
+def latent_exponent(fits: Fits, basis: Basis, weights: Weights) -> np.ndarray:
+    """The best q(wₙ) ∝ p(w) exp(-(E[f²] - 2 yₙ E[f]) / 2σ²), whose exponent is linear in the design."""
     count, (i, j), split = len(fits.rows), basis.orders, 2 * basis.x_orders - 1
     exponent = np.zeros((count, 2 * ORDERS - 1, fits.design.shape[1]))
     squared = basis.products.T @ weights.second_moment.reshape(count, -1).T
@@ -126,7 +126,11 @@ def update_latents(fits: Fits, basis: Basis, weights: Weights) -> None:
     exponent[:, j, split + i] = weights.mean
     exponent = basis.latent @ exponent / fits.noise[:, None, None]
     exponent[:, :, 0] += LOG_PRIOR  # the design's first column is 1 in every real row
+    return exponent
 
+
+def update_latents(fits: Fits, basis: Basis, weights: Weights) -> None:
+    exponent = latent_exponent(fits, basis, weights)
     q = exponent @ fits.design
     peak = q.max(axis=1)
     q -= peak[:, None, :]

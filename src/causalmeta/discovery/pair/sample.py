@@ -12,14 +12,18 @@ FARTHEST = 6.0
 """Standard deviations from the mean. A row beyond this would squeeze all the others into a corner of every fit."""
 DENSEST_TIE = 4.0
 """Per standard deviation. A spike, such as a detection limit, is spread until it is no denser than this."""
+INPUT_BLUR = 0.02
+"""Enough to keep a spline's knots apart."""
 
 
 @dataclass(frozen=True)
 class Sample:
     values: np.ndarray
     """(2, rows): standardised, free of ties, in random order."""
-    ties: np.ndarray
-    """(2, 2): each variable's number of distinct values, and the share of its commonest, before ties were spread."""
+    inputs: np.ndarray
+    """The same with the ties all but kept. A mechanism acts on the dose that was given, not on a blurred one."""
+    levels: int
+    """The number of distinct values of the variable that has fewer."""
     orientation: int
     """1 if the variables are in the order given, -1 if swapped, 0 if no direction can show: copies, or two binaries."""
 
@@ -36,10 +40,10 @@ def prepare(pair: np.ndarray, seed: int) -> Sample:
 
     rng = stream(seed, "pair")
     columns = _without_outliers(columns[:, rng.permutation(len(pair))])[:, :MOST_ROWS]
-    counts = [np.unique(column, return_counts=True)[1] for column in columns]
-    ties = np.array([(len(count), count.max() / count.sum()) for count in counts])
+    levels = [len(np.unique(column)) for column in columns]
     values = np.array([standardise(dequantise(column, rng)) for column in columns])
-    return Sample(values, ties, orientation if ties[:, 0].max() > 2 else 0)
+    exact = np.array([standardise(column) for column in columns])
+    return Sample(values, exact + INPUT_BLUR * (values - exact), min(levels), orientation * (max(levels) > 2))
 
 
 def dequantise(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:

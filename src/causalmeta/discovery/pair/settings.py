@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field
 from causalmeta.data.errors import InputError
 from causalmeta.data.settings import BaseSettings
 
-Method = Literal["combined", "gplvm", "spline"]
+Method = Literal["combined", "gplvm", "inducing", "spline"]
 SHIPPED = Path(__file__).with_name("fitted")
 OWN_SETS = {"own_simulator": ("simulated_pairs",), "gplvm_prior": ("prior_pairs", "prior_rows")}
 """The benchmark's simulated sets, and the settings that size each."""
@@ -29,15 +29,11 @@ class BenchmarkSettings(BaseSettings):
     sets: Annotated[list[Path], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)] = []
     """Tables of `pair`, `x` and `y`, each with a NAME_truth.csv beside it; or folders of such tables."""
     simulated_pairs: int = Field(100, ge=2, le=10_000)
-    """From the simulator that the calibration was fitted on, but other pairs."""
+    """From the mechanisms of `discover graph`'s simulator."""
     prior_pairs: int = Field(100, ge=2, le=10_000)
     """From the GPLVM's own prior."""
     prior_rows: int = Field(500, ge=20, le=2_000)
     seed: int = Field(0, ge=0, lt=1_000_000)
-    training_pairs: int = Field(40_000, ge=100, le=1_000_000)
-    """For the networks of `pair_calibration`."""
-    calibration_pairs: int = Field(2_000, ge=20, le=100_000)
-    """For its last step, which needs the GPLVM's evidence and so costs over twenty times as much a pair."""
 
 
 def supplied_sets(paths: Sequence[Path]) -> dict[str, dict[str, str]]:

@@ -72,3 +72,9 @@ def entropy(values: np.ndarray) -> float:
     low, high = np.maximum(np.arange(rows) - window, 0), np.minimum(np.arange(rows) + window, rows - 1)
     spacings = np.maximum(ordered[high] - ordered[low], LEAST_SCALE / rows)
     return float(np.mean(np.log(spacings) - digamma(high - low)) + digamma(rows + 1))
+
+
+def information(x: np.ndarray, y: np.ndarray) -> float:
+    """By how many nats a row the location-scale model lowers the entropy of y, less Akaike's price for its curve."""
+    fit = fit_location_scale(x, y)
+    return entropy(y) - entropy(fit.noise) - fit.log_scale.mean() - fit.freedom / len(y)

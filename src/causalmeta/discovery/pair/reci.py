@@ -1,4 +1,4 @@
-"""A simple rule to compare with."""
+"""Regression error as evidence of direction."""
 
 import numpy as np
 

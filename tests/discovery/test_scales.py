@@ -1,0 +1,60 @@
+"""Graphs and effects ignore scales, and doubt what they have not been trained on."""
+
+import numpy as np
+import polars as pl
+import pytest
+
+import causalmeta as cm
+from causalmeta.discovery.graph.familiarity import strangeness
+from causalmeta.discovery.graph.statistics import statistics
+from causalmeta.discovery.ranks import additive_scales, rescaled
+
+
+@pytest.fixture(scope="module")
+def table():
+    z, a, b, other = np.random.default_rng(0).uniform(-1.7, 1.7, (4, 600))
+    x = z + 0.7 * a
+    return pl.DataFrame({"z": z, "x": x, "y": 0.5 * x - 1.5 * z + 0.5 * b, "other": other.round()})
+
+
+def test_monotone_changes_of_scale_leave_the_graph_alone(table):
+    bent = table.with_columns(pl.col("z").exp(), -(pl.col("x") ** 3), (pl.col("y") + 5).log(), pl.col("other").exp())
+    found = cm.discover_graph(table).probabilities
+    assert cm.discover_graph(bent).probabilities == pytest.approx(found, abs=1e-4)
+    assert (found + found.T)[[0, 0, 1], [1, 2, 2]].min() > 0.9
+
+
+def test_an_effect_follows_its_variables_through_a_logarithm(table):
+    doses = table["x"].sort()[[100, 500]].to_numpy()
+    logged = cm.discover_effect(table, "x", "y", at=doses)
+    raw = cm.discover_effect(table.select(pl.all().exp()), "x", "y", at=np.exp(doses))
+    quantiles = ["low", "median", "high"]
+    assert raw.p_effect == pytest.approx(logged.p_effect, abs=1e-4)
+    assert np.log(raw.table[quantiles].to_numpy()) == pytest.approx(logged.table[quantiles].to_numpy(), abs=0.01)
+
+
+def test_the_additive_scale_recovers_the_planted_one(table):
+    planted = table.to_numpy()[:, :3]
+    found = rescaled(np.exp(planted), additive_scales(np.exp(planted)))
+    assert min(np.corrcoef(*pair)[0, 1] for pair in zip(found.T, planted.T, strict=True)) > 0.99
+
+
+def test_independent_columns_of_fifty_rows_do_not_look_joined():
+    rng = np.random.default_rng(0)
+    joined = [cm.discover_graph(pl.DataFrame(rng.normal(size=(50, 6)))).edges["p_adjacent"] for _ in range(10)]
+    assert np.mean(joined) < 0.1
+    assert np.mean(np.array(joined) > 0.5) < 0.02
+
+
+def test_intervals_widen_at_a_dose_with_few_rows_beyond_it(table):
+    table = table.with_columns(y=pl.col("y").shuffle(0))
+    found = cm.discover_effect(table, "x", "y", at=[0, table["x"].max()]).table
+    middle, edge = found["high"] - found["low"]
+    assert edge > 1.2 * middle
+
+
+def test_a_table_unlike_any_simulated_one_is_strange(table):
+    angle = np.random.default_rng(0).uniform(0, 2 * np.pi, 3000)
+    ring = np.column_stack([np.sin(angle), np.cos(angle), np.sin(2 * angle)])
+    assert strangeness(*statistics(table.to_numpy(), np.ones(len(table)))) == 1
+    assert strangeness(*statistics(ring, np.ones(len(ring)))) > 1.5
