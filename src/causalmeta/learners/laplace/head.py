@@ -138,7 +138,7 @@ def laplace(
 def centred(posterior: Posterior, likelihood: Likelihood, priors: Sequence[Prior], population: Gaussian) -> Posterior:
     """Moved from its modes towards its means, by one round of the variational Gaussian (Opper and Archambeau, 2009).
 
-    The posterior of a rare code's effect is skewed, and draws around its mode would overstate the risks of its carriers.
+    The posterior of a rare code's effect is skewed, and draws around its mode would overstate its carriers' risks.
     """
     rows = np.flatnonzero(posterior.shares > 1 / DRAWS)
     if not likelihood.weights.any():
