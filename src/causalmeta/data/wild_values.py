@@ -64,7 +64,8 @@ def _codes_above(levels: np.ndarray, counts: np.ndarray, flipped: bool = False) 
             continue
         gap, width = levels[start] - body[-1], body[-1] - body[0]
         if levels[start] == 0:  # often a real amount, such as no dose
-            is_code = start >= 10 and gap > width / 4 and holders < counts.sum() / 4 and holders >= 3
+            apart = gap > max(width / 4, 3 * (body[-1] - body[-2]))  # the logarithm of a count has wide first steps
+            is_code = start >= 10 and apart and holders < counts.sum() / 4 and holders >= 3
         elif holders >= 3:
             crowded = counts[:start][body > body[-1] - gap].sum() >= ENOUGH_VALUES
             is_code = crowded and gap >= (3 if holders >= ENOUGH_VALUES else 4) * np.median(np.diff(body[-6:]))
