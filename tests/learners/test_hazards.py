@@ -116,8 +116,9 @@ def test_a_shorter_study_borrows_a_lower_base_rate(world, model):
     outcomes = world.cohort.take(slice(0)).outcomes.until(2.0)
     short = replace(world.cohort.take(slice(0)), follow_up=outcomes.follow_up)
     predictor, people = model.adapt(short, "t12", world.z.placement("t12"), 0), world.cohort.take(SOME)
-    whole = world.adapt(model, "t12", slice(0)).predict(people)["risk"]
-    assert predictor.predict(people)["risk"].mean() == pytest.approx(whole.mean() / 4, rel=0.25)
+    assert predictor.predict(people)["risk"].mean() == pytest.approx(
+        world.adapt(model, "t12", slice(0)).predict(people, 2.0)["risk"].mean(), rel=0.15
+    )
 
 
 def test_those_who_cannot_get_a_disease_get_no_risk(world, model, tmp_path):

@@ -116,9 +116,17 @@ def test_the_evidence_matches_integration_on_a_grid():
     assert laplace(likelihood, [prior], standard(1)).log_evidence[0] == pytest.approx(exact, abs=0.05)
 
 
-def test_the_solver_says_when_it_has_not_converged():
+@pytest.mark.parametrize(
+    ("rise", "curvature"), [(1, 1), (1, -1), (np.nan, 1), (-1, 1e-3)], ids=["endless", "no top", "NaN", "stalled"]
+)
+def test_the_solver_says_when_it_has_not_converged(rise, curvature):
     with pytest.raises(DivergedError, match="not converged"):
-        maximise(lambda x, _: x[:, 0], lambda x, _: (np.ones((1, 1)), np.ones((1, 1, 1))), np.zeros((1, 1)), 0.01)
+        maximise(
+            lambda x, _: rise * x[:, 0],
+            lambda x, _: (np.ones((1, 1)), np.full((1, 1, 1), float(curvature))),
+            np.zeros((1, 1)),
+            0.01,
+        )
 
 
 def test_the_evidence_gradient_is_that_of_the_gaussian_process():

@@ -406,7 +406,8 @@ def fit_checked(
         named=preprocessor.named_by([split_axis(axis)[0] for axis in z.axes], cohort),
         parts=z.parts,
         from_labels=tuple(z.labels_used.any(axis=0).tolist()),
-        similarity_units=np.nan_to_num([scale.centre, scale.spread], posinf=0) * [part == NAMES for part in z.parts],
+        similarity_units=np.nan_to_num(np.stack([scale.centre, scale.spread]), posinf=0)
+        * [part == NAMES for part in z.parts],
         features=tuple(preprocessor.features),
     )
     checksums = {"cohort": cohort.checksum(), "embeddings": z.checksum()}

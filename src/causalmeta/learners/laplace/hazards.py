@@ -4,6 +4,7 @@ Time runs from 0 at the index date to 1 at the horizon. A baseline is each piece
 """
 
 from dataclasses import dataclass
+from functools import reduce
 from typing import Self
 
 import numpy as np
@@ -36,6 +37,12 @@ class Baseline:
             shares.mean(axis=0), np.full(len(EDGES) - 1, np.clip(1 / scatter, MIN_PRIOR_EVENTS, MAX_PRIOR_EVENTS))
         )
 
+    def stretched(self, ratio: float) -> tuple[Self, float]:
+        """Over a horizon `ratio` times as long, with the log of the factor by which the cumulative hazard grows."""
+        beyond = np.maximum(EDGES * ratio - 1, 0) * self.shares[-1] / (1 - EDGES[-2])
+        cumulative = np.interp(EDGES * ratio, EDGES, np.r_[0, np.cumsum(self.shares)]) + beyond
+        return type(self)(np.diff(cumulative) / cumulative[-1], self.events), float(np.log(cumulative[-1]))
+
     def given(self, times: np.ndarray, events: np.ndarray, relative: np.ndarray | float = 1.0) -> Self:
         """After (people, tasks) times and events, among people with these relative hazards."""
         pieces = range(len(EDGES) - 1)
@@ -51,7 +58,7 @@ class Baseline:
     def exposure(self, times: np.ndarray) -> np.ndarray:
         """(people, tasks): the cumulative baseline hazard at each time."""
         shares = self.shares.astype(np.float32)
-        return sum((shares[..., piece] * _through(times, piece) for piece in range(len(EDGES) - 1)), np.float32(0))
+        return reduce(np.add, (shares[..., piece] * _through(times, piece) for piece in range(len(EDGES) - 1)))
 
     def draw(self, draws: int, rng: np.random.Generator) -> np.ndarray:
         """(draws, pieces) of one task. They keep its expected events, so a thinly followed piece is the least sure."""

@@ -108,20 +108,21 @@ def encode(weights: Weights, inputs: Inputs, settings: LaplaceSettings) -> Input
 
 
 def adapt(weights: Weights, target: Target, settings: LaplaceSettings, rng: np.random.Generator) -> Weights:
-    follow_up, level_shift, baseline = target.outcomes.follow_up, 0.0, Baseline.constant()
+    follow_up, ratio, baseline = target.outcomes.follow_up, 1.0, Baseline.constant()
     if "baselines" in weights:
         baseline, horizon = Baseline.like(weights["baselines"]), float(weights["horizon"])
         if follow_up:
-            level_shift = float(np.log(follow_up.horizon / horizon))
+            ratio = follow_up.horizon / horizon
         elif not len(target.labels):
             nobody = FollowUp(horizon, np.zeros(0, np.float32), np.zeros(0, bool))
             target = replace(target, outcomes=Outcomes(target.labels, nobody))
+    baseline, level_shift = baseline.stretched(ratio)
     shares = beliefs.fresh_shares(target.z, len(target.labels))
     places = _places(weights, target.z, shares, settings.global_weight)
     kinds, priors = zip(
         *guard.candidates(weights, places, target.likeness, settings.no_transfer_weight, level_shift), strict=True
     )
-    dying = death.beliefs(weights, target.outcomes, level_shift)
+    dying = death.beliefs(weights, target.outcomes, ratio)
     posterior, after = adaptation.adapt(target, population_of(weights), Cause(priors, baseline), dying, rng)
     posterior["prior_weights"] = np.array([after[np.equal(kinds, kind)].sum() for kind in guard.KINDS])
     if target.likeness:

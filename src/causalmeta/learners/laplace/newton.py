@@ -4,12 +4,14 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cho_solve, cholesky
+from scipy.linalg import cho_solve, lapack
 
 from causalmeta.data.errors import DivergedError
 
 MAX_STEPS = 100
 HOPELESS_NATS = 12.0
+STALLED = 1_000
+"""A step that promised this many times the tolerance, and gave nothing at any length, is no rounding error."""
 
 
 class Maximum(NamedTuple):
@@ -37,10 +39,10 @@ def maximise(
         gradients, curvatures = derivatives(parameters[climbing], climbing)
         steps, promised = np.zeros_like(parameters), np.zeros(len(start))
         for row, gradient, curvature in zip(climbing, gradients, curvatures, strict=True):
-            roots[row] = cholesky(curvature.T, overwrite_a=True, check_finite=False)
+            roots[row], failed = lapack.dpotrf(curvature.T, overwrite_a=True)
             steps[row] = cho_solve((roots[row], False), gradient, check_finite=False)
-            promised[row] = gradient @ steps[row] / 2
-        if not np.isfinite(promised).all():
+            promised[row] = np.nan if failed else gradient @ steps[row] / 2
+        if not np.isfinite(promised + values).all():
             break
         if log_weights is not None:
             evidence = log_weights + values - [np.log(np.diag(root)).sum() for root in roots]
@@ -49,7 +51,7 @@ def maximise(
         arrived = promised <= converged_nats
         parameters[arrived] += steps[arrived]
         values[arrived] += promised[arrived]
-        improved = np.zeros(len(start), bool)
+        improved, far = np.zeros(len(start), bool), promised > STALLED * converged_nats
         while len(trying := np.flatnonzero(~improved & (promised > converged_nats))):
             reached = value(parameters[trying] + steps[trying], trying)
             better = reached > values[trying]
@@ -57,8 +59,8 @@ def maximise(
             parameters[moved] += steps[moved]
             values[moved], improved[moved] = reached[better], True
             steps, promised = steps / 2, promised / 2
+        if (far & ~improved).any():
+            break
         if not len(climbing := np.flatnonzero(improved)):
             return Maximum(parameters, values, roots)
-    raise DivergedError(
-        f"Newton's method has not converged in {MAX_STEPS} steps. Look for a predictor that gives the outcome away."
-    )
+    raise DivergedError("Newton's method has not converged. Look for a predictor that gives the outcome away.")

@@ -79,7 +79,7 @@ class TaskPrior:
 
 
 class _Arrays(tuple[np.ndarray, ...]):
-    """Equal to another only if it holds the very same arrays."""
+    """A key for a cache: arrays cannot be hashed, but their identities can, and the cache keeps them alive."""
 
     def __hash__(self) -> int:
         return hash(tuple(map(id, self)))

@@ -165,7 +165,7 @@ class Regression:
             return self.shared_slopes
         lines, parts = self.positions.shared, self.positions.part_count
         duals = np.array([self._dual_of(line).ravel() for line in lines])
-        prior = np.diag(np.repeat([SHARED_SLOPE_SD, BEND_SD, SHARED_SLOPE_SD], [parts, parts * len(KNOTS), 2]) ** -2)
+        prior = np.diag(np.repeat([SHARED_SLOPE_SD, BEND_SD, SHARED_SLOPE_SD], [parts, parts * len(KNOTS), 2]) ** -2.0)
         return np.linalg.solve(duals @ lines.reshape(len(lines), -1).T + prior, duals @ self.measured.value.ravel())
 
     def _variance_from(self, z_covariance: np.ndarray) -> np.ndarray:
