@@ -1,7 +1,7 @@
-"""Every MEPS disease as a target, in four folds, scored on 30% of the people.
+"""Every disease of MEPS as a target, in four folds, or of NHANES, one at a time; scored on 30% of the people.
 
-python benchmarks/meps.py accuracy FILES OUT [--age-sex] [--methods names logistic ...] [--folds 0 1] [--figure PNG]
-python benchmarks/meps.py speed FILES
+python benchmarks/real_people.py accuracy FILES OUT [--age-sex | --nhanes] [--methods names ...] [--figure PNG]
+python benchmarks/real_people.py speed FILES
 
 `accuracy` keeps each method's trials in OUT, so a second call adds to the first. A method is a learner, or one of
 names, shuffled (all diseases' names), misnamed (the target's alone), chi2 and icp (from all labels: upper bounds).
@@ -22,11 +22,11 @@ from causalmeta.data.progress import progress
 from causalmeta.data.split import Split
 from causalmeta.embeddings.base import estimate, load_method
 from causalmeta.embeddings.by_name import embeddings_and_learner
-from causalmeta.evaluation.holdout import disease_folds, in_fold, label_draws
+from causalmeta.evaluation.holdout import disease_folds, in_fold, label_draws, parse_budget
 from causalmeta.evaluation.metrics import auroc, log_loss
 from causalmeta.learners.model import fit_model
 
-DEFAULT, FOLDS = "causal_laplace", 4
+DEFAULT, MEPS_FOLDS, NHANES_DISEASES = "causal_laplace", 4, 14
 BUDGETS = [0, "5 cases", "20 cases", "80 cases", "all"]
 CURVES = {
     "names": ("Borrowing, by the disease's name", "#0072B2"),
@@ -37,8 +37,11 @@ CURVES = {
 
 
 def fold_of(arguments, fold):
-    cohort = cm.cohort("meps", folder=arguments.files, age_sex=arguments.age_sex)
-    cohort = in_fold(cohort, disease_folds(cohort.task_names, FOLDS)[fold])
+    if arguments.nhanes:
+        cohort, folds = cm.cohort("nhanes", folder=arguments.files), NHANES_DISEASES
+    else:
+        cohort, folds = cm.cohort("meps", folder=arguments.files, age_sex=arguments.age_sex), MEPS_FOLDS
+    cohort = in_fold(cohort, disease_folds(cohort.task_names, folds)[fold])
     split = Split.draw(cohort, 0.3, 0)
     return cohort.take(split.train), cohort.take(split.test)
 
@@ -117,7 +120,8 @@ def draw_figure(means, path):
 
 def accuracy(arguments):
     arguments.out.mkdir(parents=True, exist_ok=True)
-    for fold in arguments.folds if arguments.methods else ():
+    folds = arguments.folds or range(NHANES_DISEASES if arguments.nhanes else MEPS_FOLDS)
+    for fold in folds if arguments.methods else ():
         train, test = fold_of(arguments, fold)
         for method in arguments.methods:
             budgets = arguments.budgets or BUDGETS + ["200 cases"] * (method == "logistic")
@@ -165,11 +169,12 @@ def speed(arguments):
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
 parser.add_argument("what", choices=["accuracy", "speed"])
 parser.add_argument("files", type=Path)
-parser.add_argument("out", type=Path, nargs="?", default=Path("results/meps_benchmark"))
+parser.add_argument("out", type=Path, nargs="?", default=Path("results/real_people"))
 parser.add_argument("--age-sex", action="store_true")
+parser.add_argument("--nhanes", action="store_true")
 parser.add_argument("--methods", nargs="*", default=list(CURVES))
-parser.add_argument("--folds", nargs="*", type=int, default=range(FOLDS))
-parser.add_argument("--budgets", nargs="*")
+parser.add_argument("--folds", nargs="*", type=int)
+parser.add_argument("--budgets", nargs="*", type=parse_budget)
 parser.add_argument("--draws", type=int, default=5)
 parser.add_argument("--figure", type=Path)
 given = parser.parse_args()
