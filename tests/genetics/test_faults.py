@@ -42,6 +42,9 @@ def as_regenie(table):
     return table.rename(names).with_columns(LOG10P=-pl.col("p").log10()).drop("p")
 
 
+METAL = EXPOSURE.rename(
+    {"snp": "MarkerName", "effect_allele": "Allele1", "other_allele": "Allele2", "p": "P-value"}
+).with_columns(Direction=pl.Series(["+?+", "-+-"] * 6))
 WITH_INTERVAL = EXPOSURE.with_columns(ci_lower=beta - 1.959964 * se, ci_upper=beta + 1.959964 * se)
 
 
@@ -55,6 +58,7 @@ WITH_INTERVAL = EXPOSURE.with_columns(ci_lower=beta - 1.959964 * se, ci_upper=be
         (first_row(EXPOSURE.with_columns(z=beta / se), beta=-0.1), "contradict the test statistic"),
         (first_row(EXPOSURE.with_columns(odds_ratio=beta.exp()), beta=-0.1), "contradicts the odds ratio"),
         (first_row(WITH_INTERVAL, beta=-0.1), "contradicts the confidence interval"),
+        (first_row(METAL, beta=-0.1), "contradicts every study's direction"),
         (first_row(EXPOSURE, other_allele="A"), "one allele"),
         (first_row(EXPOSURE, chr=20), "place it differently"),
         (first_row(EXPOSURE, pos=77_000), "place it differently"),
@@ -104,6 +108,8 @@ def test_what_follows_from_other_columns_is_derived(mr, exposure, columns):
     [
         (EXPOSURE.with_columns(beta.exp()), "'beta' seems to hold odds ratios"),
         (EXPOSURE.with_columns(beta.exp()).drop("p"), "'beta' seems to hold odds ratios"),
+        (EXPOSURE.with_columns(beta.exp()).drop("se"), "'beta' seems to hold odds ratios"),
+        (EXPOSURE.with_columns(beta.exp(), se=None), "'beta' seems to hold odds ratios"),
         (EXPOSURE.with_columns(se**2), "contradicts itself"),
         (EXPOSURE.with_columns(z=-beta / se), "contradicts itself"),
         (as_harmonised(EXPOSURE).drop("effect_allele"), "'hm_beta' is blank"),

@@ -14,9 +14,10 @@ TWO_EFFECTS = "beta contradicts the odds ratio"
 INTERVAL = "effect or error contradicts the confidence interval"
 P_VALUE = "effect and error contradict the p-value"
 STATISTIC = "effect and error contradict the test statistic"
+DIRECTION = "effect contradicts every study's direction"
 NO_VARIANT = "one allele throughout"
 CONFLICT = "several different rows"
-CONTRADICTIONS = (TWO_EFFECTS, INTERVAL, P_VALUE, STATISTIC)
+CONTRADICTIONS = (TWO_EFFECTS, INTERVAL, P_VALUE, STATISTIC, DIRECTION)
 
 TELLING_Z = 4.0
 APART = 2.0
@@ -63,8 +64,11 @@ def cross_checked(variants: pl.DataFrame) -> pl.DataFrame:
     ).drop("z", "interval_se")
 
 
-def refuse_systematic(variants: pl.DataFrame, layout: Layout, study: Study, name: str) -> None:
-    """Of cross-checked variants: what is wrong with a whole column makes its remaining rows wrong too."""
+def refuse_systematic(variants: pl.DataFrame, layout: Layout, study: Study, name: str, has_errors: bool) -> None:
+    """Of cross-checked variants: what is wrong with a whole column makes its remaining rows wrong too.
+
+    Unless the file `has_errors` of its own, they follow from the effects, and so cannot confirm them.
+    """
     beta, columns = pl.col("beta"), layout.columns
     effect = columns.get("beta") or columns.get("ratio") or columns["z"]
     if variants["beta"].is_null().all():
@@ -78,8 +82,8 @@ def refuse_systematic(variants: pl.DataFrame, layout: Layout, study: Study, name
     confirmed = rows.select((~disagree(pl.col("size"), pl.col("z_of_p"))).fill_null(False).mean() > 0.5).item()
     like_ratios = (beta > 0).all() & beta.median().is_between(0.8, 1.35) & (beta.is_between(0.5, 2).mean() > 0.8)
     # Effects of about 1 may be real, as in mmHg, but not so many errors from zero.
-    far = (pl.col("size").median() > 15) & (pl.len() >= 3) & (study.scale != "continuous")
-    if "ratio" not in columns and not confirmed and rows.select(like_ratios & far).item():
+    far = ((pl.col("size").median() > 15) | (not has_errors)) & (pl.len() >= 3) & (study.scale != "continuous")
+    if "ratio" not in columns and not (confirmed and has_errors) and rows.select(like_ratios & far).item():
         raise InputError(
             f"{name}: column '{effect}' seems to hold odds ratios, not their logarithms. If so, set this study's "
             f"columns to {{odds_ratio: {effect}}}; if the trait is a measurement, set its scale to continuous."

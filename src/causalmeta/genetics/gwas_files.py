@@ -132,8 +132,9 @@ def _scan(
     if head.is_empty() and variants.is_empty():
         raise InputError(f"{name} holds no variants. Give a row for each.")
     seen = variants if head is variants else pl.concat([head, variants]).unique()
+    has_errors = bool(layout.columns.keys() & {"se", "ci_high"}) and seen["se"].is_not_null().any()
     head, variants, seen = map(faults.cross_checked, (head, variants, seen))
-    faults.refuse_systematic(seen, layout, study, name)
+    faults.refuse_systematic(seen, layout, study, name, has_errors)
     if path and layout.format.name == VCF:
         study = with_vcf_header(study, path, layout.columns["trait"])
     study = completed(study, layout, head, name, of_disease)

@@ -121,7 +121,8 @@ FORMATS = (
         "METAL",
         "MarkerName Allele1 Allele2",
         "id=rsid|MarkerName chr=Chromosome|chr pos=Position|pos effect_allele=Allele1 other_allele=Allele2 eaf=Freq1"
-        " beta=Effect|beta se=StdErr|se p=P-value|P.value|P_value log10_p=log(P) n=TotalSampleSize|N",
+        " beta=Effect|beta se=StdErr|se p=P-value|P.value|P_value log10_p=log(P) n=TotalSampleSize|N"
+        " direction=Direction",
     ),
     Format(
         "SAIGE",

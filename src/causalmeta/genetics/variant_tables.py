@@ -103,10 +103,13 @@ def standardise(table: Table, layout: Layout) -> pl.DataFrame:
         }
     )
     failed = (pl.col("error") != "PASS") | untested | pl.lit(flags.get("converged", 1) == 0)
+    rises, falls = (pl.lit(text("direction").str.contains(sign, literal=True)) for sign in "+-")
+    against = (rises != falls) & (rises == (pl.col("beta") < 0)) & (pl.col("beta") != 0)
     fault = pl.coalesce(
         pl.when(failed).then(pl.lit(faults.FAILED)),
         pl.when(pl.lit(flags.get("unreliable", 0) == 1)).then(pl.lit(faults.UNRELIABLE)),
         pl.when(faults.disagree(pl.col("beta"), pl.col("ratio"))).then(pl.lit(faults.TWO_EFFECTS)),
+        pl.when(against).then(pl.lit(faults.DIRECTION)),
     )
     cells = cells.with_columns(fault=fault).filter(pl.col("test").fill_null("ADD") == "ADD")
     numbers = pl.col(*NUMBER_FIELDS, "z", "interval_se")
