@@ -56,6 +56,11 @@ def test_a_blurred_copy_is_found_among_few(people):
     assert leaks(ILL + 0.02 * NOISE, slice(people))
 
 
+def test_a_copy_that_misses_one_of_ten_cases_is_found():
+    cases = np.flatnonzero(ILL)[:10]
+    assert leaks(1.0 * (ILL & (np.arange(len(ILL)) != cases[0])), np.r_[cases, np.flatnonzero(~ILL)[:300]])
+
+
 @pytest.mark.parametrize("people", [5, 10, 20, 50, 200])
 def test_strong_honest_predictors_pass_among_few(people):
     rng = np.random.default_rng(people)

@@ -18,6 +18,7 @@ MANY = 50
 LEAKY_MEASUREMENT_AUROC = 0.998
 LEAKY_CATEGORY_AUROC = 0.97
 FEW_VALUES = 10
+ONE_SLIP_AMONG = 10
 # With few labels, what a strong honest predictor would often show by luck is no leak.
 HONEST_ODDS_RATIO = 10
 HONEST_DISTANCE = 3.0
@@ -159,7 +160,9 @@ def _separates(levels: np.ndarray, ranks: np.ndarray, groups: _Groups) -> bool:
 
 def _marks_class(marked: np.ndarray, cases: np.ndarray, controls: np.ndarray, log_tries: float) -> bool:
     table = np.array([[counts[marked].sum(), counts[~marked].sum()] for counts in (cases, controls)])
-    auroc = (np.diag(table) / table.sum(axis=1)).mean()
+    # One case that a copy misses would cost a few cases more than the whole allowance.
+    forgiven = table[0, 1] > 0 and table[0].sum() >= ONE_SLIP_AMONG
+    auroc = ((np.diag(table) + np.array([forgiven, 0])) / table.sum(axis=1)).mean()
     # All of a few cases may honestly share a risk factor that many controls have too.
     return auroc >= LEAKY_CATEGORY_AUROC and _is_copy(table, 0.6, log_tries)
 
