@@ -50,6 +50,11 @@ def test_gwas_of_the_cohort_s_own_people_must_be_asked_for_and_are_marked(settin
     assert z["note"].str.contains("saw the test people").all()
     cm.fit(cohort, z).adapt(cohort, "T").save(tmp_path / "predictor")
     assert "saw the test people" in (tmp_path / "predictor/card.html").read_text("utf-8")
+    assert "saw_test_people" in (tmp_path / "predictor/equation.csv").read_text("utf-8")
+    assert cm.predict(tmp_path / "predictor", cohort)["saw_test_people"].all()
+    of_others = cm.fit(cohort, z.drop("note"))
+    assert "saw_test_people" not in of_others.adapt(cohort, "T").predict(cohort).columns
+    assert of_others.adapt(cohort, "T", embeddings=z).explain()["saw_test_people"]
     assert evidence(cohort, "mr", overlapping_gwas=True, **settings)["saw_test_people"].all()
 
 

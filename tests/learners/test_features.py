@@ -12,6 +12,7 @@ import causalmeta as cm
 from causalmeta.data.checks import source_problems, wild_value_notes
 from causalmeta.data.cohort import Cohort, History, Task
 from causalmeta.data.errors import InputError
+from causalmeta.data.wild_values import measured
 from causalmeta.learners.base import LearnerSettings
 from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.predictor_features import Category, Measurement
@@ -100,6 +101,86 @@ def test_what_cannot_be_a_measurement_is_named_and_counts_as_blank(name, cells):
     assert f"'{name}'" in note and "row" in note
 
 
+def drawn(name, people=1_000):
+    rng = np.random.default_rng(1)
+    return {
+        "health": lambda: rng.integers(1, 6, people) * 1.0,
+        "drinks": lambda: rng.negative_binomial(0.8, 0.15, people) * 1.0,
+        "days": lambda: np.minimum(rng.negative_binomial(0.3, 0.06, people), 30) * 1.0,
+        "triglycerides": lambda: rng.lognormal(4.8, 0.55, people).round(),
+        "income": lambda: rng.lognormal(10.3, 0.7, people).round(-2),
+        "saturation": lambda: 99.0 - rng.poisson(1.5, people),
+        "egfr": lambda: np.minimum(rng.normal(85, 20, people).round(), 90),
+    }[name]()
+
+
+@pytest.mark.parametrize(
+    ("name", "cells"),
+    [
+        ("health", [7, 9, 9]),
+        ("health", [8, 9] * 50),
+        ("health", [-1] * 5),
+        ("drinks", [-1, -3] * 20),
+        ("drinks", [-1] * 20),
+        ("days", [77, 99]),
+        ("triglycerides", [-9]),
+        ("income", [-1, -7, -8] * 10),
+    ],
+)
+def test_codes_close_to_the_answers_are_found(name, cells):
+    values = np.r_[cells, drawn(name)]
+    np.testing.assert_array_equal(np.isnan(measured(values)), np.arange(len(values)) < len(cells))
+
+
+def test_the_very_ill_of_a_skewed_test_stay_high_and_flatten_nobody():
+    rng = np.random.default_rng(0)
+    well, ill = rng.lognormal(1.6, 0.6, 295), [900, 1_400, 2_600, 5_100, 12_000]
+    (feature,) = Measurement.fit("troponin", np.r_[well, ill]).apply(np.r_[well, ill])
+    assert feature[-5:].min() > feature[:-5].max() and feature[:-5].std() > 0.7
+    assert "count as very high" in wild_value_notes(replace(COHORT, predictors={"troponin": np.r_[well, ill]}))[0]
+
+
+@pytest.mark.parametrize(
+    ("name", "real", "wrong"),
+    [
+        ("triglycerides", [25, 900], [1.4, 0, -9]),
+        ("health", [1, 5], [0, 7, 9]),
+        ("days", [0, 31], [77, 99]),
+        ("saturation", [75, 100], [0.97]),
+        ("egfr", [6, 120], [999]),
+    ],
+)
+def test_one_patient_may_be_extreme_but_not_in_another_coding(name, real, wrong):
+    column = Measurement.fit(name, drawn(name))
+    for value in real:
+        list(column.apply(np.array([value], float)))
+    for value in wrong:
+        with pytest.raises(InputError, match="same units"):
+            list(column.apply(np.array([value], float)))
+
+
+def test_in_a_large_table_whoever_would_be_refused_alone_gets_no_risk():
+    tasks = (Task("gout", "source"), Task("rare", "target"))
+    study = replace(COHORT, tasks=tasks, labels=np.c_[LABELS, LABELS[::-1]])
+    predictor, row = cm.fit(study, learner="logistic").adapt(study, "rare"), np.arange(PEOPLE)
+    slips = {
+        "cholesterol": np.where(row < 2, 210, PREDICTORS["cholesterol"]),
+        "smoking": np.where((row == 1) | (row == 2), "ex", PREDICTORS["smoking"]),
+    }
+    code = np.where(np.arange(len(CODE)) == len(CODE) - 1, 3, CODE)
+    history = replace(HISTORY, code=code, codes=(*HISTORY.codes, "I21"))
+    odd = replace(study, predictors=PREDICTORS | slips, history=history)
+    clean, risks = predictor.predict(study), predictor.predict(replace(odd, labels=study.labels * np.nan))
+    refused = np.isin(row, [0, 1, 2, PERSON[-1]])
+    assert "note" not in clean.columns
+    assert risks.filter(refused).drop(study.id_column, "note").null_count().row(0) == (4,) * 6
+    assert risks["risk"].filter(~refused).equals(clean["risk"].filter(~refused))
+    named = [note.split(" of ")[1] for note in risks["note"].drop_nulls()]
+    assert named == ["cholesterol", "cholesterol, smoking", "smoking", "event codes"]
+    in_study = predictor.predict(odd)
+    assert not in_study["risk"].has_nulls() and in_study["note"][0] == "Counted as unknown: cholesterol"
+
+
 @pytest.mark.parametrize("people", [30, 300, 3_000])
 def test_long_tails_counts_and_doses_are_measurements(people):
     rng = np.random.default_rng(people)
@@ -109,6 +190,9 @@ def test_long_tails_counts_and_doses_are_measurements(people):
             "costs": rng.lognormal(5, 2, people) * (rng.random(people) < 0.6),
             "visits": rng.negative_binomial(1, 0.3, people) * 1.0,
             "dose": rng.choice([0.0, 10, 20, 40, 80], people),
+            "days a week": rng.choice([0.0, 1, 2, 3, 7], people),
+            "change": rng.choice([-1.0, 0, 1], people),
+            "base excess": rng.normal(2, 2, people).round(),
             "score": rng.integers(-3, 10, people) * 1.0,
             "age": np.minimum(rng.integers(60, 105, people), 99) * 1.0,
         }

@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from causalmeta.api.cohorts import CohortLike, as_cohort
-from causalmeta.api.people import PeopleLike, read_people
+from causalmeta.api.people import PeopleLike, read_people, with_unreadable
 from causalmeta.api.placing import place_target
 from causalmeta.data.device import Device, running_on
 from causalmeta.data.embedding_files import embeddings_frame, read_embeddings
@@ -182,13 +182,16 @@ def predict(
     with running_on(device):
         cohort, identifiers = read_people(people, history, fitted)
         model, encoded, frames = fitted[0].model, fitted[0].model.encode(cohort), []
+        unreadable = model.preprocessor.unreadable(cohort)
         for each in progress(fitted, "Scoring"):
             if not each.model.same_as(model):
                 model, encoded = each.model, each.model.encode(cohort)
+                unreadable = model.preprocessor.unreadable(cohort)
             columns = {"task": each.task} if many else {}
-            frames.append(
-                pl.DataFrame({identifiers.name: identifiers, **columns, **each.predict(cohort, horizon_years, encoded)})
-            )
-    risks = pl.concat(frames).fill_nan(None)
+            risks = pl.DataFrame(each.predict(cohort, horizon_years, encoded))
+            risks = with_unreadable(risks, unreadable, cohort)
+            risks = risks.with_columns(saw_test_people=True) if each.saw_test_people else risks
+            frames.append(pl.DataFrame({identifiers.name: identifiers, **columns}).hstack(risks))
+    risks = pl.concat(frames, how="diagonal").fill_nan(None)
     simulated = cohort.simulated or any(each.simulated for each in fitted)
     return risks.with_columns(data=pl.lit("simulated")) if simulated else risks

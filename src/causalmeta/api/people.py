@@ -1,5 +1,6 @@
 """The people to score: a cohort, a plain table with or without identifiers, or one patient."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -20,6 +21,8 @@ from causalmeta.data.tables import TableLike, read_table
 from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.model import Model, Predictor
 from causalmeta.learners.predictor_features import Category
+
+log = logging.getLogger(__name__)
 
 PeopleLike = Cohort | TableLike | Mapping[str, Any]
 
@@ -77,6 +80,29 @@ def read_plain(
     if table.find(HISTORY) and HISTORY not in map(fold, columns):
         return replace(cohort, history=_listed_events(table, models[0].preprocessor)), identifiers
     return cohort, identifiers
+
+
+def with_unreadable(risks: pl.DataFrame, unreadable: Mapping[str, np.ndarray], people: Cohort) -> pl.DataFrame:
+    """Whoever would be refused alone gets a `note` in place of a risk, and the others are scored.
+
+    A study's people, who have labels, keep the risk under which they count in `fit`, `assess` and `validate`.
+    """
+    if not unreadable:
+        return risks
+    names = [pl.when(pl.Series(rows)).then(pl.lit(name)) for name, rows in unreadable.items()]
+    odd, names_of = (
+        pl.Series(np.any(list(unreadable.values()), axis=0)),
+        pl.concat_str(names, separator=", ", ignore_nulls=True),
+    )
+    if np.isnan(people.labels).all():
+        log.warning("No risk is given for %s of these people. The column note says why.", f"{odd.sum():,}")
+        risks, note = (
+            risks.select(pl.when(~odd).then(pl.all()).name.keep()),
+            "No risk: the model cannot read the value of {}",
+        )
+    else:
+        note = "Counted as unknown: {}"
+    return risks.with_columns(note=pl.when(odd).then(pl.format(note, names_of)))
 
 
 def _one_row(patient: Mapping[str, Any]) -> pl.DataFrame:

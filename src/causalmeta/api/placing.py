@@ -24,10 +24,16 @@ class Placed:
     checksums: Mapping[str, str] = field(default_factory=dict)
     """Of the files that say so."""
     simulated: bool = False
+    saw_test_people: bool = False
 
     def recorded_in(self, predictor: Predictor) -> Predictor:
         checksums = {**predictor.checksums, **self.checksums}
-        return replace(predictor, checksums=checksums, simulated=predictor.simulated or self.simulated)
+        return replace(
+            predictor,
+            checksums=checksums,
+            simulated=predictor.simulated or self.simulated,
+            saw_test_people=predictor.saw_test_people or self.saw_test_people,
+        )
 
 
 def place_target(
@@ -56,4 +62,6 @@ def place_target(
         evidence["answers"] = given = given if like is None else once_each([*naming(task, like), *given])
         advice = advise(model, task, given, start, seed)
     checksums = {kind: source.checksum() for kind, source in evidence.items()}
-    return Placed(advice.placement, advice.likeness, checksums, any(source.simulated for source in evidence.values()))
+    simulated = any(source.simulated for source in evidence.values())
+    saw_test_people = any(isinstance(source, Embeddings) and source.saw_test_people for source in evidence.values())
+    return Placed(advice.placement, advice.likeness, checksums, simulated, saw_test_people)

@@ -32,14 +32,16 @@ def one_class_problems(cohort: Cohort) -> list[str]:
 def mixed_unit_problems(cohort: Cohort) -> list[str]:
     return [
         f"Predictor '{name}' seems to be in two units: many values lie far from the others, which are around "
-        f"{np.nanmedian(wild.blanked(values)):.2g} ({rows_holding(wild.strays, values)}). Convert them to one unit."
+        f"{np.nanmedian(wild.blanked(values)):.2g} ({rows_holding(apart, values)}). "
+        "Convert them to one unit, or if they are right, give logarithms."
         for name, values, wild in _measurements(cohort)
-        if wild.strays.sum() > MOST_STRAYS * (~np.isnan(values)).sum() and len(np.unique(values[wild.strays])) >= 5
+        if (apart := wild.strays | wild.far).sum() > MOST_STRAYS * (~np.isnan(values)).sum()
+        and len(np.unique(values[apart])) >= 5
     ]
 
 
 def wild_value_notes(cohort: Cohort) -> list[str]:
-    """The values that learners will take for blanks."""
+    """The values that learners will take for blanks, and those that are kept but worth a look."""
     notes = []
     for name, values, wild in _measurements(cohort):
         if wild.codes:
@@ -49,6 +51,9 @@ def wild_value_notes(cohort: Cohort) -> list[str]:
         if wild.strays.any():
             where = rows_holding(wild.strays, values)
             notes.append(f"Predictor '{name}' holds what cannot be a measurement ({where}). It counts as blank.")
+        if wild.far.any():
+            where = rows_holding(wild.far, values)
+            notes.append(f"Predictor '{name}' holds values far above the rest ({where}). They count as very high.")
     return notes
 
 

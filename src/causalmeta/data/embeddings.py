@@ -14,6 +14,8 @@ PART_MARK = "@"
 """Where several methods share a file, each axis ends in its method's name, as E11@icp does."""
 NAMES = "names"
 """The part whose entries are similarities of names: 1 for the same, and about 0 for unrelated ones."""
+SAW_TEST_PEOPLE = "the GWAS saw the test people"
+"""The note on a row that rests on GWAS of the cohort's own people."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +86,10 @@ class Embeddings:
     def parts(self) -> tuple[str, ...]:
         """The method that each axis is marked with; "" if none."""
         return tuple(split_axis(axis)[1] for axis in self.axes)
+
+    @property
+    def saw_test_people(self) -> bool:
+        return any(SAW_TEST_PEOPLE in note for note in self.notes)
 
     @classmethod
     def of(cls, tasks: Sequence[str], axes: Sequence[str], values: np.ndarray, **details: object) -> Self:

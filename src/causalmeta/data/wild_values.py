@@ -10,6 +10,8 @@ ENOUGH_VALUES = 20
 """Fewer say too little about what is usual."""
 MOST_STRAYS = 0.1
 """More than this share are no slips, but a second unit."""
+LONG_TAIL = 3.5
+"""Where the central values span this factor, as troponin's do, the ill can be thousands of times higher still."""
 NO_ANSWER = np.array(
     [0, 97, 98, 996, 997, 998, 9997, 9998, -10, -11, -13, -15, -121, -313, -818, *range(-9, 0)]
     + [sign * float(digit * n) for sign in (1, -1) for digit in "6789" for n in range(1, 10)]
@@ -24,6 +26,8 @@ class WildValues:
     """Those of `NO_ANSWER` that the column uses as such."""
     strays: np.ndarray
     """Mask of the other values that are cut off from the rest."""
+    far: np.ndarray
+    """Mask of the values that are cut off too, but may be real. They are kept."""
 
     def blanked(self, values: np.ndarray) -> np.ndarray:
         return np.where(self.strays | np.isin(values, self.codes), np.nan, values)
@@ -35,12 +39,20 @@ def wild_values(values: np.ndarray) -> WildValues:
     body = ~np.isin(levels, codes)
     codes += [0.0 - code for code in _codes_above(-levels[body][::-1], counts[body][::-1], flipped=True)]
     body = ~np.isin(levels, codes)
+    codes += _negative_codes(levels[body], counts[body])
+    body = ~np.isin(levels, codes)
     levels, counts = levels[body], counts[body]
-    strays = np.zeros(len(values), bool)
+    cut_off = far = np.zeros(len(values), bool)
     if counts.sum() >= ENOUGH_VALUES:
         low, high = _bulk(levels, counts)
-        strays = ((values < low) | (values > high)) & ~np.isin(values, codes)
-    return WildValues(tuple(sorted(codes)), strays)
+        if low == 0 and counts[levels > high].sum() > counts[(levels > 0) & (levels <= high)].sum():
+            # Zeros say nothing of how large an amount is for those who have any.
+            amounts = levels > 0
+            high = _bulk(levels[amounts], counts[amounts])[1] if counts[amounts].sum() >= ENOUGH_VALUES else np.inf
+        cut_off = ((values < low) | (values > high)) & ~np.isin(values, codes)
+        if low >= 0 and cut_off.any() and _has_long_tail(values[(values > 0) & (values <= high)]):
+            far = cut_off & (values > high) & (values < 10_000 * high) & ~np.isin(values, NO_ANSWER)
+    return WildValues(tuple(sorted(codes)), cut_off & ~far, far)
 
 
 def measured(values: np.ndarray) -> np.ndarray:
@@ -66,14 +78,44 @@ def _codes_above(levels: np.ndarray, counts: np.ndarray, flipped: bool = False) 
         if levels[start] == 0:  # often a real amount, such as no dose
             apart = gap > max(width / 4, 3 * (body[-1] - body[-2]))  # the logarithm of a count has wide first steps
             is_code = start >= 10 and apart and holders < counts.sum() / 4 and holders >= 3
+        elif not flipped and levels[-1] <= 9 and len(body) > 2 and (np.diff(body) == 1).all():
+            # Beyond a short scale, 7 and 8 are codes beside a 9 or when rare; else they may be days in a week.
+            closed = gap > 1 and counts[start - 1] >= max(10, counts.sum() / 50)
+            is_code = closed and (levels[-1] == 9 or (levels[start] > 6 and holders < counts.sum() / 50))
+            is_code = is_code or (levels[-1] == 9 and holders >= 3 and gap >= 4)
         elif holders >= 3:
             crowded = counts[:start][body > body[-1] - gap].sum() >= ENOUGH_VALUES
             is_code = crowded and gap >= (3 if holders >= ENOUGH_VALUES else 4) * np.median(np.diff(body[-6:]))
         else:
-            is_code = gap > 3 * width or (flipped and body[-1] < 0 < levels[start] and gap > width / 3 and start >= 10)
+            is_code = gap > (1 if levels[start] > 60 else 3) * width
         if is_code:
             return levels[start:].tolist()
     return []
+
+
+def _negative_codes(levels: np.ndarray, counts: np.ndarray) -> list[float]:
+    """The negative values, if all are customary codes and do not continue the rest as a scale through zero would."""
+    codes, amounts, holders = levels[levels < 0], levels[levels >= 0], counts[levels < 0]
+    if not len(codes) or not np.isin(codes, NO_ANSWER).all() or counts.sum() - holders.sum() < ENOUGH_VALUES:
+        return []
+    if len(amounts) < 3 or np.array_equal(-codes[::-1], amounts[amounts > 0]):
+        return []
+    step, gaps = np.diff(amounts).min(), np.diff([*codes, amounts[0]])
+    out_of_step = holders[: np.flatnonzero(~np.isclose(gaps, step)).max(initial=-1) + 1].sum()
+    # A count is commonest at zero, and no real tail would end at once with -1.
+    below_count = codes.tolist() == [-1] and holders[0] >= 3 and len(amounts) >= 10 and counts.argmax() <= 1
+    # Among few people, a thin tail has holes by chance.
+    below_floor = out_of_step >= 3 and counts[len(codes)] >= 10
+    apart = gaps[-1] > (3 if counts.sum() >= 100 else 6) * step
+    return codes.tolist() if apart or below_floor or below_count else []
+
+
+def _has_long_tail(amounts: np.ndarray) -> bool:
+    if len(np.unique(amounts)) < ENOUGH_VALUES:
+        return False
+    low, high = np.quantile(amounts, [0.05, 0.95])
+    # Ages span such a factor too, but are not skewed.
+    return bool(high > LONG_TAIL * low and high - np.median(amounts) > 1.5 * (np.median(amounts) - low))
 
 
 def _bulk(levels: np.ndarray, counts: np.ndarray) -> tuple[float, float]:

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from causalmeta.data.cohort import Cohort
-from causalmeta.data.embeddings import Embeddings
+from causalmeta.data.embeddings import SAW_TEST_PEOPLE, Embeddings
 from causalmeta.data.errors import InputError, listing
 from causalmeta.data.names import fold
 from causalmeta.data.randomness import stream
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 USES_LABELS = False
 DEFAULT = "default"
 PLACEHOLDER = "{disease}"
-SAW_TEST_PEOPLE = "the GWAS saw the test people"
 
 
 class Estimation(Selection):

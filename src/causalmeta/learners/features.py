@@ -14,7 +14,13 @@ from causalmeta.data.errors import InputError, Problems, listing
 from causalmeta.data.names import fold
 from causalmeta.data.wild_values import ENOUGH_VALUES
 from causalmeta.learners.base import Inputs, LearnerSettings
-from causalmeta.learners.history_features import IMPOSSIBLE, code_places, refuse_other_codes, years_back
+from causalmeta.learners.history_features import (
+    IMPOSSIBLE,
+    code_places,
+    refuse_other_codes,
+    unreadable_events,
+    years_back,
+)
 from causalmeta.learners.predictor_features import Category, Measurement, rough_share
 
 MAX_FEATURES = 2_000
@@ -103,6 +109,19 @@ class Preprocessor:
             sequence = self._sequence(cohort)
         problems.raise_any()
         return Inputs(tabular, sequence, self.years)
+
+    def unreadable(self, cohort: Cohort) -> dict[str, np.ndarray]:
+        """By predictor, a mask of the people whose value `apply` passes over, where they are too few to refuse all."""
+        given, units = {fold(name): values for name, values in cohort.predictors.items()}, _units(cohort)
+        found = {
+            column.name: column.unreadable(given[fold(column.name)], units[fold(column.name)])
+            for column in self.columns
+            if column.features
+        }
+        if self.codes and len(history := cohort.history):
+            odd = unreadable_events(history, code_places(history.codes, self.codes, self.vocabulary), self.codes)
+            found["event codes"] = np.bincount(history.person[odd], minlength=len(cohort)) > 0
+        return {name: people for name, people in found.items() if people.any()}
 
     def _refuse_all_blank(self, column: Measurement | Category, values: np.ndarray) -> None:
         chance = max(column.expected_blanks, CHANCE_BLANK) ** len(values)

@@ -12,6 +12,7 @@ from causalmeta.data.event_codes import bare_code, coding_system, enclosing_code
 from causalmeta.learners.predictor_features import is_another_coding
 
 LIFETIME = 130
+ICD = {"icd9", "icd10"}
 IMPOSSIBLE = 1e-6
 """A chance so small that another convention is the likelier explanation."""
 
@@ -30,21 +31,25 @@ def code_places(given: Sequence[str], codes: Sequence[str], vocabulary: str) -> 
     return np.array([place(code) for code in given], np.int32)
 
 
-def refuse_other_codes(history: History, places: np.ndarray, codes: Sequence[str], other_share: float) -> None:
-    """Codes that the model lacks are ignored, unless they may be its own in another system, spelling or detail.
+def unreadable_events(history: History, places: np.ndarray, codes: Sequence[str]) -> np.ndarray:
+    """Mask of the events whose codes may be the model's own in another system, spelling or detail."""
+    odd = {code for found in _doubtful(list(_unknown(history, places)), codes).values() for code in found}
+    return np.array([code in odd for code in history.codes], bool)[history.code]
 
-    `other_share` of the training events had codes that were too rare to keep.
-    """
+
+def _unknown(history: History, places: np.ndarray) -> dict[str, int]:
     events = np.bincount(history.code, minlength=len(places))
-    unknown = {history.codes[code]: int(events[code]) for code in np.flatnonzero((places < 0) & (events > 0))}
+    return {history.codes[code]: int(events[code]) for code in np.flatnonzero((places < 0) & (events > 0))}
+
+
+def _doubtful(unknown: Sequence[str], codes: Sequence[str]) -> dict[str, list[str]]:
     systems = {coding_system(code) for code in codes}
     divided = {wider for code in codes for wider in enclosing_codes(code)[1:]}
     words = [code for code in codes if not coding_system(code) and not re.search(r"\d", code)]
-    is_icd = bool(systems & {"icd9", "icd10"})
-    causes = {
+    return {
         "is less detailed than the model's": [code for code in unknown if bare_code(code) in divided],
         "belongs to another revision of ICD than the model's": [
-            code for code in unknown if is_icd and coding_system(code) not in {*systems, "", "either"}
+            code for code in unknown if systems & ICD and coding_system(code) not in {*systems, "", "either"}
         ],
         "is spelt otherwise than the model's": [
             code
@@ -52,11 +57,21 @@ def refuse_other_codes(history: History, places: np.ndarray, codes: Sequence[str
             if get_close_matches(code, words, 1, 0.85) or any(word in code.split() for word in words)
         ],
     }
+
+
+def refuse_other_codes(history: History, places: np.ndarray, codes: Sequence[str], other_share: float) -> None:
+    """Codes that the model lacks are ignored, unless they may be its own in another system, spelling or detail.
+
+    `other_share` of the training events had codes that were too rare to keep.
+    """
+    unknown = _unknown(history, places)
+    causes = _doubtful(list(unknown), codes)
     if len(history) == sum(unknown.values()):
+        systems = {coding_system(code) for code in codes}
         many = len(np.unique(history.person)) * -np.log(max(other_share, 0.5)) > -np.log(IMPOSSIBLE)
         foreign = [code for code in unknown if not coding_system(code) and (not other_share or "" not in systems)]
         causes["and all others are none of the model's"] = (
-            list(unknown) if many or not (is_icd or other_share) else foreign
+            list(unknown) if many or not (systems & ICD or other_share) else foreign
         )
     for cause, odd in causes.items():
         usual = min(other_share, 0.49) if len(history) > 100 else 0.0

@@ -247,6 +247,7 @@ class Model:
             self.simulated,
             horizon=outcomes.follow_up.horizon if outcomes.follow_up else None if len(labels) else self.horizon,
             level="known" if sampling or labels.any() else "bounded" if len(labels) else "unknown",
+            saw_test_people=self.sources.saw_test_people or self.others.saw_test_people,
         )
 
 
@@ -272,6 +273,8 @@ class Predictor:
     development: Development | None = None
     performance: tuple[Mapping[str, Any], ...] = ()
     """What `assess` and `validate` found, as `evaluation.performance` stores it."""
+    saw_test_people: bool = False
+    """Whether its embeddings rest on GWAS of the cohort's own people."""
 
     def __repr__(self) -> str:
         return f"Predictor({self.model.learner} for {self.task}, adapted on {self.labels_used:,} labels)"
@@ -304,7 +307,7 @@ class Predictor:
             "labels": self.labels_used,
             "simulated": self.simulated,
         }
-        about |= {"horizon_years": self.horizon, "level": self.level}
+        about |= {"horizon_years": self.horizon, "level": self.level, "saw_test_people": self.saw_test_people}
         if self.development is not None:
             about |= {"prevalence": self.development.prevalence, "weighted": self.development.weighted}
         if not hasattr(learner, "explain"):

@@ -50,6 +50,7 @@ def write_predictor(
         "recalibration": predictor.recalibration,
         "development": asdict(predictor.development) if predictor.development else None,
         "performance": predictor.performance,
+        "saw_test_people": predictor.saw_test_people,
     }
     write_store(folder, "predictor", details, arrays | _prefixed("posterior", predictor.posterior), documents)
 

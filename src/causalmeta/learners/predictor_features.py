@@ -26,7 +26,8 @@ TAIL = 0.005
 """The share of people beyond each end of a predictor's usual range, where that is more than `MIN_CELL`."""
 ENOUGH_FOR_RANGE = 50
 SLIPS = 0.01
-"""In a large table, this share of odd cells are slips, and count as blank."""
+"""In a large table, this share of odd cells are slips, and do not stop the other people from being scored."""
+SHORT_SCALE = 12
 
 
 @cache
@@ -87,6 +88,8 @@ class Measurement:
             tame = np.clip(known, usual[0] - reach, usual[1] + reach)
         elif wild.strays.any():
             possible = _covering((median, median), known[0], known[-1])
+        if wild.far.any():
+            tame = np.minimum(tame, known[-1 - wild.far.sum()])
         filled = np.pad(tame, (0, blanks), constant_values=median)
         scale = float(filled.std() if len(levels) > 2 else np.ptp(levels) * INDICATOR_SCALE)
         odd_share = rough_share(odd or int(wild.strays.sum()), len(known))
@@ -102,12 +105,7 @@ class Measurement:
         return self.blank_share or 0.0
 
     def apply(self, values: np.ndarray, unit: str = "") -> Iterator[np.ndarray]:
-        if is_categorical(values):
-            try:
-                values = np.where(values == "", "nan", values).astype(float)
-            except ValueError:
-                raise InputError(f"Predictor '{self.name}' holds text, but the model was fitted on numbers.") from None
-        values = converted(np.where(np.isin(values, self.no_answer), np.nan, values), unit, self.unit, self.name)
+        values = self._read(values, unit)
         blank = np.isnan(values)
         if self.scale > 0:
             self._refuse_other_units(values)
@@ -117,6 +115,18 @@ class Measurement:
             yield np.clip((np.where(blank, self.median, values) - self.mean) / self.scale, -CLIP_SD, CLIP_SD)
         if self.blank_share is not None:
             yield (blank - self.blank_share) / INDICATOR_SCALE
+
+    def unreadable(self, values: np.ndarray, unit: str = "") -> np.ndarray:
+        """Mask of the values that `apply` takes for blanks, though they are no code for one."""
+        return _outside(self._read(values, unit), self.possible or (-np.inf, np.inf))
+
+    def _read(self, values: np.ndarray, unit: str) -> np.ndarray:
+        if is_categorical(values):
+            try:
+                values = np.where(values == "", "nan", values).astype(float)
+            except ValueError:
+                raise InputError(f"Predictor '{self.name}' holds text, but the model was fitted on numbers.") from None
+        return converted(np.where(np.isin(values, self.no_answer), np.nan, values), unit, self.unit, self.name)
 
     def _refuse_other_units(self, values: np.ndarray) -> None:
         known = values[~np.isnan(values)]
@@ -132,7 +142,8 @@ class Measurement:
         raise InputError(
             f"Predictor '{self.name}' holds {given}, far outside what the model was fitted on, which was about "
             f"{low:.3g} to {high:.3g}{f' {self.unit}' * bool(self.unit)}. "
-            "Give it in the same units and coding, and leave unknown values blank."
+            "Give it in the same units and coding, and leave unknown values blank. "
+            "If it is right, the model has seen nobody like this."
         )
 
     def _far_limits(self) -> tuple[float, float]:
@@ -179,9 +190,14 @@ def _plausible_range(ordered: np.ndarray, usual: tuple[float, float]) -> tuple[f
     amounts = ordered[ordered > 0]
     typical = float(coarse(quantile(amounts), 2)) if len(amounts) >= ENOUGH_FOR_RANGE else high / 10
     top = max(high + 1.5 * width, high * high / typical)
-    if (ordered == 0).sum() >= MIN_CELL:
+    if (ordered >= ordered[-1]).sum() >= ENOUGH_VALUES:  # no tail: a scale ends here, and codes lie beyond
+        levels = np.unique(ordered)
+        top = high + (1 if len(levels) <= SHORT_SCALE and (np.diff(levels) == 1).all() else 1.5 * width)
+    if (ordered == 0).sum() >= MIN_CELL or low < typical / 8:
         return 0.0, top
-    return max(low - 1.5 * width, min(low / 2.5, low - 0.15 * width)), top
+    if len(amounts) >= ENOUGH_FOR_RANGE and typical - low > 2 * (high - typical):  # the ill lie low, as in eGFR
+        return low / 10, top
+    return min(low / 1.5, max(low - 1.5 * width, min(low / 2.5, low * low / typical))), top
 
 
 def _covering(limits: tuple[float, float], least: float, greatest: float) -> tuple[float, float]:
@@ -235,20 +251,27 @@ class Category:
         """The few people of a level too rare to be stored count as average."""
         if not self.levels:
             return
-        values = values.astype(str) if is_categorical(values) else np.char.mod("%.15g", values)
-        spellings, spelling = np.unique(values, return_inverse=True)
-        read = np.array([self._level_of(text) for text in spellings.tolist()], str)[spelling]
+        read = self._read(values)
         seen = np.isin(read, list(self.shares))
         odd = ~seen & (read != "")
         if is_another_coding(int(odd.sum()), int((read != "").sum()), self.odd_share):
             raise InputError(
-                f"Predictor '{self.name}' holds '{values[odd][0][:40]}', which the model does not know. "
+                f"Predictor '{self.name}' holds '{read[odd][0][:40]}', which the model does not know. "
                 f"Use {listing(filter(None, self.shares), 20)}, or leave it blank."
             )
         if odd.any():
-            _warn_once(self.name, "a few levels that the model lacks, which count as average", min(values[odd]))
+            _warn_once(self.name, "a few levels that the model lacks, which count as average", min(read[odd]))
         for level in self.levels:
             yield seen * ((read == level) - self.shares[level]) / INDICATOR_SCALE
+
+    def unreadable(self, values: np.ndarray, unit: str = "") -> np.ndarray:
+        """Mask of the levels that `apply` takes for average."""
+        return ~np.isin(self._read(values), ["", *self.shares])
+
+    def _read(self, values: np.ndarray) -> np.ndarray:
+        values = values.astype(str) if is_categorical(values) else np.char.mod("%.15g", values)
+        spellings, spelling = np.unique(values, return_inverse=True)
+        return np.array([self._level_of(text) for text in spellings.tolist()], str)[spelling]
 
     def _level_of(self, text: str) -> str:
         """The one level that says the same, as `current` does for `Current smoker` under `smoking`; else the text."""

@@ -37,4 +37,5 @@ def equation_table(predictor: Predictor, equation: NaturalEquation) -> pl.DataFr
         ],
         how="horizontal",
     ).with_columns(pl.col("^(draw_.*|coefficient)$").round_sig_figs(8), pl.col("^ratio.*$").round_sig_figs(4))
+    table = table.with_columns(saw_test_people=True) if predictor.saw_test_people else table
     return table.with_columns(data=pl.lit("simulated")) if predictor.simulated else table

@@ -14,6 +14,8 @@ LEVELS = {
 def describe(explanation: Mapping[str, Any]) -> str:
     data = " (simulated data)" * explanation["simulated"]
     lines = [f"{explanation['learner']} for {explanation['task']}, adapted on {explanation['labels']:,} labels{data}"]
+    if explanation.get("saw_test_people"):
+        lines.append("Its embeddings rest on GWAS that saw the test people, so its scores there are upper bounds.")
     lines += borrowing(explanation)
     if sources := explanation.get("sources"):
         lines.append("Borrows most from: " + ", ".join(f"{s['source']} {s['weight']:.2f}" for s in sources[:SHOWN]))

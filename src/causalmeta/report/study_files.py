@@ -72,6 +72,8 @@ def _write_findings(
     shared = performance.shared()
     with atomic_folder(folder, marker=summary) as staged:
         for name in TABLES:
-            write_table(shared.table(name), staged / f"{name}.csv")
+            table = shared.table(name)
+            marked = predictor.saw_test_people and len(table)
+            write_table(table.with_columns(saw_test_people=True) if marked else table, staged / f"{name}.csv")
         (staged / CARD).write_bytes(page or b"")
         (staged / summary).write_text(json.dumps({"task": predictor.task} | shared.summary(), indent=1), "utf-8")
