@@ -9,7 +9,7 @@ target_embeddings: [oracle, simulated] # the paper's upper bounds; `names` needs
 expert: {tau: 10}
 label_budgets: [0, 100, 1000, all]
 headline_budget: 1000
-repeats: 2
+repeats: 3 # a real study needs more; the default is 16
 
 paper_experiments:
   seeds: 2

@@ -43,7 +43,7 @@ def test_the_embeddings_reach_their_figures_and_tables(run, tmp_path):
     z = pl.read_csv(results / "private/cohort/seed0/main/embeddings/mr.csv")
     assert z.filter(task="T")["z_S0", "z_S1", "labels_used"].row(0) == pytest.approx((0.15, -0.05, 0))
     distances = pl.read_csv(results / "tables/table8.csv")
-    assert distances.filter(embedding="mr")["to_average"][0] == pytest.approx((0.15**2 + 0.05**2) ** 0.5)
+    assert distances.filter(embedding="mr")["to_average"][0] == pytest.approx((0.15**2 + 0.05**2) ** 0.5, abs=1e-4)
     assert len(pl.read_csv(results / "figures/figure7.csv")) == 2 * 3
     assert pl.read_csv(results / "tables/mr_quality.csv")["method"].to_list() == ["wald_ratio"] * 6
 

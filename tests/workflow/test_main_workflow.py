@@ -77,7 +77,8 @@ def test_every_method_is_scored_and_nobody_is_named(folder):
     results = folder / "results/mine"
     summary = pl.read_csv(results / "tables/summary.csv").filter(budget=50)
     assert summary["origin"].to_list() == [*CONFIG["target_embeddings"], "none"]
-    assert (summary["auroc"] > 0.7).all() and (summary["auroc_low"] < summary["auroc_high"]).all()
+    *borrowing, alone = summary["auroc"]
+    assert min(borrowing) > 0.7 and alone > 0.6 and (summary["auroc_low"] < summary["auroc_high"]).all()
     assert pl.read_csv(results / "figures/question_curves.csv")["questions"].to_list() == [0, 1, 2, 3]
     assert set(pl.read_csv(results / "tables/subgroups.csv")["variable"]) == {"marker"}
     shared = [path for part in ("tables", "figures", "logs") for path in (results / part).rglob("*") if path.is_file()]

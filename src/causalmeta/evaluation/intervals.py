@@ -30,6 +30,8 @@ def mean_with_intervals(metrics: pl.DataFrame, resamples: pl.DataFrame, against:
     draws = means.select(keys).join(with_label_draws(metrics, resamples), KEYS, maintain_order="left")
     if against is not None:
         means, draws = _less(means, against, ["budget"]), _less(draws, against, ["budget", "resample"])
+    else:  # with two or three draws, Student's tails reach past what a score can be
+        draws = draws.with_columns(pl.col(name).clip(0, None if name == "log_loss" else 1) for name in RESAMPLED)
     bounds = draws.group_by(keys).agg(
         pl.col(RESAMPLED).quantile(0.025, "linear").name.suffix("_low"),
         pl.col(RESAMPLED).quantile(0.975, "linear").name.suffix("_high"),

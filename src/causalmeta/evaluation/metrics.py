@@ -8,7 +8,6 @@ risk. An undefined score is NaN. These numbers are exact: `shareable` has the on
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import expit, logit
 
 from causalmeta.evaluation.truth import Truth
@@ -170,6 +169,8 @@ def level_shift(truth: Truth, logits: np.ndarray) -> float:
     """The number whose addition to the logits makes the mean risk the observed one."""
     rate = truth.rate
     bracket = logit(rate) - logits.max() - 1, logit(rate) - logits.min() + 1
+    from scipy.optimize import brentq  # slow to import, and most jobs only pass through this module
+
     return float(brentq(lambda shift: np.log(truth.weights @ expit(logits + shift) / rate), *bracket, xtol=1e-8))
 
 
