@@ -30,3 +30,10 @@ def test_the_targets_own_code_is_learned_and_the_others_are_not(learner, least):
     slope, _ = recalibrate(logits, test.labels_of("T"), np.array([1.0, 0.0]), np.array([10.0, 10.0]))
     assert logits[marked].mean() - logits[~marked].mean() > least
     assert 0.7 < slope < 2
+
+
+def test_bnn_ranks_nobody_without_labels():
+    cohort, _ = world(0, people=500)
+    unlabelled = cohort.with_labels("T", np.full(500, np.nan))
+    risk = fit_model(cohort, None, "bnn", {}, 0).adapt(unlabelled, "T", None, 0).predict(cohort)["risk"]
+    assert np.ptp(risk) == 0

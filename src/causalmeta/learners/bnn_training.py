@@ -19,6 +19,8 @@ from causalmeta.learners.torch_context import computing, seeded
 from causalmeta.learners.variational import Gaussian, infer, inference_path, predict_network
 
 INTERCEPT_SD = 2.5
+NO_SPREAD = -30.0
+"""With no labels everyone gets one risk. Draws of the prior's weights would rank people by chance."""
 LABELS_OF_A_SMALL_TASK = 200
 MOST_STEPS_FACTOR = 8.0
 
@@ -30,6 +32,7 @@ def adapt(target: Target, settings: Settings, rng: np.random.Generator) -> Weigh
     prior = Gaussian(network.centre()[None], torch.full_like(initial, np.log(settings.prior_sd)))
     prior.log_sd[0, -1] = np.log(INTERCEPT_SD)
     if not pool:
+        prior.log_sd[0, :-1] = NO_SPREAD
         return prior.weights()
     initial[0, -1] = np.log((pool.totals[0] + 0.5) / (pool.totals[1] + 0.5))
     if target.inputs.codes:
