@@ -26,7 +26,7 @@ def fit_reference(examples: Examples) -> dict[str, np.ndarray]:
     tables = [
         _rows(*each) for g in groups for each in zip(examples[g + "variables"], examples[g + "pairs"], strict=True)
     ]
-    reference = {}
+    reference: dict[str, np.ndarray] = {}
     for part in ("variables", "pairs"):
         rows = np.vstack([table[part] for table in tables])
         weights = np.concatenate([np.full(len(table[part]), 1 / len(table[part])) for table in tables])
