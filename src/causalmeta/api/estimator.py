@@ -76,7 +76,7 @@ class RiskClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("Give a fitted model or the labels of sources, not both.")
         cohort = self._labelled(self._people(X, given, reset=True), y, sources)
         if years is not None:
-            cohort = _followed(cohort, years, died, self.horizon_years or (given and given.fitted.horizon))
+            cohort = _followed(cohort, years, died, self.horizon_years or (given.fitted.horizon if given else None))
         if given is None and sources is None:
             self.predictor_ = self._alone(cohort)
             return self
@@ -114,12 +114,11 @@ class RiskClassifier(ClassifierMixin, BaseEstimator):
             if names is not None and len(names) != values.shape[1]:
                 raise InputError(f"X has {values.shape[1]} unnamed columns, and the model needs {listing(names)}.")
             frame = pd.DataFrame(values, columns=names or [f"x{place}" for place in range(values.shape[1])])
-        frame = frame.assign(**{POSITION: np.arange(len(frame))})
         if model is not None:
             return read_plain(frame, self.history, [model.fitted])[0]
         if self.history is not None:
             raise InputError("A history needs a model that was fitted on one.")
-        table = read_table(frame.reset_index(drop=True))
+        table = read_table(frame.reset_index(drop=True).assign(**{POSITION: 0}))
         predictors = {name: read_predictor(table, name) for name in table.columns if name != POSITION}
         return Cohort(
             table.rows.astype(str).astype(object),

@@ -36,7 +36,7 @@ def read_people(
     people: PeopleLike, history: TableLike | None, predictors: Sequence[Predictor]
 ) -> tuple[Cohort, pl.Series]:
     """As a cohort, with the identifiers that label their risks: in the type that they came in, or else row numbers."""
-    if isinstance(people, Cohort) or (isinstance(people, PathLike) and not as_path(people).is_file()):
+    if isinstance(people, Cohort) or (isinstance(people, PathLike) and as_path(people).is_dir()):
         if history is not None:
             raise InputError("A cohort holds its own history. Give a history only with a plain table of people.")
         cohort = as_cohort(people)
@@ -52,8 +52,11 @@ def read_plain(
     """The columns of a table that `models` need, and `also` those. Any others are ignored."""
     columns = {column.name: column for model in models for column in model.preprocessor.columns}
     id_columns = (models[0].id_column, *ID_COLUMNS)
-    table = read_table(_one_row(people) if isinstance(people, Mapping) else people, [*id_columns, *columns, HISTORY])
+    people = _one_row(people) if hasattr(people, "keys") and not hasattr(people, "columns") else people
+    table = read_table(people, [*id_columns, *columns, HISTORY])
     id_column = table.find(*id_columns)
+    if id_column is None and hasattr(people, "shape"):
+        table = _with_empty_rows(table, people.shape[0])
     if id_column is None and history is not None:
         raise InputError(f"{table.name} has no column '{id_columns[0]}', so no history can be matched to its people.")
     if not len(table):
@@ -105,14 +108,20 @@ def with_unreadable(risks: pl.DataFrame, unreadable: Mapping[str, np.ndarray], p
     return risks.with_columns(note=pl.when(odd).then(pl.format(note, names_of)))
 
 
-def _one_row(patient: Mapping[str, Any]) -> pl.DataFrame:
+def _one_row(patient: Any) -> pl.DataFrame:
     cells = {
-        name: ";".join(map(str, value)) if fold(name) == HISTORY and not isinstance(value, str) else value
+        name: ";".join(map(str, value)) if fold(name) == HISTORY and np.ndim(value) else value
         for name, value in patient.items()
     }
     if any(np.ndim(value) for value in cells.values()):
         raise InputError("A dict describes one patient, with one value for each predictor. Give several as a frame.")
     return pl.DataFrame([cells])
+
+
+def _with_empty_rows(table: Table, count: int) -> Table:
+    """A frame without identifiers is matched by position, so a person of whom nothing is known keeps their row."""
+    places = pl.repeat(None, count, dtype=pl.Int64, eager=True).scatter(table.rows - 1, np.arange(len(table)))
+    return replace(table, frame=table.frame.select(pl.all().gather(places)), rows=np.arange(1, count + 1))
 
 
 def _categories(table: Table, column: Any) -> np.ndarray:

@@ -65,4 +65,5 @@ def share_below(values: np.ndarray, reference: np.ndarray, weights: np.ndarray) 
     """The weighted share of `reference` under each value. Ties count half."""
     order = np.argsort(reference)
     below = np.r_[0, np.cumsum(weights[order])] / weights.sum()
-    return sum(below[np.searchsorted(reference[order], values, side)] for side in ("left", "right")) / 2
+    under, up_to = (below[np.searchsorted(reference[order], values, side)] for side in ("left", "right"))
+    return (under + up_to) / 2

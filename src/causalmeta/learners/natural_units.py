@@ -84,7 +84,7 @@ def natural_drivers(
     numbers = {column.name: column for column in preprocessor.columns if isinstance(column, Measurement)}
     found = []
     for driver in drivers:
-        term, ratio = ratios.get(driver["feature"], (None, None))
+        term, ratio = ratios.get(driver["feature"], (None, []))
         if term is None or (term.kind == "number" and term.per != YES_NO):
             number = numbers.get(driver["feature"])
             step = f" ({driver['sd'] * number.scale:.3g} {number.unit}".rstrip() + ")" if number else ""
@@ -105,7 +105,7 @@ def _of_predictor(column: Measurement | Category) -> Iterator[Scaled]:
         blank, reach = replace(blank, blank_below=below, blank_above=above), CLIP_SD * column.scale
         is_flag = column.scale == INDICATOR_SCALE and 0 < column.mean < 1 and column.usual in ((0, 1), None)
         per = YES_NO if is_flag else f"per {column.unit or 'unit'}"
-        limits = {"if_blank": column.median, "least": column.mean - reach, "most": column.mean + reach}
+        limits: dict[str, Any] = {"if_blank": column.median, "least": column.mean - reach, "most": column.mean + reach}
         yield Scaled(replace(blank, term=column.name, kind="number", per=per, **limits), column.mean, column.scale)
     if column.blank_share is not None:
         yield Scaled(blank, column.blank_share, INDICATOR_SCALE)
