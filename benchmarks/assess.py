@@ -28,7 +28,11 @@ def trial(kind, seed):
     found = assess(model, cohort, "T", None, seed)
     own, claims = found.performance.scores[0], {row["topic"]: row["answer"] for row in found.performance.comparisons}
     truth = true_auroc(new.risk, found.predictor.risk(model.encode(new.cohort)))
-    leaky = assess(model, cohort, "T", None, seed, refit=False).scores["auroc"][0] if kind == "comorbid" else np.nan
+    leaky = (
+        assess(model, cohort, "T", None, seed, refit=False).performance.scores[0]["auroc"]
+        if kind == "comorbid"
+        else np.nan
+    )
     gains = [claims[topic] == "yes" for topic in ("borrowing", "embedding")]
     return [own["auroc"], own["auroc_low"], own["auroc_high"], truth, *gains, leaky]
 

@@ -70,16 +70,17 @@ def test_held_out_peoples_other_diseases_do_not_flatter_it():
     cohort = comorbid(noise, 0, 0.5).labelling(np.arange(300))
     model = fit_model(cohort, None, "hierarchical", {"learned_features": 0}, 0)
     honest, leaky = (
-        assess(model, cohort, "T", None, 0, repeats=1, refit=refit).scores["auroc"][0] for refit in (True, False)
+        assess(model, cohort, "T", None, 0, repeats=1, refit=refit).performance.scores[0]["auroc"]
+        for refit in (True, False)
     )
     assert honest < 0.58 and leaky > honest + 0.04
 
 
 def test_an_embedding_made_from_the_labels_is_left_out(model):
     placement = replace(WORLD.z.placement("T"), labels_used=500)
-    found = assess(model.fitted, COHORT, "T", placement, 0, repeats=1, refit=False)
-    assert found.scores["auroc"][0] == found.scores["auroc"][1]
-    assert "Did the embedding help? No:" in found.verdict
+    found = assess(model.fitted, COHORT, "T", placement, 0, repeats=1, refit=False).performance
+    assert found.scores[0]["auroc"] == found.scores[1]["auroc"]
+    assert found.verdict[1].startswith("Did the embedding help? No:")
 
 
 def test_sites_are_left_out_in_turn_and_each_is_scored(model):

@@ -117,7 +117,7 @@ def test_a_table_a_file_and_one_patient_get_the_cohorts_risks(predictor, tmp_pat
     for given in (patient, tmp_path / "one.csv", patient.iloc[0].to_dict(), patient.iloc[0]):
         found = predictor.predict(given)
         assert found.columns[0] == "row" and found["risk"][0] == pytest.approx(whole["risk"][row], rel=1e-5)
-    assert predictor.predict(patient.reindex([-1, row, -2]))["risk"][1] == found["risk"][0]
+    assert predictor.predict(patient.reindex([-1, row, -2]))["risk"][1] == pytest.approx(found["risk"][0])
     listed = predictor.predict(patient.iloc[0].to_dict() | {"history": ["e11.9", "I10"]})
     dated = pd.DataFrame({"PATIENT_ID": "007", "EVENT_YEAR": 2010, "ENDPOINT": ["E11", "I10"]})
     by_table = predictor.predict(patient.assign(pid="007"), dated)

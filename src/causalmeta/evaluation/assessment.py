@@ -3,7 +3,6 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
 from causalmeta.data.cohort import Cohort
 from causalmeta.data.embeddings import Likeness, Placement
@@ -28,22 +27,6 @@ class Assessment:
     predictor: Predictor
     """Adapted on all the labels, and carrying `performance`."""
     performance: Performance
-
-    @property
-    def scores(self) -> pl.DataFrame:
-        return self.performance.table("scores")
-
-    @property
-    def comparisons(self) -> pl.DataFrame:
-        return self.performance.table("comparisons")
-
-    @property
-    def groups(self) -> pl.DataFrame:
-        return self.performance.table("subgroups")
-
-    @property
-    def verdict(self) -> str:
-        return "\n".join(self.performance.verdict)
 
 
 def assess(
