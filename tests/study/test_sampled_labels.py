@@ -42,6 +42,7 @@ def test_sampling_weights_stand_in_for_the_prevalence(model):
     sampling = Sample.of(weighted, "T").sampling()
     assert sampling.prevalence == pytest.approx(0.02)
     np.testing.assert_allclose(sampling.weights, 1)
+    assert Sample.of(replace(people, sampling_weights=np.ones(len(people))), "T").sampling() is None
     assert risks(model.adapt(weighted, "T")).mean() == pytest.approx(0.02, rel=0.1)
 
 

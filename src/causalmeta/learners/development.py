@@ -57,7 +57,7 @@ class Development:
             cases=in_words(int(sample.ill.sum())),
             controls=in_words(int((~sample.ill).sum()) - sample.background),
             prevalence=sample.prevalence,
-            weighted=cohort.sampling_weights is not None,
+            weighted=sample.people.sampling_weights is not None,
             background=sample.background,
             variables=tuple(_variable(cohort, name) for name in cohort.predictors if fold(name) in used),
             descriptions={name: text for name, text in descriptions.items() if text},

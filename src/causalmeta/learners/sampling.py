@@ -42,6 +42,8 @@ class Sample:
             if np.isnan(weights[counted]).any():
                 raise InputError(f"Some people with a label for '{task}' have no sampling weight. Give each one.")
             counted &= weights > 0
+            # Equal weights are those of a random sample, whose times can then be used.
+            weights = weights if len(np.unique(weights[counted])) > 1 else None
         cases = int((labels[counted] == 1).sum())
         if prevalence is not None and not cases:
             counted[:] = False  # controls alone speak of the level, which is given, and of nothing else
@@ -56,8 +58,7 @@ class Sample:
                 )
         rows = counted | background
         people = cohort.take(rows).with_labels(task, np.nan_to_num(labels[rows]))
-        if weights is not None:
-            people = replace(people, sampling_weights=np.where(background, 1.0, weights)[rows])
+        people = replace(people, sampling_weights=None if weights is None else np.where(background, 1.0, weights)[rows])
         return cls(people, cohort.task(task).name, prevalence, int(background.sum()))
 
     @property
