@@ -408,7 +408,7 @@ def fit_checked(
         z_se=z.se / scale.spread,
         named=preprocessor.named_by([split_axis(axis)[0] for axis in z.axes], cohort),
         parts=z.parts,
-        from_labels=tuple(z.labels_used.any(axis=0).tolist()),
+        from_labels=tuple(bool(axis.any()) for axis in z.labels_used.T),
         similarity_units=np.nan_to_num(np.stack([scale.centre, scale.spread]), posinf=0)
         * [part == NAMES for part in z.parts],
         features=tuple(preprocessor.features),
