@@ -14,8 +14,11 @@ from causalmeta.data.cohort import Cohort, History, Task
 from causalmeta.data.errors import InputError
 from causalmeta.data.wild_values import measured
 from causalmeta.learners.base import LearnerSettings
+from causalmeta.learners.development import Development
 from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.predictor_features import Category, Measurement
+from causalmeta.learners.sampling import Sample
+from causalmeta.report.cohort_tables import characteristics
 
 PEOPLE = 2_000
 RNG = np.random.default_rng(0)
@@ -57,8 +60,9 @@ def numbers(cohort, people=ALL):
 
 
 def test_new_people_are_scaled_and_imputed_by_the_training_people():
-    (scaled,) = Measurement.fit("x", np.array([1, 2, 3, 4, 5, 6, 14, np.nan])).apply(np.array([np.nan, 4.875]))
-    np.testing.assert_allclose(scaled, [(4 - 4.875) / np.std([1, 2, 3, 4, 5, 6, 14, 4]), 0])
+    known = [*range(1, 15), 31]
+    (scaled,) = Measurement.fit("x", np.array([*known, np.nan])).apply(np.array([np.nan, 9]))
+    np.testing.assert_allclose(scaled, [(8 - 9) / np.std([*known, 8]), 0])
 
 
 def test_the_few_of_a_rare_level_count_as_average():
@@ -277,6 +281,34 @@ def test_a_column_stored_without_a_range_still_tells_units_from_a_long_tail():
     for column, value in ((sbp, 18.0), (sbp, 1350.0), (crp, 999.0)):
         with pytest.raises(InputError, match="same units"):
             list(column.apply(np.array([value])))
+
+
+@pytest.mark.parametrize("tested", [8, 30])
+def test_a_predictor_that_few_have_is_read_as_theirs_is(tested):
+    values = np.where(np.arange(PEOPLE) < tested, PREDICTORS["sbp"], np.nan)
+    column = Measurement.fit("sbp", values)
+    list(column.apply(values)), list(column.apply(np.array([180.0])))
+    with pytest.raises(InputError, match="same units"):
+        list(column.apply(np.array([18.0])))
+
+
+def test_subtracting_what_is_stored_gives_neither_a_sixth_person_nor_the_number_of_cases():
+    row, six = np.arange(PEOPLE), np.array([611.4, 614.5, 623.8, 639.3, 661.0, 688.9])
+    cohort = replace(changed(few=np.r_[six, np.full(PEOPLE - 6, np.nan)]), labels=np.float32(row == 0)[:, None])
+    fitted = Preprocessor.fit(cohort, LearnerSettings())
+    (few,) = (column for column in fitted.columns if column.name == "few")
+    assert PEOPLE * few.mean - (PEOPLE - 6) * few.median - 5 * few.median == pytest.approx(six.mean())
+    card = Development.of(cohort, Sample.of(cohort, "gout", None), fitted)
+    assert (card.cases, card.controls, card.variables[-1].values) == ("fewer than 5", "about 2,000", "")
+    assert card.describes_few
+
+
+def test_table_3_and_the_card_describe_no_code_as_a_measurement():
+    coded = changed(bmi=np.where(np.arange(PEOPLE) < 100, 999, PREDICTORS["bmi"]))
+    row = characteristics(coded).filter(characteristic="bmi").row(0, named=True)
+    assert (row["people"], row["mean"]) == (1_900, pytest.approx(PREDICTORS["bmi"][100:].mean(), abs=0.01))
+    described = {each.name: each for each in Development.of(coded, Sample.of(coded, "gout", None), FITTED).variables}
+    assert described["bmi"].blank_share == 0.05 and "999" not in described["bmi"].values
 
 
 def test_a_history_read_from_a_table_has_no_stated_last_year(tmp_path):

@@ -15,6 +15,8 @@ MIN_CELL = 5
 HIDDEN = "hidden"
 DOMINANT = 0.9
 FEWEST_RUNS = 5
+ENOUGH_FOR_QUANTILES = 3 * MIN_CELL
+"""Among fewer, the people behind two quantiles, or behind one and the mean, differ by a few."""
 DIGITS = 4
 """The significant digits of a shared number. All sixteen would give away the counts behind a ratio."""
 
@@ -71,7 +73,7 @@ def quantile(values: np.ndarray, share: float = 0.5) -> float:
     ordered = np.sort(values[~np.isnan(values)])
     if len(ordered) < MIN_CELL:
         return np.nan
-    if len(ordered) >= 3 * MIN_CELL:
+    if len(ordered) >= ENOUGH_FOR_QUANTILES:
         ordered = np.clip(ordered, ordered[MIN_CELL - 1], ordered[-MIN_CELL])
     first = int(np.clip(round(share * (len(ordered) - 1)) - MIN_CELL // 2, 0, len(ordered) - MIN_CELL))
     return float(coarse(ordered[first : first + MIN_CELL].mean()))

@@ -6,8 +6,17 @@ from typing import Self
 import numpy as np
 
 from causalmeta.data.cohort import Cohort, is_categorical
-from causalmeta.data.disclosure import coarse, common_categories, enough, in_words, quantile
+from causalmeta.data.disclosure import (
+    ENOUGH_FOR_QUANTILES,
+    coarse,
+    common_categories,
+    enough,
+    in_words,
+    is_small,
+    quantile,
+)
 from causalmeta.data.names import fold
+from causalmeta.data.wild_values import measured
 from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.sampling import Sample
 
@@ -44,18 +53,24 @@ class Development:
     """Of the sources and the history codes, where the cohort has them."""
     vocabulary: str
 
+    @property
+    def describes_few(self) -> bool:
+        """Whether the cases or the controls are so few that the predictor, less its prior, gives their values."""
+        return in_words(1) in (self.cases, self.controls)
+
     @classmethod
     def of(cls, cohort: Cohort, sample: Sample, preprocessor: Preprocessor) -> Self:
         task, used = cohort.task(sample.task), {fold(column.name) for column in preprocessor.columns}
         descriptions = {code: cohort.descriptions.get(code, "") for code in preprocessor.codes}
         descriptions |= {other.name: other.description for other in cohort.tasks if other.description}
+        cases, controls = int(sample.ill.sum()), int((~sample.ill).sum()) - sample.background
         return cls(
             outcome=task.description,
             codes=task.codes,
             data=cohort.title,
             people=len(cohort),
-            cases=in_words(int(sample.ill.sum())),
-            controls=in_words(int((~sample.ill).sum()) - sample.background),
+            cases=_count(cases, controls),
+            controls=_count(controls, cases),
             prevalence=sample.prevalence,
             weighted=sample.people.sampling_weights is not None,
             background=sample.background,
@@ -65,8 +80,14 @@ class Development:
         )
 
 
+def _count(count: int, others: int) -> str:
+    """Rough where the others are few, whose number would follow from the total."""
+    return f"about {coarse(count, 1):,.0f}" if is_small(others) and enough(count) else in_words(count)
+
+
 def _variable(cohort: Cohort, name: str) -> Variable:
     values = cohort.predictors[name]
+    values = values if is_categorical(values) else measured(values)
     blank = values == "" if is_categorical(values) else np.isnan(values)
     known = values[~blank]
     if not enough(len(known)):
@@ -75,6 +96,8 @@ def _variable(cohort: Cohort, name: str) -> Variable:
         text = ", ".join(common_categories(known)[:MOST_CATEGORIES])
     elif np.isin(known, (0, 1)).all():
         text = "0 (no) or 1 (yes)"
+    elif len(known) < ENOUGH_FOR_QUANTILES:
+        text = ""
     else:
         low, middle, high = (coarse(quantile(known, share), 3) for share in (RANGE[0], 0.5, RANGE[1]))
         text = f"{middle:g} ({low:g} to {high:g})"

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.special import bdtrc
 
 from causalmeta.data.cohort import is_categorical
-from causalmeta.data.disclosure import MIN_CELL, coarse, quantile
+from causalmeta.data.disclosure import ENOUGH_FOR_QUANTILES, MIN_CELL, coarse, quantile
 from causalmeta.data.errors import InputError, listing
 from causalmeta.data.units import converted
 from causalmeta.data.wild_values import ENOUGH_VALUES, wild_values
@@ -130,7 +130,8 @@ class Measurement:
 
     def _refuse_other_units(self, values: np.ndarray) -> None:
         known = values[~np.isnan(values)]
-        low, high = self.usual or (self.mean - 3 * self.scale, self.mean + 3 * self.scale)
+        mean, spread = self._moments_of_known()
+        low, high = self.usual or (mean - 3 * spread, mean + 3 * spread)
         odd = _outside(values, self.plausible or self._far_limits())
         # Without a range, a long tail cannot be told from slips, and only a majority of far values says anything.
         if is_another_coding(int(odd.sum()), len(known), self.odd_share if self.plausible else 0.49):
@@ -148,11 +149,14 @@ class Measurement:
 
     def _far_limits(self) -> tuple[float, float]:
         """From the moments alone, where no range is stored. A mean above the median shows a long tail."""
-        low = self.mean - 3 * self.scale
-        reach = CLIP_SD**2 if self.mean > self.median + self.scale / 10 else CLIP_SD
-        return max(
-            self.mean - CLIP_SD * self.scale, low / 2.5 if low > self.scale else -np.inf
-        ), self.mean + reach * self.scale
+        mean, spread = self._moments_of_known()
+        low, reach = mean - 3 * spread, CLIP_SD**2 if mean > self.median + spread / 10 else CLIP_SD
+        return max(mean - CLIP_SD * spread, low / 2.5 if low > spread else -np.inf), mean + reach * spread
+
+    def _moments_of_known(self) -> tuple[float, float]:
+        """Roughly, without the imputed people, who narrow `scale`."""
+        share = 1 - self.expected_blanks
+        return self.median + (self.mean - self.median) / share, self.scale / math.sqrt(share)
 
 
 def _outside(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
@@ -161,6 +165,8 @@ def _outside(values: np.ndarray, limits: tuple[float, float]) -> np.ndarray:
 
 def _middle(ordered: np.ndarray) -> float:
     """A shareable median. Its digits count from a round number nearby, or years such as 2010.5 would lose theirs."""
+    if len(ordered) < ENOUGH_FOR_QUANTILES:
+        return float(ordered.mean())
     step = 10.0 ** math.ceil(math.log10(10 * (ordered[-1] - ordered[0]) or 1))
     origin = math.trunc(ordered[0] / step) * step
     return origin + quantile(ordered - origin)

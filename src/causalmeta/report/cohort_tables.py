@@ -7,6 +7,7 @@ import polars as pl
 
 from causalmeta.data.cohort import Cohort, is_categorical
 from causalmeta.data.disclosure import HIDDEN, MIN_CELL, hide_parts, is_small, mean_and_sd, stand_apart
+from causalmeta.data.wild_values import measured
 from causalmeta.evaluation.metrics import observed_risk
 from causalmeta.report.run import Run
 from causalmeta.report.tables import Table, rounded
@@ -29,6 +30,7 @@ def characteristics(cohort: Cohort) -> pl.DataFrame:
     """A row for each measurement, and for each level of a category. Hidden numbers are null."""
     rows: list[Row] = [("Participants", None, None if is_small(len(cohort)) else len(cohort), None, None, None)]
     for name, values in cohort.predictors.items():
+        values = values if is_categorical(values) else measured(values)
         # The mean of a number with few values, such as 0 and 1, would give away their counts.
         few_values = is_categorical(values) or len(np.unique(values[~np.isnan(values)])) <= MIN_CELL
         rows += _levels(name, values) if few_values else _measurement(name, values)
