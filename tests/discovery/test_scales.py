@@ -58,3 +58,11 @@ def test_a_table_unlike_any_simulated_one_is_strange(table):
     ring = np.column_stack([np.sin(angle), np.cos(angle), np.sin(2 * angle)])
     assert strangeness(*statistics(table.to_numpy(), np.ones(len(table)))) == 1
     assert strangeness(*statistics(ring, np.ones(len(ring)))) > 1.5
+
+
+def test_an_outcome_heaped_at_zero_gets_the_quantiles_of_an_experiment():
+    x, noise, size = np.random.default_rng(0).normal(size=(3, 2000))
+    table = pl.DataFrame({"x": x, "y": (x + noise > 1) * np.exp(size)})
+    found = cm.discover_effect(table, "x", "y", at=[1], order=["x", "y"]).table
+    assert found["low"][0] == 0
+    assert found["high"][0] == pytest.approx(np.quantile((noise > 0) * np.exp(size), 0.95), rel=0.3)

@@ -38,8 +38,14 @@ class Scale:
 def _along(at: np.ndarray, known: np.ndarray, wanted: np.ndarray) -> np.ndarray:
     """Beyond an end, the slope is that of the outer twentieth: the gap between two values is too noisy."""
     step, beyond = max(1, len(known) // 20), at - at.clip(known[0], known[-1])
-    low, high = ((wanted[a] - wanted[b]) / (known[a] - known[b]) for a, b in ((step, 0), (-1, -1 - step)))
+    low, high = ((wanted[a] - wanted[b]) / (known[a] - known[b] or 1e-12) for a, b in ((step, 0), (-1, -1 - step)))
     return np.interp(at, known, wanted) + beyond * np.where(beyond < 0, low, high)
+
+
+def spread_ties(column: np.ndarray, rng: np.random.Generator) -> tuple[Scale, np.ndarray]:
+    """A scale that is flat over each tie, and each row's normal score, with ties in random order."""
+    order, scores = np.lexsort([rng.random(len(column)), column]), ndtri((np.arange(len(column)) + 0.5) / len(column))
+    return Scale(column[order], scores), scores[np.argsort(order)]
 
 
 def additive_scales(values: np.ndarray) -> list[Scale]:

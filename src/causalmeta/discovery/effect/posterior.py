@@ -11,18 +11,21 @@ from scipy.special import expit, logsumexp, ndtr, ndtri
 from causalmeta.data.device import one_thread
 from causalmeta.data.errors import InputError
 from causalmeta.data.files import checksum
+from causalmeta.data.randomness import stream
 from causalmeta.discovery.effect.hypotheses import Hypotheses, hypotheses
 from causalmeta.discovery.effect.network import EffectNetwork
 from causalmeta.discovery.graph.knowledge import Knowledge
 from causalmeta.discovery.graph.network import GraphNetwork
 from causalmeta.discovery.graph.posterior import GraphPosterior, load_graph_network
-from causalmeta.discovery.ranks import Scale, additive_scales, rescaled
+from causalmeta.discovery.ranks import Scale, additive_scales, rescaled, spread_ties
 from causalmeta.discovery.training import beside
 from causalmeta.discovery.weights import load_network, read_record
 
 SETS = 32
 """Sampled graphs whose adjustment sets are averaged."""
 INFORMATIVE_ROWS = 20
+HEAP_SHARE = 0.2
+"""An outcome with more of its rows at one value, such as zero, would have a wide gap in its scores."""
 
 
 @dataclass(frozen=True)
@@ -124,6 +127,9 @@ def effect_posterior(
     values = values[np.lexsort(values.T)]
     scales, outcome, leap = additive_scales(values), values[:, pair[1]], _leap(values[:, pair[0]], doses)
     scores, doses = rescaled(values, scales), scales[pair[0]].to_scores(doses)
+    counts = np.unique(outcome, return_counts=True)[1]
+    if len(counts) > 2 and counts.max() > HEAP_SHARE * len(outcome):
+        scales[pair[1]], scores[:, pair[1]] = spread_ties(outcome, stream(0, "ties"))
 
     def respond() -> tuple[Hypotheses, list[np.ndarray]]:
         found = hypotheses(scores, graphs, knowledge, pair, doses, SETS)
