@@ -66,6 +66,10 @@ use rule figure as table with:
         unpack(result_tables),
 
 
+localrules:
+    table,  # `use rule` does not inherit it
+
+
 # Each output can be asked for by its name.
 for target in OUTPUTS:
 
