@@ -9,7 +9,7 @@ from causalmeta.expert.answers import Answers
 from causalmeta.learners.model import fit_model
 from causalmeta.pipeline.answers import answers_for
 from causalmeta.pipeline.config import PredictorSettings
-from causalmeta.pipeline.final import final_predictors
+from causalmeta.pipeline.final import final_predictors, gives_people_away
 
 COHORT, _ = clinic(600)
 
@@ -28,6 +28,11 @@ def test_with_few_cases_there_is_a_predictor_and_no_score_to_share(cases, note):
     risk, table = handed_over(cases, 20)
     assert 0 < risk < 1 and note in table["note"][0]
     assert "auroc" not in table or table["auroc"].is_null().all()
+
+
+@pytest.mark.parametrize(("cases", "private"), [(0, False), (1, True), (4, True), (5, False)])
+def test_a_predictor_of_one_to_four_cases_is_private(cases, private):
+    assert gives_people_away(COHORT.with_labels("T", np.arange(len(COHORT)) < cases), "T") == private
 
 
 def test_cases_alone_need_the_prevalence():

@@ -29,6 +29,7 @@ rule assess:
         answers=PLAN.config.answers,
     output:
         predictors=directory(RESULTS + "/predictors"),
+        private=directory(RESULTS + "/private/cohort/predictors"),
         table=ASSESSMENT,
     log:
         log_of(ASSESSMENT),

@@ -6,6 +6,7 @@ from typing import Any
 import polars as pl
 
 from causalmeta.data.cohort import Cohort
+from causalmeta.data.disclosure import enough
 from causalmeta.data.errors import InputError
 from causalmeta.data.names import position
 from causalmeta.data.progress import progress
@@ -46,6 +47,11 @@ def final_predictors(
         predictors.append(found.predictor)
         rows += _rows(task, found.performance.shared())
     return predictors, pl.DataFrame(rows, infer_schema_length=None)
+
+
+def gives_people_away(cohort: Cohort, task: str) -> bool:
+    """The effects of a predictor that was adapted to one to four cases, or controls, describe those people."""
+    return any(count and not enough(count) for count in ((cohort.labels_of(task) == label).sum() for label in (1, 0)))
 
 
 def _require_representative(model: Model, cohort: Cohort, task: str, advice: Advice) -> None:

@@ -34,7 +34,7 @@ def embeddings_of(name: str, values: Mapping[str, Any], config: Config) -> dict[
 
 
 def _joined(name: str, values: Mapping[str, Any], config: Config) -> dict[str, Embedding]:
-    parts, found = tuple(name.split("+")), {}
+    parts, found = tuple(name.split("+")), dict[str, Embedding]()
     if len(set(parts)) < len(parts) or not set(values) <= set(parts):
         raise InputError(f"embeddings: {name}: name each part once, and put a part's settings under its name.")
     for part in parts:

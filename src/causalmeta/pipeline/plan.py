@@ -114,7 +114,7 @@ def _cohort_study(config: Config, learners: Mapping[str, BaseSettings], embeddin
         shared := [e.method for e in embeddings.values() if e.shares_evidence]
     ):
         raise InputError(f"{shared[0]} needs files for each disease, so `sources` cannot be auto. Name them.")
-    held_out: Sequence[str | Fold] = [Fold(number, config.folds) for number in range(config.folds or 0)]
+    held_out: Sequence[str | Fold] = [Fold(n, config.folds) for n in range(config.folds)] if config.folds else []
     held_out = source.task_names(settings) if config.leave_one_out else held_out
     compared = [name for name in config.embeddings if name in embeddings]
     origins = [_origin_of(config) if origin == "answers" else origin for origin in config.target_embeddings]
