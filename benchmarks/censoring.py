@@ -2,7 +2,7 @@
 
 python benchmarks/censoring.py [LEARNER ...] [--people 40000]
 
-The truth is what happened to the very same people when nobody was lost.
+Learners see --people people. The truth is what happened to as many others, of whom nobody was lost.
 """
 
 import argparse
@@ -18,7 +18,11 @@ parser.add_argument("learners", nargs="*", default=plugin_names("learners"))
 parser.add_argument("--people", type=int, default=40_000)
 arguments = parser.parse_args()
 
-seen, whole = (cm.cohort("biobank", people=arguments.people, yearly_loss=loss, loss_per_decade=2) for loss in (0.1, 0))
+seen, whole = (
+    cm.cohort("biobank", people=2 * arguments.people, yearly_loss=loss, loss_per_decade=2) for loss in (0.1, 0)
+)
+first = np.arange(len(seen)) % 2 == 0
+seen, others = seen.take(first), whole.take(~first)
 horizon = whole.follow_up.horizon
 print(f"{seen}; means over the targets.")
 for learner in arguments.learners:
@@ -27,7 +31,7 @@ for learner in arguments.learners:
     for years in (horizon / 2, horizon) if learner in ("causal_laplace", "hierarchical", "logistic") else (horizon,):
         ratios, slopes = [], []
         for task, predictor in predictors.items():
-            people = whole.take(whole.outcomes_of(task).counted)
+            people = others.take(others.outcomes_of(task).counted)
             truth, risk = people.outcomes_of(task).until(years), predictor.fitted.predict(people, years)["risk"]
             ratios.append(risk.mean() / cm.score(truth, risk)["observed_rate"])
             slopes.append(calibration_slope(truth, risk))
