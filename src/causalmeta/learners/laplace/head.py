@@ -146,7 +146,7 @@ def centred(posterior: Posterior, likelihood: Likelihood, priors: Sequence[Prior
     modes, roots = posterior.modes.copy(), list(posterior.precision_roots)
     spreads, offsets = zip(*(_doubt(modes[row], roots[row], likelihood, population) for row in rows), strict=True)
     averaged = replace(likelihood, spread=np.stack(spreads, axis=1), offset=likelihood.offset + np.array(offsets))
-    moved = laplace(averaged, [priors[row] for row in rows], population, modes[rows])
+    moved = laplace(averaged, [priors[row] for row in rows.tolist()], population, modes[rows])
     for row, mode, root in zip(rows, moved.modes, moved.precision_roots, strict=True):
         modes[row], roots[row] = mode, root
     return replace(posterior, modes=modes, precision_roots=roots)

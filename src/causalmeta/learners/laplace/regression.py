@@ -179,5 +179,5 @@ class Regression:
             outside = np.diag(z_covariance) @ own / own.sum() - np.diag(within)[at.component_parts == part].sum()
             variance += self.variances[SLOPE][part] * outside
             variance += 2 * np.vecdot(self.covariance[:, column, inside], named.T @ along)
-            variance += self.covariance[:, column, column] * np.vecdot(named, z_covariance @ named, axis=0)
+            variance += self.covariance[:, column, column] * (named * (z_covariance @ named)).sum(axis=0)
         return np.maximum(variance, 0)
