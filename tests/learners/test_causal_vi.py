@@ -11,8 +11,8 @@ from causalmeta.learners.gaussian_logits import design_of
 from causalmeta.learners.model import fit_model
 
 QUICK = {"outer_steps": 20}
-TIGHT = {"prior_sd": 0.05, "inner_temperature": 1.0, "w_penalty": 0.0}
-"""The planted tasks lie exactly on θ + Wz, so the true σ is zero. A penalty would shrink W."""
+TIGHT = {"prior_sd": 0.05, "inner_temperature": 1.0}
+"""The planted tasks lie exactly on θ + Wz, so the true σ is zero."""
 
 
 @pytest.fixture(scope="module")
@@ -32,12 +32,17 @@ def prior_mean(model, world, mean):
 
 
 def test_a_planted_w_is_recovered(world, model):
+    """As a mean over seeds, since one fit's largest error ranges from 0.07 to 0.19 by chance."""
+    others = [fit_model(world.cohort, world.z, "causal_vi", TIGHT, seed) for seed in (1, 2)]
+    effects = np.mean([effects_of(each, world) for each in (model, *others)], axis=0)
+    np.testing.assert_allclose(effects, np.c_[THETA, W], atol=0.12)
+
+
+def effects_of(model, world):
     """The encoder's basis is arbitrary, so the head's weights are compared as effects of the predictors."""
     design = design_of(model.encode(world.cohort).tabular)
     at_origin, *at_axes = (design @ prior_mean(model, world, z) for z in ([0, 0], [1, 0], [0, 1]))
-    effects = np.linalg.lstsq(design_of(world.x), np.stack([at_origin, *(at_axes - at_origin)], axis=1))[0][:-1]
-    np.testing.assert_allclose(effects[:, 0], THETA, atol=0.15)
-    np.testing.assert_allclose(effects[:, 1:], W, atol=0.15)
+    return np.linalg.lstsq(design_of(world.x), np.stack([at_origin, *(at_axes - at_origin)], axis=1))[0][:-1]
 
 
 def test_doubling_the_targets_embedding_moves_its_prior_as_equation_7_says(world, model):
