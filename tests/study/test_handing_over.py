@@ -1,6 +1,8 @@
 """What a colleague gets: the card, the equation, risks for a plain table, and the estimator."""
 
+import io
 import re
+import runpy
 from dataclasses import replace
 
 import numpy as np
@@ -14,6 +16,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import causalmeta as cm
+from causalmeta.data import cells
 from causalmeta.data.cohort import Cohort, History, Task
 from causalmeta.data.outcomes import FollowUp
 from causalmeta.learners.laplace.terms import Kind, Term, Terms
@@ -86,6 +89,26 @@ def test_the_equation_gives_the_risks_with_every_kind_of_term(timed, tmp_path, m
     found = equation_script.risks(equation, people, EVENTS.assign(YEARS_BEFORE=2010 - EVENTS["EVENT_YEAR"]))
     np.testing.assert_allclose(found, predictor.predict(people, EVENTS)["risk"], rtol=1e-4)
     assert not re.search("(from|import) causalmeta", (tmp_path / "equation.py").read_text())
+
+
+def test_the_equations_script_reads_a_typed_table_as_predict_does(tmp_path, monkeypatch, capsys):
+    blood = np.where(COHORT.predictors["blood"] == "a", "none", COHORT.predictors["blood"])
+    cohort = replace(COHORT, predictors=COHORT.predictors | {"blood": blood})
+    cm.fit(cohort, learner="hierarchical", learned_features=0).adapt(cohort, "T").save(tmp_path / "p")
+    people = TABLE.assign(smoker=np.where(TABLE["smoker"], "Yes", "no"), blood=np.where(blood == "", "n/a", blood))
+    people["blood"] = people["blood"].str.title()
+    people.loc[0, "blood"], people.loc[1, "age"] = "x", 5_000
+    people.to_csv(tmp_path / "people.csv", index=False)
+    EVENTS.assign(YEARS_BEFORE=2010 - EVENTS["EVENT_YEAR"]).to_csv(tmp_path / "history.csv", index=False)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("sys.argv", ["equation.py", "p/equation.csv", "people.csv", "history.csv"])
+    runpy.run_path("p/equation.py", run_name="__main__")
+    found = pd.read_csv(io.StringIO(capsys.readouterr().out))["risk"]
+    assert found.isna().tolist() == [True, True] + [False] * (PEOPLE - 2)
+    np.testing.assert_allclose(found, cm.predict("p", "people.csv", EVENTS)["risk"], rtol=1e-4)
+    assert (equation_script.BLANKS, equation_script.FLAGS) == (cells.BLANKS, cells.FLAGS)
+    with pytest.raises(ValueError, match="earlier events"):
+        equation_script.risks(equation_script.read_equation("p/equation.csv"), people)
 
 
 def test_ratios_are_per_natural_unit_and_yes_against_no(predictor):

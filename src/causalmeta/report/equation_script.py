@@ -3,7 +3,8 @@
     python equation.py equation.csv people.csv [history.csv] > risks.csv
 
 `people` has a column for each predictor. `history` has PATIENT_ID (a value of the people's first column), ENDPOINT (a
-code as the equation spells it) and YEARS_BEFORE (0 for the last year before the index date).
+code as the equation spells it) and YEARS_BEFORE (0 for the last year before the index date). Whoever has a category
+that the equation lacks, or an impossible number, gets no risk.
 """
 
 import sys
@@ -11,6 +12,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+
+BLANKS = ["", "na", "n/a", "nan", "null", "#n/a", "#null!", "<na>", "."]
+FLAGS = {"yes": "1", "y": "1", "true": "1", "t": "1", "no": "0", "n": "0", "false": "0", "f": "0"}
 
 
 def read_equation(path: Any) -> pd.DataFrame:
@@ -23,7 +27,8 @@ def read_equation(path: Any) -> pd.DataFrame:
 
 
 def term_values(terms: pd.DataFrame, people: pd.DataFrame, history: pd.DataFrame) -> np.ndarray:
-    """(people, terms)."""
+    """(people, terms), NaN for those whose values cannot be read."""
+    unreadable = np.zeros(len(people), bool)
     ids, by_code = (
         people.iloc[:, 0].astype(str),
         history.assign(PATIENT_ID=history["PATIENT_ID"].astype(str)).groupby("ENDPOINT"),
@@ -33,14 +38,20 @@ def term_values(terms: pd.DataFrame, people: pd.DataFrame, history: pd.DataFrame
         own = by_code.get_group(code) if code in by_code.groups else history[:0]
         return own.groupby("PATIENT_ID")["YEARS_BEFORE"].agg(summary).reindex(ids).to_numpy(float)
 
+    def text(row: Any) -> pd.Series:
+        given = people[row.first].astype("string").fillna("").str.strip().str.lower()
+        return given.mask(given.isin(BLANKS), "")
+
     def number(row: Any) -> np.ndarray:
-        x = people[row.first].to_numpy(float)
-        unknown = np.isin(x, np.array(row.blank_codes.split(), float)) | (x < row.blank_below) | (x > row.blank_above)
-        return np.where(unknown, np.nan, x)
+        x = text(row).replace(FLAGS | {"": "nan"}).to_numpy(object).astype(float)
+        x[np.isin(x, np.array(row.blank_codes.split(), float))] = np.nan
+        unreadable[(x < row.blank_below) | (x > row.blank_above)] = True
+        return x
 
     def category(row: Any) -> np.ndarray:
-        given = people[row.first].astype("string").fillna("").str.strip().str.lower()
+        given = text(row)
         known = terms.loc[(terms["kind"] == "category") & (terms["first"] == row.first), "second"]
+        unreadable[~given.isin(["", *known]).to_numpy(bool)] = True
         return np.where(given.isin(known), given == row.second, row.if_blank).astype(float)
 
     def years(code: str, row: Any) -> np.ndarray:
@@ -62,11 +73,13 @@ def term_values(terms: pd.DataFrame, people: pd.DataFrame, history: pd.DataFrame
     columns = []
     for row in terms.itertuples():
         columns.append(values.setdefault(row.term, kinds[row.kind](row)))
-    return np.column_stack(columns)
+    return np.where(unreadable[:, None], np.nan, np.column_stack(columns))
 
 
 def risks(equation: pd.DataFrame, people: pd.DataFrame, history: pd.DataFrame | None = None) -> np.ndarray:
     """Each column of draws gives a risk, and a person's risk is their mean."""
+    if history is None and (equation["kind"] == "history").any():
+        raise ValueError("The equation uses earlier events. Give a history, with only its header if nobody has any.")
     history = pd.DataFrame(columns=["PATIENT_ID", "ENDPOINT", "YEARS_BEFORE"]) if history is None else history
     draws = {part: rows.filter(like="draw_").to_numpy() for part, rows in equation.groupby("part")}
     x = term_values(equation[equation["part"] == "disease"], people, history)
@@ -85,7 +98,7 @@ def risks(equation: pd.DataFrame, people: pd.DataFrame, history: pd.DataFrame | 
 
 
 if __name__ == "__main__":
-    everyone = pd.read_csv(sys.argv[2], converters={0: str})
+    everyone = pd.read_csv(sys.argv[2], dtype=str, keep_default_na=False)
     earlier = pd.read_csv(sys.argv[3], dtype={"PATIENT_ID": str, "ENDPOINT": str}) if sys.argv[3:] else None
     found = risks(read_equation(sys.argv[1]), everyone, earlier)
     everyone.iloc[:, :1].assign(risk=found).to_csv(sys.stdout, index=False)
