@@ -8,6 +8,7 @@ from rare_worlds import true_auroc, world
 from scipy.special import logit
 
 import causalmeta as cm
+from causalmeta.data.outcomes import FollowUp
 from causalmeta.learners.model import fit_model
 from causalmeta.learners.sampling import Sample
 
@@ -57,8 +58,41 @@ def test_without_a_prevalence_it_stops_unless_told_that_they_are_a_sample(model,
 
 def test_recalibration_to_a_case_control_sample_stops_too(model):
     predictor = model.adapt(WORLD.labelling(np.arange(4_000, 5_000)), "T")
+    found = cm.validate(predictor, WORLD.cohort.take(WORLD.chosen(50, 50)))
+    assert "chosen by their outcome" in found.predictor.fitted.performance[-1]["notes"][0]
     with pytest.raises(cm.InputError, match="--prevalence"):
-        cm.validate(predictor, WORLD.cohort.take(WORLD.chosen(50, 50))).recalibrated()
+        found.recalibrated()
+
+
+def test_a_chart_review_in_a_folder_of_its_own_stops_though_the_sources_are_common(model):
+    common = cm.Model(replace(model.fitted, source_rate=0.08))
+    with pytest.raises(cm.InputError, match="--prevalence"):
+        common.adapt(WORLD.cohort.take(WORLD.chosen(50, 200)), "T")
+
+
+def test_loss_to_follow_up_makes_no_complete_sample_look_chosen(tmp_path, caplog):
+    whole = world(seed=3, people=6_000, rate=0.1, sources=3, source_rate=0.1).cohort
+    rng = np.random.default_rng(0)
+    lost_at = np.where(rng.random((len(whole), 1)) < 0.75, 0.01, 5)
+    ends = np.where(whole.labels == 1, rng.uniform(0.1, 5, whole.labels.shape), 5)
+    times = FollowUp(5, np.minimum(ends, lost_at).astype("f"), np.zeros(ends.shape, bool))
+    lossy = replace(whole, labels=whole.labels * (ends <= lost_at), follow_up=times)
+    cm.fit(lossy, learner="hierarchical", learned_features=0).save(tmp_path)
+    model = cm.load_model(tmp_path)
+    assert model.fitted.source_risk == pytest.approx(whole.labels[:, :-1].mean(), rel=0.1)
+    assert model.adapt(lossy, "T").fitted.base_rate == pytest.approx(0.1, rel=0.2)
+    model.adapt(whole.take(np.arange(1_000)), "T")
+    assert "--prevalence" not in caplog.text
+
+
+def test_a_longer_follow_up_makes_no_validation_cohort_look_chosen(model, caplog):
+    people = world(seed=2, people=2_000, rate=0.3, sources=5).cohort
+    years = np.where(people.labels == 1, np.random.default_rng(0).uniform(0, 10, people.labels.shape), 10)
+    long = replace(people, follow_up=FollowUp(10, years.astype("f"), np.zeros(years.shape, bool)))
+    short = long.outcomes.until(1)
+    predictor = model.adapt(replace(long, labels=short.labels, follow_up=short.follow_up), "T")
+    assert cm.validate(predictor, long).summary()["observed"] == pytest.approx(0.03, rel=0.3)
+    assert "--prevalence" not in caplog.text
 
 
 @pytest.mark.parametrize(("rate", "labels"), [(0.02, 20), (0.02, 300), (0.08, 100), (0.3, 600)])

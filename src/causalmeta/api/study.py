@@ -163,11 +163,13 @@ def validate(
     with running_on(device):
         if prevalence is None and not representative:
             try:
-                require_representative_for(fitted, people, task)
+                require_representative_for(fitted, validation.same_horizon(fitted, people, task, None, [])[0], task)
             except InputError as error:
                 doubt = error
                 log.warning("%s Until then, trust the AUROC and not the calibration.", error)
-        found = validation.validate(fitted, people, task, existing, prevalence, horizon_years, threshold, subgroups)
+        found = validation.validate(
+            fitted, people, task, existing, prevalence, horizon_years, threshold, subgroups, doubt is not None
+        )
     return Validation(Predictor(found.predictor), found.performance, found, doubt)
 
 

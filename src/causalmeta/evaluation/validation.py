@@ -22,6 +22,10 @@ OWN = "this predictor"
 SLOPE_SD, INTERCEPT_SD = 0.5, 10.0
 """Of the prior around no change, which keeps a few cases from setting a wild slope."""
 MIN_SLOPE = 0.1
+SAMPLED = (
+    "These people look chosen by their outcome, and no prevalence was given. If they were, the AUROC holds, "
+    "and the observed risk, calibration, PPV and net benefit do not."
+)
 
 
 @dataclass(frozen=True)
@@ -67,14 +71,18 @@ def validate(
     horizon: float | None = None,
     threshold: float | None = None,
     subgroups: Subgroups = None,
+    sampled: bool = False,
 ) -> Validation:
-    """Score everyone with a label for `task`. `existing` scores have a number for each person, higher for more risk."""
-    existing, notes = existing or {}, []
+    """Score everyone with a label for `task`. `existing` scores have a number for each person, higher for more risk.
+
+    `sampled` says that they look chosen by their outcome.
+    """
+    existing, notes = existing or {}, [SAMPLED] * sampled
     if Sample.of(cohort, task, prevalence, predictor.seed).people.checksum() == predictor.checksums.get("cohort"):
         notes.append("These are the very labels that it was adapted on, so the scores flatter it. Use `assess`.")
     elif predictor.model.fitted_on(cohort):
         notes.append("Its sources were fitted on these people, so this validation is not external, and may flatter it.")
-    cohort, horizon = _same_horizon(predictor, cohort, task, horizon, notes)
+    cohort, horizon = same_horizon(predictor, cohort, task, horizon, notes)
     scored = np.ones(len(cohort), bool) if predictor.only is None else predictor.only.admits(cohort.predictors)
     for name, values in existing.items():
         if left_out := int((scored & np.isnan(values) & ~np.isnan(cohort.labels_of(task))).sum()):
@@ -107,7 +115,7 @@ def validate(
     )
 
 
-def _same_horizon(
+def same_horizon(
     predictor: Predictor, cohort: Cohort, task: str, horizon: float | None, notes: list[str]
 ) -> tuple[Cohort, float | None]:
     """The cohort followed for as long as is predicted, and that time where it is short of the predictor's own."""

@@ -26,7 +26,7 @@ from causalmeta.learners.base import Inputs, Learner, LearnerSettings, Sampling,
 from causalmeta.learners.development import Development
 from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.natural_units import NaturalEquation, in_natural_units, natural_drivers
-from causalmeta.learners.sampling import Sample
+from causalmeta.learners.sampling import Sample, seen_share
 
 log = logging.getLogger(__name__)
 
@@ -79,9 +79,16 @@ class Model:
     """In years, where the sources' outcomes had times."""
     people: int = 0
     """How many it was fitted on; 0 if that was not recorded."""
+    seen_share: float = 1.0
+    """Of the sources' cases, the share that loss to follow-up did not hide."""
 
     def __repr__(self) -> str:
         return f"Model({self.learner}, {len(self.sources.tasks)} sources, {len(self.sources.axes)} axes)"
+
+    @property
+    def source_risk(self) -> float:
+        """The sources' mean risk, allowing for loss."""
+        return self.source_rate / self.seen_share
 
     @property
     def uses_embeddings(self) -> bool:
@@ -235,7 +242,8 @@ class Model:
         with one_blas_thread():
             posterior = load_learner(self.learner).adapt(self.weights, target, self.settings, stream(seed, "adapt"))
         _require_finite(posterior, self.learner)
-        base_rate = float(labels.sum() + RATE_PRIOR_PEOPLE * self.source_rate) / (len(labels) + RATE_PRIOR_PEOPLE)
+        cases = float(labels.sum()) / seen_share(outcomes)
+        base_rate = (cases + RATE_PRIOR_PEOPLE * self.source_risk) / (len(labels) + RATE_PRIOR_PEOPLE)
         return Predictor(
             self,
             task,
@@ -437,6 +445,7 @@ def fit_checked(
         simulated,
         horizon,
         len(inputs),
+        seen_share(outcomes),
     )
 
 

@@ -83,6 +83,7 @@ def _pack(model: Model) -> tuple[dict[str, Any], Weights]:
         "simulated": model.simulated,
         "horizon": model.horizon,
         "people": model.people,
+        "seen_share": model.seen_share,
         "preprocessing": asdict(model.preprocessor),
         "id_column": model.id_column,
         "source_rate": model.source_rate,
@@ -116,6 +117,7 @@ def _unpack(details: dict[str, Any], arrays: Weights, folder: PathLike) -> Model
         simulated=details["simulated"],
         horizon=details.get("horizon"),
         people=details.get("people", 0),
+        seen_share=details.get("seen_share", 1.0),
     )
 
 

@@ -11,11 +11,13 @@ from causalmeta.data.disclosure import in_words
 from causalmeta.data.embeddings import Placement
 from causalmeta.data.errors import InputError
 from causalmeta.learners.model import Model, Predictor
-from causalmeta.learners.sampling import at_most, unlabelled
+from causalmeta.learners.sampling import at_most, seen_share, unlabelled
 
 log = logging.getLogger(__name__)
 
 STOP_AT_ODDS, WARN_AT_ODDS = 10.0, 0.5
+STOP_ALONE_AT_ODDS = 2.0
+"""For a round design with nobody to compare it with, where no further evidence can be had."""
 PRIOR_ODDS = 0.25
 """That labels were chosen by outcome, before they are seen."""
 SURPRISE, CASES_ONLY_SURPRISE = 1e-3, 0.05
@@ -35,7 +37,7 @@ def require_representative(model: Model, cohort: Cohort, task: str, placement: P
         nobody = cohort.take(np.zeros(0, int))
         return model.adapt_encoded(model.encode(nobody), nobody.outcomes_of(task), task, placement, 0)
 
-    _judge(model, cohort, task, model.source_rate, "the sources have", unadapted)
+    _judge(model, cohort, task, model.source_risk, "the sources have", unadapted)
 
 
 def require_representative_for(predictor: Predictor, cohort: Cohort, task: str) -> None:
@@ -43,12 +45,13 @@ def require_representative_for(predictor: Predictor, cohort: Cohort, task: str) 
     _judge(predictor.model, cohort, task, predictor.base_rate, "the predictor expects about", lambda: predictor)
 
 
-def _judge(model: Model, cohort: Cohort, task: str, rate: float, who: str, ranker: Callable[[], Predictor]) -> None:
+def _judge(model: Model, cohort: Cohort, task: str, risk: float, who: str, ranker: Callable[[], Predictor]) -> None:
+    rate = risk * seen_share(cohort.outcomes_of(task))
     odds = _odds_of_selection(model, cohort, task, rate, ranker)
     cases, controls = (int((cohort.labels_of(task) == label).sum()) for label in (1, 0))
     doubt = (
         f"'{task}' has {in_words(cases)} cases and {in_words(controls) if controls else 'no'} controls, where {who} "
-        f"{rate:.1%} cases. If people were chosen by their outcome, these labels overstate the risk: give the "
+        f"{risk:.1%} cases. If people were chosen by their outcome, these labels overstate the risk: give the "
         "population's with --prevalence, or add sampling weights."
     )
     if odds >= STOP_AT_ODDS:
@@ -78,6 +81,8 @@ def _odds_of_selection(model: Model, cohort: Cohort, task: str, rate: float, ran
     elif model.fitted_on(cohort):
         # They are most of the people whom the model knows, so only a round design is worth a word.
         return WARN_AT_ODDS * _by_design(cases, controls)
+    elif _by_design(cases, controls) and log_odds >= np.log(STOP_ALONE_AT_ODDS):
+        return np.inf
     elif cases / controls > FAR_FROM_SOURCES * rate / (1 - rate):
         return max(float(np.exp(min(log_odds, 50))), WARN_AT_ODDS)
     return float(np.exp(min(log_odds, 50)))

@@ -15,6 +15,7 @@ from causalmeta.learners.base import Sampling
 BACKGROUND_PER_CASE = 20
 MIN_BACKGROUND = 1_000
 MAX_POPULATION = 20_000
+ENOUGH_FOR_LOSS = 10_000
 CLEAR_GAP = 2.0
 """In standard errors."""
 BALANCING_ROUNDS = 4
@@ -129,6 +130,13 @@ class Sample:
 
     def _known(self, weights: np.ndarray) -> np.ndarray:
         return weights * censoring_weights(self.outcomes, None, weights)
+
+
+def seen_share(outcomes: Outcomes) -> float:
+    """The share of all cases that were seen. The others fell ill after they were lost, and have a label of 0."""
+    outcomes = outcomes[:: 1 + len(outcomes) // ENOUGH_FOR_LOSS]
+    ill = outcomes.labels == 1
+    return float(1 / censoring_weights(outcomes)[ill].mean()) if ill.any() else 1.0
 
 
 def effective_number(weights: np.ndarray) -> float:
