@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from causalmeta.cohorts import nonlinear, synthetic
-from causalmeta.data.embeddings import Embeddings, Placement, Scale
+from causalmeta.data.embeddings import Embeddings, Likeness, Placement, Scale
 from causalmeta.evaluation.holdout import only_labelled
 from causalmeta.learners.base import Inputs
 from causalmeta.learners.laplace.head import Gaussian
@@ -140,6 +140,9 @@ def test_a_disease_far_rarer_than_the_sources_keeps_their_effects_and_gets_its_o
     predictor = model.adapt(WORLD.cohort.with_labels(TARGET, labels), TARGET, Z.placement(TARGET), seed=0)
     assert predictor.predict(WORLD.cohort.take(PEOPLE))["risk"].mean() == pytest.approx(np.nanmean(labels), rel=0.15)
     assert predictor.explain()["prior_weights"]["embedding"] > 0.9
+    agreeing = Likeness(np.zeros(20), trust=0.7)
+    advised = model.adapt(WORLD.cohort.with_labels(TARGET, labels), TARGET, Z.placement(TARGET), 0, agreeing)
+    assert advised.explain()["prior_weights"]["expert"] == pytest.approx(0.7, abs=0.05)
 
 
 def test_codes_that_go_with_a_names_neighbours_are_found_without_the_diseases_own_code():

@@ -1,10 +1,14 @@
 """How common a new disease may be: the sources' rates, and their trend along the embedding."""
 
 import numpy as np
+from scipy.special import expit, logit, logsumexp
 
-from causalmeta.learners.laplace.head import Gaussian
+from causalmeta.data.outcomes import Outcomes
+from causalmeta.learners.laplace.adaptation import times_of
+from causalmeta.learners.laplace.head import NODE_WEIGHTS, NODES, Gaussian
 
 MIN_SD = 0.15
+WIDE_SHARE, WIDE_SD = 0.05, 1.5
 PENALTIES = (np.inf, 10.0, 3.0, 1.0, 0.3, 0.1)
 
 
@@ -29,3 +33,23 @@ def belief(logits: np.ndarray, shift: float = 0.0, remaining: float = 1.0) -> Ga
     tasks = len(logits)
     variance = remaining * (((logits - logits.mean()) ** 2).sum() + 1 / tasks) / max(tasks - 1, 1)
     return Gaussian(np.array([logits.mean() + shift]), np.array([[max(variance, MIN_SD**2) * (1 + 1 / tasks)]]))
+
+
+def wide(base: Gaussian) -> Gaussian:
+    return Gaussian(base.mean, base.covariance + WIDE_SD**2)
+
+
+def allowing_for(base: Gaussian, outcomes: Outcomes) -> Gaussian:
+    """Widened as far as the number of cases alone calls for.
+
+    Otherwise a disease far rarer than the sources would lose a prior over its level, however right its effects were.
+    """
+    cases = outcomes.labels.sum()
+    people = np.maximum(times_of(outcomes), outcomes.labels).sum() if outcomes.timed else len(outcomes)
+
+    def evidence(belief: Gaussian) -> float:
+        logits = belief.mean + np.sqrt(belief.covariance[0]) * NODES
+        return logsumexp(cases * logits - people * np.logaddexp(0, logits), b=NODE_WEIGHTS)
+
+    unusual = expit(logit(WIDE_SHARE) + evidence(wide(base)) - evidence(base))
+    return Gaussian(base.mean, base.covariance + max(unusual - WIDE_SHARE, 0) * WIDE_SD**2)

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causalmeta.data.embeddings import Likeness
-from causalmeta.learners.base import Weights
+from causalmeta.learners.base import Target, Weights
 from causalmeta.learners.laplace import base_rate
+from causalmeta.learners.laplace.base_rate import WIDE_SHARE
 from causalmeta.learners.laplace.head import Gaussian, Prior
 from causalmeta.learners.laplace.prior import TaskPrior
 from causalmeta.learners.laplace.standalone import ridge_priors
@@ -21,7 +21,7 @@ EMBEDDING, GLOBAL, NO_TRANSFER, EXPERT, LABEL_FREE = KINDS = (
 )
 NOWHERE = Gaussian(np.zeros(0), np.zeros((0, 0)))
 # A target may be less like the sources than they are like each other, so each prior has a wider copy.
-WIDE_SHARE, WIDE_EFFECTS, WIDE_BASE_SD = 0.05, 4.0, 1.5
+WIDE_EFFECTS = 4.0
 
 
 @dataclass(frozen=True)
@@ -35,24 +35,26 @@ class Place:
 def candidates(
     weights: Weights,
     places: Mapping[str, Place],
-    likeness: Likeness | None,
+    target: Target,
     no_transfer_weight: float,
     level_shift: float,
 ) -> Iterator[tuple[str, Prior]]:
     """Each prior with its kind."""
+    likeness = target.likeness
     likeliest = max(places, key=lambda kind: places[kind].chance)
     trust = likeness.trust if likeness else 0.0
     for kind, place in places.items():
         prior, weight = TaskPrior.restore(weights, kind), place.chance * (1 - no_transfer_weight) * (1 - trust)
-        base, (effects, own) = _base(weights, kind, place.z, level_shift), prior.effects(place.z)
+        base = base_rate.allowing_for(_base(weights, kind, place.z, level_shift), target.outcomes)
+        effects, own = prior.effects(place.z)
         if weight:
             yield kind, Prior.of(weight * (1 - WIDE_SHARE), base, effects)
             wide = Gaussian(effects.mean, effects.covariance + (WIDE_EFFECTS - 1) * own)
-            yield kind, Prior.of(weight * WIDE_SHARE, _wide(base), wide)
+            yield kind, Prior.of(weight * WIDE_SHARE, base_rate.wide(base), wide)
         if likeness and trust and kind == likeliest:
             moved = effects.mean + likeness.weights @ (prior.regression.effects.T - effects.mean)
             yield EXPERT, Prior.of(trust * (1 - no_transfer_weight), base, Gaussian(moved, effects.covariance))
-    unborrowed = _wide(base_rate.belief(weights["base_rates"], level_shift))
+    unborrowed = base_rate.wide(base_rate.belief(weights["base_rates"], level_shift))
     for ridge in ridge_priors(no_transfer_weight, unborrowed, ~weights["learned"]):
         yield NO_TRANSFER, ridge
 
@@ -63,7 +65,3 @@ def _base(weights: Weights, kind: str, z: Gaussian, level_shift: float) -> Gauss
     slopes = weights[f"{kind}.base_slopes"]
     base = base_rate.belief(weights["base_rates"], level_shift + slopes @ z.mean, float(weights[f"{kind}.base_rest"]))
     return Gaussian(base.mean, base.covariance + slopes @ z.covariance @ slopes)
-
-
-def _wide(base: Gaussian) -> Gaussian:
-    return Gaussian(base.mean, base.covariance + WIDE_BASE_SD**2)

@@ -120,7 +120,7 @@ def adapt(weights: Weights, target: Target, settings: LaplaceSettings, rng: np.r
     shares = beliefs.fresh_shares(target.z, len(target.labels))
     places = _places(weights, target.z, shares, settings.global_weight)
     kinds, priors = zip(
-        *guard.candidates(weights, places, target.likeness, settings.no_transfer_weight, level_shift), strict=True
+        *guard.candidates(weights, places, target, settings.no_transfer_weight, level_shift), strict=True
     )
     dying = death.beliefs(weights, target.outcomes, ratio)
     posterior, after = adaptation.adapt(target, population_of(weights), Cause(priors, baseline), dying, rng)
