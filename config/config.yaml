@@ -4,12 +4,14 @@ cohort:
   kind: biobank
   people: 10000
 learners: [causal_laplace, causal_vi, hierarchical, hbm, maml, dkt, bnn, logistic, age_sex]
-embeddings: [names, icp, mr, chi2, graph]
+embeddings: [names, icp, mr, chi2]
 target_embeddings: [oracle, simulated] # the paper's upper bounds; `names` needs neither
 expert: {tau: 10}
 label_budgets: [0, 100, 1000, all]
 headline_budget: 1000
-repeats: 3 # a real study needs more; the default is 16
+# To be quick. A real study leaves these out, for 16 draws of the labels and a model card for each target.
+repeats: 1
+predictors: false
 
 paper_experiments:
   seeds: 2
