@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 from causalmeta.evaluation.assessment import assess
 from causalmeta.learners.model import fit_model
 

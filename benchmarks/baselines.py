@@ -10,9 +10,9 @@ import numpy as np
 import polars as pl
 
 from causalmeta.cohorts import synthetic
-from causalmeta.data.split import Split
 from causalmeta.evaluation.holdout import label_draws
 from causalmeta.evaluation.metrics import score
+from causalmeta.io.split import Split
 from causalmeta.learners.model import fit_model
 
 BUDGETS = [0, 10, 50, 175]

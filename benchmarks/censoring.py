@@ -10,7 +10,7 @@ import argparse
 import numpy as np
 
 import causalmeta as cm
-from causalmeta.data.plugins import plugin_names
+from causalmeta.core.plugins import plugin_names
 from causalmeta.evaluation.metrics import calibration_slope
 
 parser = argparse.ArgumentParser(description=__doc__)

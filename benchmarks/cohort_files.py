@@ -11,9 +11,9 @@ import time
 
 import numpy as np
 
-from causalmeta.data.audit import checked_cohort
-from causalmeta.data.cohort import Cohort, History, Task
-from causalmeta.data.cohort_files import read_cohort, write_cohort
+from causalmeta.core.cohort import Cohort, History, Task
+from causalmeta.io.audit import checked_cohort
+from causalmeta.io.cohort_files import read_cohort, write_cohort
 
 PEOPLE, EVENTS_EACH, CODES, PREDICTORS, TASKS = 220_571, 91, 304, 20, 20
 

@@ -10,13 +10,13 @@ import numpy as np
 import polars as pl
 
 from causalmeta.cohorts import nonlinear, synthetic
-from causalmeta.data.progress import progress
-from causalmeta.data.split import Split
+from causalmeta.core.progress import progress
 from causalmeta.evaluation.holdout import label_draws
 from causalmeta.evaluation.metrics import score
 from causalmeta.evaluation.placements import from_rows
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.simulate import simulate
+from causalmeta.io.split import Split
 from causalmeta.learners.model import fit_model
 
 OURS = "causal_laplace"

@@ -15,7 +15,7 @@ from sklearn.model_selection import KFold
 from sklearn.preprocessing import SplineTransformer
 
 import causalmeta as cm
-from causalmeta.data.randomness import stream
+from causalmeta.core.randomness import stream
 from causalmeta.discovery.effect.adjustment import is_binary
 from causalmeta.discovery.graph.dags import ancestry
 from causalmeta.discovery.graph.simulator import draw_dataset

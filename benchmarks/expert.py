@@ -15,7 +15,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from causalmeta.cohorts import synthetic
-from causalmeta.data.embeddings import Embeddings, Placement
+from causalmeta.core.embeddings import Embeddings, Placement
 from causalmeta.expert.answer_file import AnswerFile
 from causalmeta.expert.answers import Answers
 from causalmeta.expert.interview import Interview

@@ -17,10 +17,9 @@ from threadpoolctl import threadpool_limits
 
 import causalmeta as cm
 from causalmeta.cohorts import synthetic
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.randomness import stream
-from causalmeta.data.split import Split
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.randomness import stream
 from causalmeta.embeddings.base import load_method
 from causalmeta.evaluation.holdout import disease_folds, in_fold, label_draws
 from causalmeta.evaluation.metrics import auroc
@@ -28,6 +27,7 @@ from causalmeta.expert.advice import Advice, advise, interview_space
 from causalmeta.expert.answers import Answers, naming, read_answers
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.simulate import simulate, simulate_in
+from causalmeta.io.split import Split
 from causalmeta.learners.model import Model, fit_model
 
 ANSWERS = Path(__file__).with_name("meps_model_labelled_answers.csv")

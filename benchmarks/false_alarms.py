@@ -14,10 +14,10 @@ from pathlib import Path
 import numpy as np
 
 import causalmeta as cm
-from causalmeta.data.checks import source_problems, wild_value_notes
-from causalmeta.data.cohort import Cohort, History, Task
-from causalmeta.data.errors import InputError
-from causalmeta.data.leakage import leakage_problems
+from causalmeta.core.checks import source_problems, wild_value_notes
+from causalmeta.core.cohort import Cohort, History, Task
+from causalmeta.core.errors import InputError
+from causalmeta.core.leakage import leakage_problems
 from causalmeta.learners.base import LearnerSettings
 from causalmeta.learners.features import Preprocessor
 

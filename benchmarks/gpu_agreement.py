@@ -11,9 +11,9 @@ from dataclasses import replace
 import numpy as np
 
 from causalmeta.cohorts import nonlinear
-from causalmeta.data.device import choose_device, running_on
-from causalmeta.data.errors import InputError
-from causalmeta.data.plugins import plugin_names
+from causalmeta.core.device import choose_device, running_on
+from causalmeta.core.errors import InputError
+from causalmeta.core.plugins import plugin_names
 from causalmeta.learners.model import fit_model, load_learner
 
 PREDICTION_TOLERANCE = 1e-4

@@ -18,7 +18,7 @@ from safetensors.numpy import save_file
 from sklearn.metrics import roc_auc_score
 
 import causalmeta as cm
-from causalmeta.data.randomness import stream
+from causalmeta.core.randomness import stream
 from causalmeta.discovery.graph.exact import exact_edges, three_variable_datasets
 from causalmeta.discovery.graph.examples import graph_examples
 from causalmeta.discovery.graph.familiarity import REFERENCE, fit_reference

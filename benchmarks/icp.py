@@ -15,10 +15,10 @@ import numpy as np
 from measure import CAUSALMETA, measured
 
 from causalmeta.cohorts import biobank, biobank_gwas
-from causalmeta.data.cohort_files import write_cohort
 from causalmeta.embeddings import icp
 from causalmeta.embeddings.base import load_method
 from causalmeta.evaluation.geometry import recovery as score
+from causalmeta.io.cohort_files import write_cohort
 
 PEOPLE, CANDIDATES = 220_571, 304
 

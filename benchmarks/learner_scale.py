@@ -13,10 +13,10 @@ import time
 
 import numpy as np
 
-from causalmeta.data.cohort_files import read_cohort
-from causalmeta.data.embedding_files import read_embeddings
-from causalmeta.data.split import Split
 from causalmeta.evaluation.metrics import score
+from causalmeta.io.cohort_files import read_cohort
+from causalmeta.io.embedding_files import read_embeddings
+from causalmeta.io.split import Split
 from causalmeta.learners.model import fit_model
 
 folder, z_file, learner = sys.argv[1:]

@@ -12,9 +12,9 @@ import time
 
 import numpy as np
 
-from causalmeta.data.cohort import Cohort, History, Task
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.outcomes import FollowUp
+from causalmeta.core.cohort import Cohort, History, Task
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.outcomes import FollowUp
 from causalmeta.learners.model import fit_model
 
 PREDICTORS, CODES_EACH, HORIZON, FACTORS = 10, 12, 6.0, 8

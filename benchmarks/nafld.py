@@ -13,13 +13,13 @@ from sklearn.model_selection import StratifiedKFold
 from sksurv.linear_model import CoxPHSurvivalAnalysis
 from sksurv.util import Surv
 
-from causalmeta.data.cohort_files import read_cohort
-from causalmeta.data.progress import progress
-from causalmeta.data.split import Split
+from causalmeta.core.progress import progress
 from causalmeta.embeddings.by_name import embeddings_and_learner
 from causalmeta.evaluation.holdout import in_fold, label_draws
 from causalmeta.evaluation.metrics import auroc, brier, observed_risk
 from causalmeta.evaluation.truth import Truth
+from causalmeta.io.cohort_files import read_cohort
+from causalmeta.io.split import Split
 from causalmeta.learners.model import fit_model
 
 LABELS, FEWEST_CASES = 300, 100

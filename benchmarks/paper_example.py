@@ -11,9 +11,9 @@ import numpy as np
 from measure import CAUSALMETA, measured
 
 import causalmeta as cm
-from causalmeta.data.split import Split
 from causalmeta.evaluation.holdout import hold_out
 from causalmeta.evaluation.metrics import score
+from causalmeta.io.split import Split
 from causalmeta.learners.model import load_learner
 
 parser = argparse.ArgumentParser(description=__doc__)

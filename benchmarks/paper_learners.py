@@ -16,10 +16,10 @@ from sklearn.metrics import log_loss, roc_auc_score
 
 import causalmeta as cm
 from causalmeta.cli.options import parse_overrides
-from causalmeta.data.censoring import censoring_weights
-from causalmeta.data.split import Split
+from causalmeta.core.censoring import censoring_weights
 from causalmeta.embeddings import names
 from causalmeta.evaluation.holdout import label_draws, parse_budget
+from causalmeta.io.split import Split
 from causalmeta.learners.model import fit_model
 from causalmeta.learners.recalibration import recalibrate
 

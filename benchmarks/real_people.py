@@ -18,12 +18,12 @@ import numpy as np
 import polars as pl
 
 import causalmeta as cm
-from causalmeta.data.progress import progress
-from causalmeta.data.split import Split
+from causalmeta.core.progress import progress
 from causalmeta.embeddings.base import estimate, load_method
 from causalmeta.embeddings.by_name import embeddings_and_learner
 from causalmeta.evaluation.holdout import disease_folds, in_fold, label_draws, parse_budget
 from causalmeta.evaluation.metrics import auroc, log_loss
+from causalmeta.io.split import Split
 from causalmeta.learners.model import fit_model
 
 DEFAULT, MEPS_FOLDS, NHANES_DISEASES = "causal_laplace", 4, 14

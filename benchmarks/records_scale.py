@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from measure import CAUSALMETA, measured
 
-from causalmeta.data.icd import codes_of
+from causalmeta.core.icd import codes_of
 
 EVENTS_PER_PERSON, CODES = 50, 1_500
 

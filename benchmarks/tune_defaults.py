@@ -8,9 +8,9 @@ import time
 from pathlib import Path
 
 from causalmeta.cohorts import synthetic
-from causalmeta.data.plugins import plugin_names
-from causalmeta.data.split import Split
+from causalmeta.core.plugins import plugin_names
 from causalmeta.evaluation import tuning
+from causalmeta.io.split import Split
 
 SEEDS = (1000, 1001)
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from causalmeta.data.outcomes import FollowUp, Outcomes
+from causalmeta.core.outcomes import FollowUp, Outcomes
 
 HORIZON = 5.0
 

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import expit
 
-from causalmeta.data.cohort import Cohort, Task
-from causalmeta.data.embeddings import Embeddings
+from causalmeta.core.cohort import Cohort, Task
+from causalmeta.core.embeddings import Embeddings
 
 
 class World(NamedTuple):

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from causalmeta.data.cohort import Cohort, Task
-from causalmeta.data.outcomes import Outcomes
-from causalmeta.data.split import Split
+from causalmeta.core.cohort import Cohort, Task
+from causalmeta.core.outcomes import Outcomes
 from causalmeta.evaluation.holdout import hold_out
 from causalmeta.evaluation.scoring import Scorer
+from causalmeta.io.split import Split
 from causalmeta.report.run import Run
 
 RUN = Run("a toy", True, 1, pl.DataFrame({"task": "T", "role": "target", "description": "", "group": ""}))

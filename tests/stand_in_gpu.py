@@ -12,7 +12,7 @@ import torch
 from torch.utils._python_dispatch import TorchDispatchMode, return_and_correct_aliasing
 from torch.utils._pytree import tree_leaves, tree_map_only
 
-from causalmeta.data import device
+from causalmeta.core import device
 
 aten = torch.ops.aten
 CPU, GPU = torch.device("cpu"), torch.device("cpu", 1)

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy.special import expit
 
-from causalmeta.data.cohort import Cohort, History, Task
-from causalmeta.data.embeddings import Embeddings
+from causalmeta.core.cohort import Cohort, History, Task
+from causalmeta.core.embeddings import Embeddings
 
 SOURCES = ["A", "B", "C", "D"]
 TASKS = [*SOURCES, "T"]

@@ -13,13 +13,13 @@ import pytest
 from worlds import clinic
 
 import causalmeta as cm
-from causalmeta.data.embedding_files import embeddings_frame
-from causalmeta.data.split import Split
 from causalmeta.evaluation.holdout import hold_out
 from causalmeta.evaluation.metrics import score
 from causalmeta.expert.answers import write_answers
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.simulate import simulate
+from causalmeta.io.embedding_files import embeddings_frame
+from causalmeta.io.split import Split
 
 LINEAR = ("--set", "learned_features=0")
 

@@ -12,9 +12,9 @@ from worlds import clinic
 import causalmeta as cm
 from causalmeta.cli.main import app
 from causalmeta.cli.outputs import Commands, EmbeddingsOutput
-from causalmeta.data.errors import InputError
-from causalmeta.data.store import write_store
+from causalmeta.core.errors import InputError
 from causalmeta.embeddings.mr import Settings as MrSettings
+from causalmeta.io.store import write_store
 from causalmeta.pipeline.launch import snakemake_command
 
 REFUSED = {

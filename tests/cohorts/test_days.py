@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from causalmeta.cohorts.study.design import Design
-from causalmeta.data.errors import InputError
-from causalmeta.data.settings import parse_settings
+from causalmeta.core.errors import InputError
+from causalmeta.core.settings import parse_settings
 
 LAYOUTS = ["%Y-%m-%d", "%Y/%m/%d", "%Y%m%d", "%d %b %Y", "%B %d, %Y", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y"]
 

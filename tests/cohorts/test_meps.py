@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import causalmeta as cm
 from causalmeta.cohorts.meps_files import download, read_conditions
-from causalmeta.data.cohort_files import read_cohort, write_cohort
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
+from causalmeta.io.cohort_files import read_cohort, write_cohort
 
 NAN = np.nan
 

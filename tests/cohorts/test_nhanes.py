@@ -8,10 +8,10 @@ from numpy.testing import assert_array_equal
 from causalmeta.cohorts import nhanes
 from causalmeta.cohorts.nhanes_download import download
 from causalmeta.cohorts.nhanes_files import read_xpt
-from causalmeta.data.cohort_files import read_cohort
-from causalmeta.data.errors import InputError
-from causalmeta.data.leakage import leakage_problems
-from causalmeta.data.settings import parse_settings
+from causalmeta.core.errors import InputError
+from causalmeta.core.leakage import leakage_problems
+from causalmeta.core.settings import parse_settings
+from causalmeta.io.cohort_files import read_cohort
 
 NAN = np.nan
 HEALTHY = {"RIDAGEYR": 60, "RIAGENDR": 2, "RIDRETH1": 3, "DMDBORN4": 1, "SMQ020": 2, "SDDSRVYR": 9}

@@ -9,8 +9,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import causalmeta as cm
 from causalmeta.api.cohorts import build
-from causalmeta.data import large_tables
 from causalmeta.evaluation.metrics import observed_risk
+from causalmeta.io import large_tables
 
 NAN = np.nan
 TABLES = {

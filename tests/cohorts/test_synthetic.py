@@ -3,7 +3,7 @@ import pytest
 
 from causalmeta.cohorts import nonlinear, synthetic
 from causalmeta.cohorts.base import load_source
-from causalmeta.data.plugins import plugin_names
+from causalmeta.core.plugins import plugin_names
 from causalmeta.evaluation.metrics import score
 
 

@@ -7,7 +7,7 @@ from cohorts.tiny_export import BASELINE, TinyExport, history, labels
 
 import causalmeta as cm
 from causalmeta.api.cohorts import build
-from causalmeta.data.cohort_files import write_cohort
+from causalmeta.io.cohort_files import write_cohort
 
 DATES = {"p41280_a0": "2013-01-01", "p41280_a1": "2005-01-01"}
 

@@ -5,12 +5,12 @@ import polars as pl
 import pytest
 
 from causalmeta.cohorts.synthetic import Settings, draw_world
-from causalmeta.data.audit import checked_cohort
-from causalmeta.data.checks import source_problems
-from causalmeta.data.cohort import Cohort, History, Task
-from causalmeta.data.errors import InputError
-from causalmeta.data.leakage import leakage_problems
-from causalmeta.data.outcomes import FollowUp
+from causalmeta.core.checks import source_problems
+from causalmeta.core.cohort import Cohort, History, Task
+from causalmeta.core.errors import InputError
+from causalmeta.core.leakage import leakage_problems
+from causalmeta.core.outcomes import FollowUp
+from causalmeta.io.audit import checked_cohort
 
 ILL = np.arange(1000) % 5 == 0
 NOISE, CHANCE = np.random.default_rng(0).normal(size=1000), np.random.default_rng(1).random(1000)

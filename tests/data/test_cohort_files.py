@@ -9,14 +9,14 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal, assert_equal
 from worlds import clinic
 
-from causalmeta.data import history_tables, large_tables
-from causalmeta.data.cohort import Cohort, Task
-from causalmeta.data.cohort_files import read_cohort, read_tasks, write_cohort
-from causalmeta.data.cohort_tables import read_predictor
-from causalmeta.data.errors import InputError
-from causalmeta.data.history_tables import COLUMNS, read_history
-from causalmeta.data.split import Split
-from causalmeta.data.tables import read_table
+from causalmeta.core.cohort import Cohort, Task
+from causalmeta.core.errors import InputError
+from causalmeta.io import history_tables, large_tables
+from causalmeta.io.cohort_files import read_cohort, read_tasks, write_cohort
+from causalmeta.io.cohort_tables import read_predictor
+from causalmeta.io.history_tables import COLUMNS, read_history
+from causalmeta.io.split import Split
+from causalmeta.io.tables import read_table
 
 NAN = np.nan
 FILES = {

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import causalmeta as cm
-from causalmeta.data.cohort import Cohort, Task
-from causalmeta.data.cohort_files import read_cohort, write_cohort
-from causalmeta.data.eligibility import Restriction
-from causalmeta.data.outcomes import FollowUp
+from causalmeta.core.cohort import Cohort, Task
+from causalmeta.core.eligibility import Restriction
+from causalmeta.core.outcomes import FollowUp
+from causalmeta.io.cohort_files import read_cohort, write_cohort
 
 NAN = np.nan
 METADATA = """column_name,column_type,task_cohort,description,unit,only,horizon_years

@@ -1,8 +1,8 @@
 import pytest
 import torch
 
-from causalmeta.data.device import choose_device
-from causalmeta.data.errors import InputError
+from causalmeta.core.device import choose_device
+from causalmeta.core.errors import InputError
 
 
 def busy(*args, **kwargs):

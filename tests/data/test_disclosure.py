@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from causalmeta.data.disclosure import MIN_CELL, hide_parts
+from causalmeta.core.disclosure import MIN_CELL, hide_parts
 
 
 @pytest.mark.parametrize(

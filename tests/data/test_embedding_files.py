@@ -5,9 +5,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from numpy.testing import assert_equal
 
-from causalmeta.data.embedding_files import read_embeddings, write_embeddings
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.errors import InputError
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.errors import InputError
+from causalmeta.io.embedding_files import read_embeddings, write_embeddings
 
 
 def read(folder, text):

@@ -1,6 +1,6 @@
 import pytest
 
-from causalmeta.data.icd import codes_of, find_code, find_codes, guess_vocabulary, title_of
+from causalmeta.core.icd import codes_of, find_code, find_codes, guess_vocabulary, title_of
 
 
 @pytest.mark.parametrize(

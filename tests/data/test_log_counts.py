@@ -1,6 +1,6 @@
 import numpy as np
 
-from causalmeta.data.wild_values import wild_values
+from causalmeta.core.wild_values import wild_values
 
 
 def test_the_logarithm_of_a_count_may_be_zero_and_a_blood_pressure_may_not():

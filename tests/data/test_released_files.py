@@ -3,9 +3,9 @@
 import hashlib
 from pathlib import Path
 
-from causalmeta.data.cohort import Task
-from causalmeta.data.cohort_files import read_cohort
+from causalmeta.core.cohort import Task
 from causalmeta.expert.answers import read_answers
+from causalmeta.io.cohort_files import read_cohort
 
 STORED = Path(__file__).with_name("format_1")
 

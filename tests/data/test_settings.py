@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import PositiveFloat
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.settings import BaseSettings, parse_settings
+from causalmeta.core.errors import InputError
+from causalmeta.core.settings import BaseSettings, parse_settings
 
 
 class Example(BaseSettings):

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from numpy.testing import assert_equal
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import atomic_file, atomic_folder, write_text
-from causalmeta.data.store import MANIFEST, WEIGHTS, read_store, write_store
+from causalmeta.core.errors import InputError
+from causalmeta.io.files import atomic_file, atomic_folder, write_text
+from causalmeta.io.store import MANIFEST, WEIGHTS, read_store, write_store
 
 ARRAYS = {"transposed": np.arange(6.0).reshape(2, 3).T, "scalar": np.array(2), "empty": np.zeros((0, 3), np.float32)}
 

@@ -9,10 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
-from causalmeta.data import tables
-from causalmeta.data.errors import InputError
-from causalmeta.data.large_tables import scan_table
-from causalmeta.data.tables import read_table, reading, write_table
+from causalmeta.core.errors import InputError
+from causalmeta.io import tables
+from causalmeta.io.large_tables import scan_table
+from causalmeta.io.tables import read_table, reading, write_table
 
 CLEAN = "person_id,town,dose\n007,Malmö,1.5\n8,New York,\n"
 ROWS = [("007", "Malmö", "1.5"), ("8", "New York", None)]

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import multivariate_t
 
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 from causalmeta.discovery.graph import exact
 from causalmeta.discovery.graph.dags import all_dags, ancestry, random_dag
 from causalmeta.discovery.graph.knowledge import Knowledge

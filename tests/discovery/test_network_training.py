@@ -6,7 +6,6 @@ import pytest
 import torch
 from stand_in_gpu import GPU, stand_in_gpu
 
-from causalmeta.data.files import checksum
 from causalmeta.discovery import training
 from causalmeta.discovery.effect.course import EffectCourse, effect_examples
 from causalmeta.discovery.effect.network import EffectNetwork
@@ -17,6 +16,7 @@ from causalmeta.discovery.graph.network import GraphNetwork
 from causalmeta.discovery.graph.posterior import load_graph_network
 from causalmeta.discovery.network_settings import GraphStage, NetworkSettings
 from causalmeta.discovery.weights import SHIPPED
+from causalmeta.io.files import checksum
 
 SETTINGS = NetworkSettings(device="cpu", bfloat16=False)
 

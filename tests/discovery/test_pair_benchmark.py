@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from causalmeta.api.pair_sets import read_pair_set
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 from causalmeta.discovery.pair.calibration import Calibration, fit_weights
 from causalmeta.discovery.pair.direction import gather_evidence
 from causalmeta.discovery.pair.metrics import auroc, auroc_error

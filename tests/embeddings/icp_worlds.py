@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from causalmeta.data.cohort import Cohort, History, Task
+from causalmeta.core.cohort import Cohort, History, Task
 
 EFFECTS = {"S0": 0.8, "S1": -0.5}
 

@@ -7,9 +7,9 @@ import pytest
 from scipy import stats
 from worlds import SOURCES, TASKS, clinic
 
-from causalmeta.data.cohort import History
-from causalmeta.data.errors import InputError
-from causalmeta.data.plugins import plugin_names
+from causalmeta.core.cohort import History
+from causalmeta.core.errors import InputError
+from causalmeta.core.plugins import plugin_names
 from causalmeta.embeddings.base import load_method
 from causalmeta.embeddings.given import GivenSettings, perturb
 

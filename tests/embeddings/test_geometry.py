@@ -6,7 +6,7 @@ import pytest
 from sklearn.decomposition import PCA
 from sklearn.metrics import roc_auc_score
 
-from causalmeta.data.embeddings import Embeddings
+from causalmeta.core.embeddings import Embeddings
 from causalmeta.evaluation.geometry import describe, recovery
 from causalmeta.report import embedding_figures, embedding_tables
 from causalmeta.report.run import Run

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from causalmeta.data.cohort import Cohort, History, Task
+from causalmeta.core.cohort import Cohort, History, Task
 from causalmeta.embeddings import graph
 
 

@@ -11,8 +11,8 @@ from genetics.gwas_samples import as_neale, instruments, write, write_panel
 import causalmeta as cm
 from causalmeta.api.mr import evidence
 from causalmeta.cohorts import biobank, biobank_gwas
-from causalmeta.data import large_tables
 from causalmeta.genetics import gwas_files
+from causalmeta.io import large_tables
 
 VARIANTS = instruments(8)
 OWN = {"S0": range(5), "S1": [5], "S2": [], "S3": [6, 7], "T": []}

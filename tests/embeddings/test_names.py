@@ -5,12 +5,12 @@ import pytest
 from worlds import clinic
 
 import causalmeta as cm
-from causalmeta.data.cohort import Task
-from causalmeta.data.embedding_files import read_embeddings
-from causalmeta.data.errors import InputError
-from causalmeta.data.icd import find_codes
+from causalmeta.core.cohort import Task
+from causalmeta.core.errors import InputError
+from causalmeta.core.icd import find_codes
 from causalmeta.embeddings import common_names, encoder, names, similarity
 from causalmeta.embeddings.by_name import place_by_name
+from causalmeta.io.embedding_files import read_embeddings
 
 CLINIC = clinic(300)[0]
 ICD10 = ("E11", "I20", "I25", "J43")

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from worlds import clinic
 
-from causalmeta.data.cohort import History
-from causalmeta.data.outcomes import FollowUp
+from causalmeta.core.cohort import History
+from causalmeta.core.outcomes import FollowUp
 from causalmeta.embeddings.base import load_method
 from causalmeta.embeddings.people import Known
 

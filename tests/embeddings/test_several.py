@@ -3,10 +3,10 @@ import pytest
 from worlds import clinic
 
 import causalmeta as cm
-from causalmeta.data.embedding_files import read_embeddings
-from causalmeta.data.errors import InputError
-from causalmeta.data.tables import write_table
+from causalmeta.core.errors import InputError
 from causalmeta.embeddings.several import settings_by_method
+from causalmeta.io.embedding_files import read_embeddings
+from causalmeta.io.tables import write_table
 
 COHORT = clinic(600)[0]
 

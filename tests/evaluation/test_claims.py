@@ -3,11 +3,11 @@ import polars as pl
 import pytest
 from scipy import stats
 
-from causalmeta.evaluation import cohort_claims, synthetic_claims
-from causalmeta.evaluation.claims import Claim, Estimate, People, Range, Worlds, judge
-from causalmeta.evaluation.paper_design import PAPER, Variant
-from causalmeta.evaluation.worlds import over_worlds, sd_pseudovalues, with_change
-from causalmeta.report.claims_table import claims
+from causalmeta.paper import cohort_claims, synthetic_claims
+from causalmeta.paper.claims import Claim, Estimate, People, Range, Worlds, judge
+from causalmeta.paper.claims_table import claims
+from causalmeta.paper.design import PAPER, Variant
+from causalmeta.paper.worlds import over_worlds, sd_pseudovalues, with_change
 from causalmeta.report.run import Run
 
 ICP, MR = PAPER.oracle("icp"), PAPER.oracle("mr")

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from worlds import SOURCES, clinic
 
-from causalmeta.data.split import Split
 from causalmeta.evaluation.holdout import disease_folds, hold_out, in_fold, label_draws, parse_budget, scorable_targets
 from causalmeta.evaluation.placements import from_rows, placements_frame, placements_of
+from causalmeta.io.split import Split
 
 COHORT, Z = clinic()
 

@@ -10,8 +10,8 @@ from sksurv import metrics as survival
 from sksurv.nonparametric import cumulative_incidence_competing_risks
 from sksurv.util import Surv
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.outcomes import Outcomes
+from causalmeta.core.errors import InputError
+from causalmeta.core.outcomes import Outcomes
 from causalmeta.evaluation import metrics, shareable
 from causalmeta.evaluation.influence import WITH_INTERVALS, differences, with_intervals
 from causalmeta.report.risk_plots import plot_calibration, plot_net_benefit

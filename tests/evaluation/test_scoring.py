@@ -7,12 +7,12 @@ from followed import followed, sample
 from scipy.special import expit, logit
 from scored import RUN, cohort_of, scored
 
-from causalmeta.data.split import Split
 from causalmeta.evaluation import metrics
 from causalmeta.evaluation.holdout import hold_out
 from causalmeta.evaluation.intervals import RESAMPLED, mean_with_errors, mean_with_intervals
 from causalmeta.evaluation.label_worth import labels_to_match
 from causalmeta.evaluation.subgroups import group_people
+from causalmeta.io.split import Split
 from causalmeta.report import comparison_figures, comparison_tables
 from causalmeta.report.methods import finished
 

@@ -7,12 +7,12 @@ from scipy.special import expit
 from scipy.stats import norm
 
 from causalmeta.cohorts import synthetic
-from causalmeta.data.embeddings import Embeddings, Placement
-from causalmeta.data.errors import InputError
-from causalmeta.data.outcomes import Outcomes
+from causalmeta.core.embeddings import Embeddings, Placement
+from causalmeta.core.errors import InputError
+from causalmeta.core.outcomes import Outcomes
 from causalmeta.evaluation import theory
 from causalmeta.learners.model import fit_model
-from causalmeta.learners.prior_map import PriorMap
+from causalmeta.learners.paper.prior_map import PriorMap
 
 ROUNDING = 1e-5
 

@@ -5,8 +5,8 @@ import pytest
 import yaml
 from learners.planted import planted
 
-from causalmeta.data.errors import DivergedError, InputError
-from causalmeta.data.plugins import plugin_names
+from causalmeta.core.errors import DivergedError, InputError
+from causalmeta.core.plugins import plugin_names
 from causalmeta.evaluation import tuning
 from causalmeta.evaluation.tuning_results import best_settings, trials_frame
 from causalmeta.learners.base import LogUniform

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from causalmeta.cohorts.synthetic import Settings, draw_world
-from causalmeta.data.embedding_files import write_embeddings
-from causalmeta.data.embeddings import Embeddings
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.io.embedding_files import write_embeddings
 
 
 @pytest.fixture(scope="session")

@@ -8,12 +8,12 @@ from sklearn.model_selection import LeaveOneOut, cross_val_predict
 
 import causalmeta as cm
 from causalmeta.cohorts.synthetic import Settings, draw_world
-from causalmeta.data.embedding_files import embeddings_frame
 from causalmeta.evaluation.metrics import auroc
 from causalmeta.expert.advice import RIDGES, advise, embedding_say, explained_share
 from causalmeta.expert.answers import naming
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.simulate import simulate
+from causalmeta.io.embedding_files import embeddings_frame
 
 TARGET = "task_23"
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 from causalmeta.expert.answers import Answer, Answers, naming, read_answers, write_answers
 
 HEADER = "target,expert,first,second,closer\n"

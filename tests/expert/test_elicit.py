@@ -15,10 +15,10 @@ import pytest
 
 import causalmeta as cm
 from causalmeta.cohorts.synthetic import Settings, draw_world
-from causalmeta.data.embedding_files import embeddings_frame, read_embeddings, write_embeddings
 from causalmeta.expert.answer_file import AnswerFile
 from causalmeta.expert.answers import read_answers
 from causalmeta.expert.place import place
+from causalmeta.io.embedding_files import embeddings_frame, read_embeddings, write_embeddings
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.special import ndtr
 
-from causalmeta.data.embeddings import Embeddings
+from causalmeta.core.embeddings import Embeddings
 from causalmeta.expert.answers import Answer, Answers, naming
 from causalmeta.expert.neighbours import NOISE, Closeness
 from causalmeta.expert.place import pool

@@ -16,8 +16,8 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.support.wait import WebDriverWait
 
 import causalmeta as cm
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.icd import codes_of
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.icd import codes_of
 from causalmeta.expert import web
 from causalmeta.expert.answers import read_answers
 

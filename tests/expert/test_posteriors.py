@@ -6,8 +6,8 @@ import pytest
 from scipy.spatial.distance import cdist
 from scipy.special import log_ndtr, ndtr, softmax
 
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.errors import InputError
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.errors import InputError
 from causalmeta.expert.answers import Answer, Answers
 from causalmeta.expert.belief import chance
 from causalmeta.expert.outcome import conclude

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.stats import entropy
 
-from causalmeta.data.embeddings import Embeddings
+from causalmeta.core.embeddings import Embeddings
 from causalmeta.expert import questions
 from causalmeta.expert.answers import Answer, Answers
 from causalmeta.expert.place import start

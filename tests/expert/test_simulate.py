@@ -6,8 +6,8 @@ import pytest
 from scipy.special import ndtr
 
 from causalmeta.cohorts.synthetic import Settings, draw_world
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.errors import InputError
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.errors import InputError
 from causalmeta.expert.place import place
 from causalmeta.expert.questions import Question
 from causalmeta.expert.settings import ExpertSettings

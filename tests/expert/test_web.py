@@ -1,6 +1,5 @@
 import pytest
 
-from causalmeta.data.embedding_files import read_embeddings
 from causalmeta.expert.answer_file import AnswerFile
 from causalmeta.expert.answers import read_answers
 from causalmeta.expert.interview import Interview, Subject
@@ -9,6 +8,7 @@ from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.space import Space
 from causalmeta.expert.titles import Disease
 from causalmeta.expert.web import create_app
+from causalmeta.io.embedding_files import read_embeddings
 
 
 @pytest.fixture

@@ -7,8 +7,8 @@ from genetics.gwas_samples import instruments, write, write_panel
 from scipy import stats
 
 import causalmeta as cm
-from causalmeta.data import large_tables
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
+from causalmeta.io import large_tables
 
 BETA = (0.1 + np.arange(12) / 100) * np.resize([1, -1], 12)
 EXPOSURE = instruments(12, beta=BETA, se=0.02, p=2 * stats.norm.sf(abs(BETA) / 0.02))

@@ -5,10 +5,10 @@ import polars as pl
 import pytest
 from genetics.gwas_samples import as_finngen, as_neale, bgzf_blocks, instruments, write
 
-from causalmeta.data import large_tables
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 from causalmeta.genetics.gwas_files import read_all, read_matching, read_strong
 from causalmeta.genetics.settings import Selection, Study
+from causalmeta.io import large_tables
 
 # One finding in every layout: allele T, at frequency 0.7 on X, adds 0.2 (0.02) to the log odds; p is 1e-8.
 # The linear models have a case fraction of 0.2, so their effects are 0.16 times as large.

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import expit
 
-from causalmeta.data.cohort import Cohort, Task
-from causalmeta.data.embeddings import Embeddings
+from causalmeta.core.cohort import Cohort, Task
+from causalmeta.core.embeddings import Embeddings
 
 THETA = np.array([1.0, -0.5, 0.0])
 W = np.array([[0.8, 0.0], [0.0, -0.7], [0.5, 0.5]])

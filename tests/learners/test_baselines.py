@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from learners.planted import planted, risks
 
-from causalmeta.data.embeddings import Placement
+from causalmeta.core.embeddings import Placement
 from causalmeta.learners.model import fit_model, load_learner
 
 TRANSFERRING = ["causal_vi", "hbm", "maml", "dkt", "boosting"]

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.special import expit
 
 from causalmeta.cohorts import nonlinear, synthetic
-from causalmeta.data.embeddings import Embeddings, Likeness, Placement, Scale
+from causalmeta.core.embeddings import Embeddings, Likeness, Placement, Scale
 from causalmeta.evaluation.holdout import only_labelled
 from causalmeta.learners.base import Inputs
 from causalmeta.learners.laplace.head import Gaussian

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from learners.planted import THETA, W, planted, risks
 
-from causalmeta.data.embeddings import Embeddings, Scale
-from causalmeta.data.errors import DivergedError, InputError
-from causalmeta.learners import causal_vi
-from causalmeta.learners.gaussian_logits import design_of
+from causalmeta.core.embeddings import Embeddings, Scale
+from causalmeta.core.errors import DivergedError, InputError
 from causalmeta.learners.model import fit_model
+from causalmeta.learners.paper import causal_vi
+from causalmeta.learners.paper.gaussian_logits import design_of
 
 QUICK = {"outer_steps": 20}
 TIGHT = {"prior_sd": 0.05, "inner_temperature": 1.0}

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from worlds import clinic
 
-from causalmeta.data.cohort import Task
-from causalmeta.data.plugins import plugin_names
+from causalmeta.core.cohort import Task
+from causalmeta.core.plugins import plugin_names
 from causalmeta.evaluation.metrics import score
 from causalmeta.learners.model import fit_model, load_learner
 from causalmeta.learners.model_files import read_model, read_predictor, write_model, write_predictor

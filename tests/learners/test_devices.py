@@ -10,10 +10,10 @@ from stand_in_gpu import CPU, GPU, DeviceError, stand_in_gpu
 from worlds import clinic
 
 import causalmeta as cm
-from causalmeta.data.cohort_files import write_cohort
-from causalmeta.data.device import running_on
-from causalmeta.data.embedding_files import embeddings_frame
-from causalmeta.data.plugins import plugin_names
+from causalmeta.core.device import running_on
+from causalmeta.core.plugins import plugin_names
+from causalmeta.io.cohort_files import write_cohort
+from causalmeta.io.embedding_files import embeddings_frame
 from causalmeta.learners.model import load_learner
 from causalmeta.learners.torch_context import computing
 

@@ -5,9 +5,9 @@ import pytest
 import torch
 from scipy.stats import multivariate_normal
 
-from causalmeta.learners.dkt_training import DeepKernelGP
-from causalmeta.learners.gaussian_logits import design_of
-from causalmeta.learners.gp_posterior import Regression, adapt, balanced_regression
+from causalmeta.learners.paper.dkt_training import DeepKernelGP
+from causalmeta.learners.paper.gaussian_logits import design_of
+from causalmeta.learners.paper.gp_posterior import Regression, adapt, balanced_regression
 
 RNG = np.random.default_rng(0)
 KNOWN, ASKED = RNG.normal(size=(20, 4)), RNG.normal(size=(7, 4))

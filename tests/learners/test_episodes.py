@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from causalmeta.data.outcomes import Outcomes
+from causalmeta.core.outcomes import Outcomes
 from causalmeta.learners.base import Inputs, Sources
 from causalmeta.learners.episodes import Pool, SourcePools
 

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import causalmeta as cm
-from causalmeta.data.checks import source_problems, wild_value_notes
-from causalmeta.data.cohort import Cohort, History, Task
-from causalmeta.data.errors import InputError
-from causalmeta.data.wild_values import measured
+from causalmeta.core.checks import source_problems, wild_value_notes
+from causalmeta.core.cohort import Cohort, History, Task
+from causalmeta.core.errors import InputError
+from causalmeta.core.wild_values import measured
 from causalmeta.learners.base import LearnerSettings
 from causalmeta.learners.development import Development
 from causalmeta.learners.features import Preprocessor

@@ -4,9 +4,9 @@ import torch
 from scipy import sparse
 
 from causalmeta.learners.base import Inputs
-from causalmeta.learners.flat_network import HISTORY_DRAWS, FlatNetwork
-from causalmeta.learners.network import Encoder
-from causalmeta.learners.network_settings import NetworkSettings
+from causalmeta.learners.paper.flat_network import HISTORY_DRAWS, FlatNetwork
+from causalmeta.learners.paper.network import Encoder
+from causalmeta.learners.paper.network_settings import NetworkSettings
 
 SETTINGS = NetworkSettings(hidden=5)
 YEARS = 4

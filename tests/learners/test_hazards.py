@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
-from causalmeta.data.cohort import Cohort, Task
-from causalmeta.data.eligibility import Restriction
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.errors import InputError
-from causalmeta.data.outcomes import FollowUp
+from causalmeta.core.cohort import Cohort, Task
+from causalmeta.core.eligibility import Restriction
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.errors import InputError
+from causalmeta.core.outcomes import FollowUp
 from causalmeta.learners.model import fit_model
 from causalmeta.learners.model_files import read_predictor, write_predictor
 

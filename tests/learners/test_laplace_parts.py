@@ -14,8 +14,8 @@ from scipy.special import expit, logsumexp
 from scipy.stats import multivariate_normal, norm
 from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
-from causalmeta.data.errors import DivergedError
-from causalmeta.data.outcomes import Outcomes
+from causalmeta.core.errors import DivergedError
+from causalmeta.core.outcomes import Outcomes
 from causalmeta.learners.base import Inputs, Labelled
 from causalmeta.learners.laplace import design as designs
 from causalmeta.learners.laplace.design import Design

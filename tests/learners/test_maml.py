@@ -3,12 +3,12 @@ import pytest
 import torch
 from scipy import sparse
 
-from causalmeta.learners import maml
 from causalmeta.learners.base import Inputs
-from causalmeta.learners.batches import Data
 from causalmeta.learners.episodes import Sample
-from causalmeta.learners.flat_network import FlatNetwork
-from causalmeta.learners.maml_training import meta_loss
+from causalmeta.learners.paper import maml
+from causalmeta.learners.paper.batches import Data
+from causalmeta.learners.paper.flat_network import FlatNetwork
+from causalmeta.learners.paper.maml_training import meta_loss
 
 
 def test_the_meta_gradient_matches_finite_differences_and_the_first_order_one_does_not():

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 from worlds import SOURCES, clinic
 
-from causalmeta.data.cohort import History
-from causalmeta.data.errors import InputError
+from causalmeta.core.cohort import History
+from causalmeta.core.errors import InputError
 from causalmeta.learners.base import LearnerSettings
 from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.model import fit_model

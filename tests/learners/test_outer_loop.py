@@ -3,9 +3,9 @@ from types import SimpleNamespace
 import pytest
 import torch
 
-from causalmeta.data.errors import DivergedError
-from causalmeta.learners.network_settings import MetaSettings
-from causalmeta.learners.outer_loop import Group, meta_train
+from causalmeta.core.errors import DivergedError
+from causalmeta.learners.paper.network_settings import MetaSettings
+from causalmeta.learners.paper.outer_loop import Group, meta_train
 
 SMALL = SimpleNamespace(labels=100)
 

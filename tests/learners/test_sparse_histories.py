@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit
 
-from causalmeta.data.cohort import Cohort, History, Task
+from causalmeta.core.cohort import Cohort, History, Task
 from causalmeta.learners.model import fit_model
 from causalmeta.learners.recalibration import recalibrate
 

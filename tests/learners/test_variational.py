@@ -6,10 +6,10 @@ import torch
 import torchopt
 from torch.distributions import Normal, kl_divergence
 
-from causalmeta.learners.batches import Data, Likelihood
 from causalmeta.learners.episodes import Sample
-from causalmeta.learners.outer_loop import decaying
-from causalmeta.learners.variational import Gaussian, infer, newton, per_label, unroll
+from causalmeta.learners.paper.batches import Data, Likelihood
+from causalmeta.learners.paper.outer_loop import decaying
+from causalmeta.learners.paper.variational import Gaussian, infer, newton, per_label, unroll
 
 GAUSSIAN = Likelihood(lambda fitted, y: (fitted - y) ** 2 / 2, lambda mean, _: torch.ones_like(mean))
 PRIOR_SD = 0.4

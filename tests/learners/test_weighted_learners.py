@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from causalmeta.data.cohort import Cohort, Task
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.errors import InputError
-from causalmeta.data.outcomes import FollowUp, Outcomes
+from causalmeta.core.cohort import Cohort, Task
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.errors import InputError
+from causalmeta.core.outcomes import FollowUp, Outcomes
 from causalmeta.learners.base import Sampling
 from causalmeta.learners.model import fit_model
 

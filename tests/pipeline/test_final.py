@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from worlds import clinic
 
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 from causalmeta.expert.answers import Answers
 from causalmeta.learners.model import fit_model
 from causalmeta.pipeline.answers import answers_for

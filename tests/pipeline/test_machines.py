@@ -11,8 +11,8 @@ from snakemake.profiles import ProfileConfigFileParser
 from worlds import clinic
 
 import causalmeta as cm
-from causalmeta.data import plugins
-from causalmeta.data.device import choose_device, device_of_job
+from causalmeta.core import plugins
+from causalmeta.core.device import choose_device, device_of_job
 from causalmeta.learners.model import fit_model
 
 ROOT = Path(__file__).parents[2]

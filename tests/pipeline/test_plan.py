@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from causalmeta.cohorts.base import load_source
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 from causalmeta.evaluation.metrics import observed_risk
 from causalmeta.pipeline import code_hash as hashing
 from causalmeta.pipeline.plan import make_plan

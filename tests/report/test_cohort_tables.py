@@ -4,7 +4,7 @@ import pytest
 import scored
 from followed import followed
 
-from causalmeta.data.cohort import Cohort, Task
+from causalmeta.core.cohort import Cohort, Task
 from causalmeta.report.cohort_tables import characteristics, disease_counts, extraction_report
 from causalmeta.report.cost_table import costs, read_timings
 from causalmeta.report.run import Run

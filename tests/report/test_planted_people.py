@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scored import RUN, cohort_of, scored
 
-from causalmeta.data.cohort import Cohort, Task
-from causalmeta.data.disclosure import MIN_CELL, quantile
+from causalmeta.core.cohort import Cohort, Task
+from causalmeta.core.disclosure import MIN_CELL, quantile
 from causalmeta.embeddings import correlation
 from causalmeta.evaluation import metrics, shareable
 from causalmeta.evaluation.subgroups import shareable_groups

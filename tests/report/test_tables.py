@@ -1,6 +1,6 @@
 import polars as pl
 
-from causalmeta.data.tables import read_table
+from causalmeta.io.tables import read_table
 from causalmeta.report.methods import caveats
 from causalmeta.report.run import Run
 from causalmeta.report.style import Figure, panels

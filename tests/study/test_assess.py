@@ -12,7 +12,7 @@ from rare_worlds import comorbid, true_auroc, world
 from sklearn.metrics import roc_auc_score
 
 import causalmeta as cm
-from causalmeta.data.outcomes import FollowUp
+from causalmeta.core.outcomes import FollowUp
 from causalmeta.evaluation.assessment import assess
 from causalmeta.evaluation.ranking import Ranking
 from causalmeta.learners.model import fit_model

@@ -16,9 +16,9 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import check_estimator
 
 import causalmeta as cm
-from causalmeta.data import cells
-from causalmeta.data.cohort import Cohort, History, Task
-from causalmeta.data.outcomes import FollowUp
+from causalmeta.core.cohort import Cohort, History, Task
+from causalmeta.core.outcomes import FollowUp
+from causalmeta.io import cells
 from causalmeta.learners.laplace.terms import Kind, Term, Terms
 from causalmeta.report import equation_script
 

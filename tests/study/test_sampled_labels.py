@@ -8,7 +8,7 @@ from rare_worlds import true_auroc, world
 from scipy.special import logit
 
 import causalmeta as cm
-from causalmeta.data.outcomes import FollowUp
+from causalmeta.core.outcomes import FollowUp
 from causalmeta.learners.model import fit_model
 from causalmeta.learners.sampling import Sample
 

@@ -7,7 +7,7 @@ import pytest
 
 import causalmeta as cm
 from causalmeta.cohorts import biobank
-from causalmeta.data.disclosure import HIDDEN, MIN_CELL
+from causalmeta.core.disclosure import HIDDEN, MIN_CELL
 
 DISEASES = {"sources": ["N18", "K21", "J40"], "targets": {"hypertension": ["I10", "I11"]}}
 CONFIG = f"""

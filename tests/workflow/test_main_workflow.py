@@ -19,7 +19,7 @@ from cohorts.test_nhanes import write_cycle
 from worlds import clinic
 
 import causalmeta as cm
-from causalmeta.data.split import Split
+from causalmeta.io.split import Split
 
 ROOT = Path(__file__).parents[2]
 COHORT, _ = clinic(600)
@@ -117,7 +117,7 @@ def test_a_deleted_figure_is_only_drawn_again(cli, copy):
 
 def test_changed_code_runs_its_stage_and_what_follows(copy, tmp_path, monkeypatch):
     source = shutil.copytree(ROOT / "src", tmp_path / "src")
-    with (source / "causalmeta/learners/logistic.py").open("a") as file:
+    with (source / "causalmeta/learners/baselines/logistic.py").open("a") as file:
         file.write("CHANGED = True\n")
     monkeypatch.setenv("PYTHONPATH", str(source))
     (copy / "mine.yaml").write_text(yaml.safe_dump(CONFIG, sort_keys=False))

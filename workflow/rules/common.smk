@@ -4,7 +4,7 @@ import re
 from contextlib import contextmanager
 from pathlib import Path
 
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 from causalmeta.pipeline.code_hash import code_hash
 from causalmeta.pipeline.config_files import original_of, refuse_repeated_keys
 from causalmeta.pipeline.plan import make_plan

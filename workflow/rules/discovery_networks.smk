@@ -1,6 +1,6 @@
 """Training the networks behind `discover graph` and `discover effect`. Not part of `all`."""
 
-from causalmeta.data.settings import parse_settings
+from causalmeta.core.settings import parse_settings
 from causalmeta.discovery.network_settings import NetworkSettings
 
 with refusing():

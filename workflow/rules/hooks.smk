@@ -2,7 +2,7 @@
 
 import os
 
-from causalmeta.data.device import choose_device
+from causalmeta.core.device import choose_device
 from causalmeta.pipeline.code_version import code_version
 from causalmeta.pipeline.console import Console
 from causalmeta.pipeline.provenance import CODE_VERSION, mark_now

@@ -2,7 +2,7 @@
 
 
 rule name_vectors:
-    """To ship them, copy the titles to data/icd_titles and the vectors to embeddings/name_vectors."""
+    """To ship them, copy the titles to core/icd_titles and the vectors to embeddings/name_vectors."""
     output:
         titles=directory(RESULTS + "/name_vectors/icd_titles"),
         vectors=RESULTS + "/name_vectors/vectors.npz",

@@ -46,7 +46,7 @@ rule figure:
         name=one_of(name for name, output in OUTPUTS.items() if output.kind == "figure"),
     localrule: True
     params:
-        code=lambda wildcards: code("report", f"report.{OUTPUTS[wildcards.name].module}"),
+        code=lambda wildcards: code("report", OUTPUTS[wildcards.name].module),
         function=lambda wildcards: OUTPUTS[wildcards.name].function,
         tables=result_tables,
         arguments=lambda wildcards: OUTPUTS[wildcards.name].arguments,

@@ -1,7 +1,7 @@
 """The targets `pair_benchmark` and `pair_calibration`. Neither is part of `all`."""
 
-from causalmeta.data.files import checksum
-from causalmeta.data.settings import parse_settings
+from causalmeta.io.files import checksum
+from causalmeta.core.settings import parse_settings
 from causalmeta.discovery.pair.settings import OWN_SETS, SHIPPED, BenchmarkSettings, supplied_sets
 
 with refusing():

@@ -1,6 +1,6 @@
 """What the paper's synthetic experiments need beyond an ordinary study."""
 
-from causalmeta.evaluation import paper_design
+from causalmeta.paper import design as paper_design
 from causalmeta.pipeline.paper_outputs import PAPER_TARGETS
 
 EXPERIMENTS = PLAN.config.paper_experiments

@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from causalmeta.data.cohort_files import read_cohort
-from causalmeta.data.tables import write_table
 from causalmeta.evaluation.holdout import in_fold
+from causalmeta.io.cohort_files import read_cohort
+from causalmeta.io.tables import write_table
 from causalmeta.learners.model_files import read_model
 from causalmeta.pipeline.answers import answers_for
 from causalmeta.pipeline.final import final_predictors, gives_people_away

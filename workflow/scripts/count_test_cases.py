@@ -1,9 +1,9 @@
 import json
 
-from causalmeta.data.files import write_text
-from causalmeta.data.tables import read_table
 from causalmeta.evaluation.holdout import truth_of
 from causalmeta.evaluation.shareable import publishable
+from causalmeta.io.files import write_text
+from causalmeta.io.tables import read_table
 from causalmeta.pipeline.job import job, log
 
 with job(snakemake):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import polars as pl
 
-from causalmeta.data.tables import read_table
+from causalmeta.io.tables import read_table
 from causalmeta.pipeline.job import job
 from causalmeta.report.convergence_figure import convergence_figure
 from causalmeta.report.run import Run

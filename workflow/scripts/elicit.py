@@ -1,9 +1,9 @@
-from causalmeta.data.cohort_files import read_tasks
-from causalmeta.data.embedding_files import read_embeddings
-from causalmeta.data.tables import write_table
 from causalmeta.evaluation.holdout import in_fold
 from causalmeta.evaluation.placements import Placed, placements_frame, sources_of
 from causalmeta.expert.simulate import simulate
+from causalmeta.io.cohort_files import read_tasks
+from causalmeta.io.embedding_files import read_embeddings
+from causalmeta.io.tables import write_table
 from causalmeta.learners.model_files import read_model
 from causalmeta.pipeline.job import job
 

@@ -1,11 +1,11 @@
 import polars as pl
 
-from causalmeta.data.cohort_files import read_cohort, read_tasks
-from causalmeta.data.embedding_files import write_embeddings
-from causalmeta.data.tables import read_table, write_table
 from causalmeta.embeddings.base import estimate, load_method
 from causalmeta.embeddings.encoder import NoEncoderError
 from causalmeta.evaluation.holdout import in_fold
+from causalmeta.io.cohort_files import read_cohort, read_tasks
+from causalmeta.io.embedding_files import write_embeddings
+from causalmeta.io.tables import read_table, write_table
 from causalmeta.pipeline.job import job, log
 
 with job(snakemake):

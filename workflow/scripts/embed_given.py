@@ -1,8 +1,8 @@
 from pathlib import Path
 
-from causalmeta.data.embedding_files import read_embeddings, write_embeddings
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 from causalmeta.embeddings.given import perturb
+from causalmeta.io.embedding_files import read_embeddings, write_embeddings
 from causalmeta.pipeline.job import job
 
 with job(snakemake):

@@ -2,9 +2,9 @@ from pathlib import Path
 
 import polars as pl
 
-from causalmeta.data.embedding_files import read_embeddings
-from causalmeta.data.tables import read_table, write_table
 from causalmeta.evaluation.geometry import describe, recovery
+from causalmeta.io.embedding_files import read_embeddings
+from causalmeta.io.tables import read_table, write_table
 from causalmeta.pipeline.job import job
 
 with job(snakemake):

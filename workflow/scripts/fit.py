@@ -2,11 +2,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from causalmeta.data.cohort_files import read_cohort
-from causalmeta.data.embedding_files import read_embeddings
 from causalmeta.embeddings.by_name import FEWEST_SOURCES, with_meanings
 from causalmeta.embeddings.names import PART
 from causalmeta.evaluation.holdout import in_fold, require_training_labels
+from causalmeta.io.cohort_files import read_cohort
+from causalmeta.io.embedding_files import read_embeddings
 from causalmeta.learners.model import fit_model
 from causalmeta.learners.model_files import write_model
 from causalmeta.pipeline.job import job, log

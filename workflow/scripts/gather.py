@@ -1,6 +1,6 @@
 import polars as pl
 
-from causalmeta.data.tables import read_table, write_table
+from causalmeta.io.tables import read_table, write_table
 from causalmeta.pipeline.job import job
 
 with job(snakemake):

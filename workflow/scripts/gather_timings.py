@@ -1,4 +1,4 @@
-from causalmeta.data.tables import write_table
+from causalmeta.io.tables import write_table
 from causalmeta.pipeline.job import job
 from causalmeta.report.cost_table import read_timings
 

@@ -1,5 +1,5 @@
-from causalmeta.data.embedding_files import read_embeddings, write_embeddings
 from causalmeta.embeddings.several import combine
+from causalmeta.io.embedding_files import read_embeddings, write_embeddings
 from causalmeta.pipeline.job import job
 
 with job(snakemake):

@@ -1,6 +1,6 @@
 from causalmeta.cohorts.biobank_gwas import mr_settings
-from causalmeta.data.tables import write_table
 from causalmeta.embeddings import mr
+from causalmeta.io.tables import write_table
 from causalmeta.pipeline.job import job
 
 with job(snakemake):

@@ -1,8 +1,8 @@
 import numpy as np
 import polars as pl
 
-from causalmeta.data.tables import read_table
 from causalmeta.discovery.pair.calibration import Calibration, Evidence
+from causalmeta.io.tables import read_table
 from causalmeta.pipeline.job import job
 
 with job(snakemake):

@@ -2,9 +2,9 @@ import numpy as np
 import polars as pl
 
 from causalmeta.api.pair_sets import read_pair_set
-from causalmeta.data.tables import write_table
 from causalmeta.discovery.pair.benchmark import own_set, score_pairs
 from causalmeta.discovery.pair.settings import OWN_SETS, BenchmarkSettings
+from causalmeta.io.tables import write_table
 from causalmeta.pipeline.job import job
 
 with job(snakemake):

@@ -1,14 +1,14 @@
 import numpy as np
 
-from causalmeta.data.cohort_files import read_cohort, read_tasks
-from causalmeta.data.embedding_files import read_embeddings
-from causalmeta.data.errors import listing
-from causalmeta.data.tables import write_table
+from causalmeta.core.errors import listing
 from causalmeta.embeddings.base import load_method
 from causalmeta.evaluation import placements
 from causalmeta.evaluation.holdout import in_fold, label_draws, only_labelled
 from causalmeta.evaluation.placements import Placed
 from causalmeta.expert.place import place
+from causalmeta.io.cohort_files import read_cohort, read_tasks
+from causalmeta.io.embedding_files import read_embeddings
+from causalmeta.io.tables import write_table
 from causalmeta.pipeline.answers import answers_for
 from causalmeta.pipeline.job import job, log
 

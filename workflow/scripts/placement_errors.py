@@ -1,6 +1,6 @@
-from causalmeta.data.embedding_files import read_embeddings
-from causalmeta.data.tables import write_table
 from causalmeta.evaluation.interviews import placement_errors
+from causalmeta.io.embedding_files import read_embeddings
+from causalmeta.io.tables import write_table
 from causalmeta.pipeline.job import job
 
 with job(snakemake):

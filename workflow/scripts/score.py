@@ -1,8 +1,8 @@
 import polars as pl
 
-from causalmeta.data.progress import progress
-from causalmeta.data.tables import read_table, write_table
+from causalmeta.core.progress import progress
 from causalmeta.evaluation.scoring import Scorer
+from causalmeta.io.tables import read_table, write_table
 from causalmeta.pipeline.job import job
 
 with job(snakemake):

@@ -1,7 +1,7 @@
-from causalmeta.data.cohort_files import read_cohort, write_cohort
-from causalmeta.data.split import Split
-from causalmeta.data.tables import write_table
 from causalmeta.evaluation.holdout import hold_out
+from causalmeta.io.cohort_files import read_cohort, write_cohort
+from causalmeta.io.split import Split
+from causalmeta.io.tables import write_table
 from causalmeta.pipeline.job import job
 
 with job(snakemake):

@@ -1,8 +1,8 @@
 import polars as pl
 
-from causalmeta.data.tables import write_table
 from causalmeta.discovery.graph.convergence import convergence
 from causalmeta.discovery.network_settings import NetworkSettings
+from causalmeta.io.tables import write_table
 from causalmeta.pipeline.job import job
 
 with job(snakemake):

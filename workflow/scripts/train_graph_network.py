@@ -2,14 +2,14 @@ from pathlib import Path
 
 from safetensors.numpy import load_file
 
-from causalmeta.data.device import choose_device
-from causalmeta.data.files import checksum
-from causalmeta.data.randomness import stream
+from causalmeta.core.device import choose_device
+from causalmeta.core.randomness import stream
 from causalmeta.discovery.graph.course import ExactCheck, GraphCourse
 from causalmeta.discovery.graph.network import GraphNetwork
 from causalmeta.discovery.network_settings import NetworkSettings
 from causalmeta.discovery.training import seeded, train
 from causalmeta.discovery.weights import save_network
+from causalmeta.io.files import checksum
 from causalmeta.pipeline.job import job
 
 with job(snakemake):

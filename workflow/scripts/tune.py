@@ -1,9 +1,9 @@
 import polars as pl
 
-from causalmeta.data.disclosure import DIGITS
-from causalmeta.data.files import write_text
-from causalmeta.data.tables import read_table, write_table
+from causalmeta.core.disclosure import DIGITS
 from causalmeta.evaluation.tuning_results import best_settings
+from causalmeta.io.files import write_text
+from causalmeta.io.tables import read_table, write_table
 from causalmeta.pipeline.job import job
 
 with job(snakemake):

@@ -1,11 +1,11 @@
 from pathlib import Path
 
-from causalmeta.data.cohort_files import read_cohort
-from causalmeta.data.embedding_files import read_embeddings
-from causalmeta.data.tables import write_table
 from causalmeta.evaluation.holdout import in_fold
 from causalmeta.evaluation.tuning import source_folds, tune
 from causalmeta.evaluation.tuning_results import trials_frame
+from causalmeta.io.cohort_files import read_cohort
+from causalmeta.io.embedding_files import read_embeddings
+from causalmeta.io.tables import write_table
 from causalmeta.pipeline.job import job
 
 with job(snakemake):

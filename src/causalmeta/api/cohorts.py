@@ -8,14 +8,14 @@ import numpy as np
 import polars as pl
 
 from causalmeta.cohorts.base import Built, load_source
-from causalmeta.data.audit import checked_cohort
-from causalmeta.data.checks import wild_value_notes
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.cohort_files import files_like, read_cohort
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import PathLike
-from causalmeta.data.paths import as_path
-from causalmeta.data.settings import parse_settings
+from causalmeta.core.checks import wild_value_notes
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.errors import InputError
+from causalmeta.core.paths import as_path
+from causalmeta.core.settings import parse_settings
+from causalmeta.io.audit import checked_cohort
+from causalmeta.io.cohort_files import files_like, read_cohort
+from causalmeta.io.files import PathLike
 
 log = logging.getLogger(__name__)
 

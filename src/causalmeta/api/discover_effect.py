@@ -8,19 +8,19 @@ import polars as pl
 
 from causalmeta.api.graph_inputs import Order, copies, read_graph_table, read_knowledge
 from causalmeta.api.variables import ASSUMPTION
-from causalmeta.data.device import Device, running_on
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import PathLike
-from causalmeta.data.names import position
-from causalmeta.data.paths import as_path
-from causalmeta.data.randomness import stream
-from causalmeta.data.tables import TableLike
+from causalmeta.core.device import Device, running_on
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import position
+from causalmeta.core.paths import as_path
+from causalmeta.core.randomness import stream
 from causalmeta.discovery.effect.adjustment import is_binary
 from causalmeta.discovery.effect.posterior import EffectPosterior, effect_posterior, load_networks
 from causalmeta.discovery.graph.dags import ancestry
 from causalmeta.discovery.graph.knowledge import Edges
 from causalmeta.discovery.graph.posterior import graph_posterior
 from causalmeta.discovery.weights import SHIPPED
+from causalmeta.io.files import PathLike
+from causalmeta.io.tables import TableLike
 
 MAX_DOSES = 100
 EFFECT_GRAPHS = 1000

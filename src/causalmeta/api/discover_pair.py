@@ -7,12 +7,12 @@ import numpy as np
 import polars as pl
 
 from causalmeta.api.variables import ASSUMPTION, Variables, check_sample, read_variables
-from causalmeta.data.errors import InputError, Problems, listing
-from causalmeta.data.settings import parse_settings
-from causalmeta.data.tables import Table, TableLike, read_table
+from causalmeta.core.errors import InputError, Problems, listing
+from causalmeta.core.settings import parse_settings
 from causalmeta.discovery.pair.calibration import Calibration
 from causalmeta.discovery.pair.direction import gather_evidence, verdict
 from causalmeta.discovery.pair.settings import PairSettings
+from causalmeta.io.tables import Table, TableLike, read_table
 
 COLUMNS = ("p_forward", "verdict", "first", "second", "rows", "p_gplvm", "log_bayes_factor", "assumption")
 MOST_PAIRS = 100_000

@@ -6,12 +6,10 @@ from dataclasses import replace
 from typing import Any
 
 from causalmeta.api.interview_setup import as_embeddings, set_up
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.files import PathLike
-from causalmeta.data.names import fold
-from causalmeta.data.paths import as_path
-from causalmeta.data.settings import parse_settings
-from causalmeta.data.tables import TableLike
+from causalmeta.core.errors import InputError, listing
+from causalmeta.core.names import fold
+from causalmeta.core.paths import as_path
+from causalmeta.core.settings import parse_settings
 from causalmeta.expert import simulate as simulation
 from causalmeta.expert.answer_file import AnswerFile
 from causalmeta.expert.answers import (
@@ -31,6 +29,8 @@ from causalmeta.expert.questionnaire import check_questionnaire, design, write_q
 from causalmeta.expert.questions import Chooser
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.terminal import ask_in_terminal, printable
+from causalmeta.io.files import PathLike
+from causalmeta.io.tables import TableLike
 
 log = logging.getLogger(__name__)
 

@@ -13,12 +13,12 @@ from sklearn.utils.validation import check_consistent_length, check_is_fitted, c
 
 from causalmeta.api.learning import Model, Predictor, as_model, fit
 from causalmeta.api.people import read_plain
-from causalmeta.data.cohort import Cohort, Task
-from causalmeta.data.cohort_tables import read_predictor
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.files import PathLike
-from causalmeta.data.outcomes import FollowUp
-from causalmeta.data.tables import TableLike, read_table
+from causalmeta.core.cohort import Cohort, Task
+from causalmeta.core.errors import InputError, listing
+from causalmeta.core.outcomes import FollowUp
+from causalmeta.io.cohort_tables import read_predictor
+from causalmeta.io.files import PathLike
+from causalmeta.io.tables import TableLike, read_table
 from causalmeta.learners.model import fit_alone
 from causalmeta.learners.sampling import Sample
 

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from causalmeta.api.variables import Variables, read_variables
-from causalmeta.data.errors import InputError
-from causalmeta.data.tables import TableLike, read_table
+from causalmeta.core.errors import InputError
 from causalmeta.discovery.graph.knowledge import Edges, Knowledge
 from causalmeta.discovery.graph.simulator import MAX_VARIABLES, MIN_ROWS
+from causalmeta.io.tables import TableLike, read_table
 
 MAX_ROWS = 500_000
 

@@ -5,14 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from causalmeta.data.cohort import Task
-from causalmeta.data.embedding_files import read_embeddings
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import PathLike
-from causalmeta.data.names import position
-from causalmeta.data.paths import as_path
-from causalmeta.data.tables import TableLike
+from causalmeta.core.cohort import Task
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import position
+from causalmeta.core.paths import as_path
 from causalmeta.embeddings.by_name import with_row_by_name
 from causalmeta.expert.advice import interview_space
 from causalmeta.expert.interview import Subject
@@ -20,6 +17,9 @@ from causalmeta.expert.questions import Chooser
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.space import Space
 from causalmeta.expert.titles import introduce
+from causalmeta.io.embedding_files import read_embeddings
+from causalmeta.io.files import PathLike
+from causalmeta.io.tables import TableLike
 
 
 def set_up(

@@ -9,15 +9,15 @@ import polars as pl
 from causalmeta.api.cohorts import CohortLike, as_cohort
 from causalmeta.api.people import PeopleLike, read_people, with_unreadable
 from causalmeta.api.placing import place_target
-from causalmeta.data.device import Device, running_on
-from causalmeta.data.embedding_files import embeddings_frame, read_embeddings
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import PathLike
-from causalmeta.data.names import position
-from causalmeta.data.progress import progress
-from causalmeta.data.store import stores_in
-from causalmeta.data.tables import TableLike
+from causalmeta.core.device import Device, running_on
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import position
+from causalmeta.core.progress import progress
 from causalmeta.embeddings import by_name, several
+from causalmeta.io.embedding_files import embeddings_frame, read_embeddings
+from causalmeta.io.files import PathLike
+from causalmeta.io.store import stores_in
+from causalmeta.io.tables import TableLike
 from causalmeta.learners import model as core
 from causalmeta.learners import model_files
 from causalmeta.learners.representative import require_representative

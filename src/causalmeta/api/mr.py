@@ -6,11 +6,10 @@ from typing import Any
 import polars as pl
 
 from causalmeta.api.cohorts import CohortLike, as_cohort
-from causalmeta.data.errors import InputError
-from causalmeta.data.names import position
-from causalmeta.data.randomness import stream
-from causalmeta.data.settings import parse_settings
-from causalmeta.data.tables import TableLike
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import position
+from causalmeta.core.randomness import stream
+from causalmeta.core.settings import parse_settings
 from causalmeta.embeddings.base import load_method
 from causalmeta.embeddings.mr import Estimation, regression
 from causalmeta.genetics import instruments
@@ -18,6 +17,7 @@ from causalmeta.genetics.gwas_files import read_all, read_strong
 from causalmeta.genetics.pairs import Result, analyse, pair_up
 from causalmeta.genetics.panel import Panel
 from causalmeta.genetics.settings import Study
+from causalmeta.io.tables import TableLike
 
 CAUSAL = ("icp", "mr")
 THRESHOLDS = {"max_p", "min_maf", "clump_kb", "clump_r2", "clump_with", "panel_build"}

@@ -3,8 +3,8 @@
 import numpy as np
 
 from causalmeta.api.discover_pair import read_pairs
-from causalmeta.data.errors import InputError
-from causalmeta.data.tables import TableLike, read_table
+from causalmeta.core.errors import InputError
+from causalmeta.io.tables import TableLike, read_table
 
 TALK_SUBSET = "in_gplvm_paper"
 

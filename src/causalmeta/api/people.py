@@ -9,15 +9,15 @@ import numpy as np
 import polars as pl
 
 from causalmeta.api.cohorts import as_cohort
-from causalmeta.data.cohort import Cohort, History
-from causalmeta.data.cohort_tables import read_ids, read_predictor
-from causalmeta.data.columns import Table
-from causalmeta.data.errors import InputError, Problems
-from causalmeta.data.files import PathLike
-from causalmeta.data.history_tables import read_history
-from causalmeta.data.names import fold
-from causalmeta.data.paths import as_path
-from causalmeta.data.tables import TableLike, read_table
+from causalmeta.core.cohort import Cohort, History
+from causalmeta.core.errors import InputError, Problems
+from causalmeta.core.names import fold
+from causalmeta.core.paths import as_path
+from causalmeta.io.cohort_tables import read_ids, read_predictor
+from causalmeta.io.columns import Table
+from causalmeta.io.files import PathLike
+from causalmeta.io.history_tables import read_history
+from causalmeta.io.tables import TableLike, read_table
 from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.model import Model, Predictor
 from causalmeta.learners.predictor_features import Category

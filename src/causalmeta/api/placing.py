@@ -4,14 +4,14 @@ import logging
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.embedding_files import read_embeddings
-from causalmeta.data.embeddings import Embeddings, Likeness, Placement
-from causalmeta.data.tables import TableLike
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.embeddings import Embeddings, Likeness, Placement
 from causalmeta.embeddings.by_name import place_by_name
 from causalmeta.expert.advice import Advice, advise, names_only
 from causalmeta.expert.answers import Answers, naming, once_each, read_answers
 from causalmeta.expert.place import answers_about
+from causalmeta.io.embedding_files import read_embeddings
+from causalmeta.io.tables import TableLike
 from causalmeta.learners.model import Model, Predictor
 
 log = logging.getLogger(__name__)

@@ -12,18 +12,18 @@ from causalmeta.api.cohorts import CohortLike, as_cohort
 from causalmeta.api.learning import Model, Predictor, as_model, as_predictor
 from causalmeta.api.people import ID_COLUMNS
 from causalmeta.api.placing import place_target
-from causalmeta.data.cohort import Cohort, is_categorical
-from causalmeta.data.cohort_files import files_like
-from causalmeta.data.cohort_tables import read_ids
-from causalmeta.data.device import Device, running_on
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import PathLike
-from causalmeta.data.names import fold, position
-from causalmeta.data.paths import as_path
-from causalmeta.data.tables import TableLike, read_table
+from causalmeta.core.cohort import Cohort, is_categorical
+from causalmeta.core.device import Device, running_on
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import fold, position
+from causalmeta.core.paths import as_path
 from causalmeta.evaluation import assessment, validation
 from causalmeta.evaluation.performance import Performance
 from causalmeta.evaluation.subgroups import Subgroups
+from causalmeta.io.cohort_files import files_like
+from causalmeta.io.cohort_tables import read_ids
+from causalmeta.io.files import PathLike
+from causalmeta.io.tables import TableLike, read_table
 from causalmeta.learners.representative import require_representative, require_representative_for
 from causalmeta.report import study_files
 from causalmeta.report.performance import describe

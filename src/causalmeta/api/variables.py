@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causalmeta.data.cells import FLAGS
-from causalmeta.data.columns import Table
-from causalmeta.data.errors import InputError, Problems, listing
-from causalmeta.data.names import repeated
-from causalmeta.data.tables import TableLike, read_table
+from causalmeta.core.errors import InputError, Problems, listing
+from causalmeta.core.names import repeated
+from causalmeta.io.cells import FLAGS
+from causalmeta.io.columns import Table
+from causalmeta.io.tables import TableLike, read_table
 
 ASSUMPTION = "This assumes no hidden confounding: nothing outside the table causes two of its variables."
 LEAST_ROWS = 20

@@ -4,9 +4,9 @@ import subprocess
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import PathLike, write_text
-from causalmeta.data.paths import as_path
+from causalmeta.core.errors import InputError
+from causalmeta.core.paths import as_path
+from causalmeta.io.files import PathLike, write_text
 from causalmeta.pipeline.launch import snakemake_command, workflow_root
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ import typer
 
 from causalmeta.cli.options import Overrides, Seed, parse_overrides, split_names
 from causalmeta.cli.outputs import ADDED_TO, COHORT, REPLACED, CohortOutput, Commands, checked, table_of
-from causalmeta.data.errors import InputError
-from causalmeta.data.outputs import check_folder
-from causalmeta.data.table_kinds import check_replaceable
+from causalmeta.core.errors import InputError
+from causalmeta.io.outputs import check_folder
+from causalmeta.io.table_kinds import check_replaceable
 
 if TYPE_CHECKING:
     import polars as pl
@@ -45,9 +45,9 @@ def build(
     truth: Path | None = None,
 ) -> None:
     from causalmeta.api import cohorts
-    from causalmeta.data.cohort_files import write_cohort
-    from causalmeta.data.embedding_files import write_embeddings
-    from causalmeta.data.tables import write_table
+    from causalmeta.io.cohort_files import write_cohort
+    from causalmeta.io.embedding_files import write_embeddings
+    from causalmeta.io.tables import write_table
 
     built = cohorts.build(kind, **{"seed": seed} | settings)
     write_cohort(built.cohort, output)
@@ -115,8 +115,8 @@ def fields(
     from causalmeta.cohorts.ukb.design import BiobankDesign
     from causalmeta.cohorts.ukb.preflight import WORKBOOK
     from causalmeta.cohorts.ukb.to_export import fields_to_export
-    from causalmeta.data.names import position
-    from causalmeta.data.settings import parse_settings
+    from causalmeta.core.names import position
+    from causalmeta.core.settings import parse_settings
 
     design = parse_settings(BiobankDesign, settings_of(None, covariates=split_names(covariates)), "Options")
     tables = fields_to_export(design, dictionary)
@@ -165,7 +165,7 @@ def biobank(
 ) -> None:
     """A simulated biobank with a known causal graph."""
     from causalmeta.cohorts import biobank as simulator
-    from causalmeta.data.settings import parse_settings
+    from causalmeta.core.settings import parse_settings
 
     if output is None and (export is None or truth or reports):
         raise InputError("Give -o COHORT for the cohort, its truth and its reports, or --export FOLDER for raw files.")
@@ -221,8 +221,8 @@ def check(
 ) -> None:
     """List every problem of a cohort or a UK Biobank export, or summarise it."""
     from causalmeta.api import cohorts
-    from causalmeta.data.audit import checked_cohort
-    from causalmeta.data.checks import wild_value_notes
+    from causalmeta.core.checks import wild_value_notes
+    from causalmeta.io.audit import checked_cohort
 
     settings = settings_of(overrides, sources=sources, targets=targets, covariates=split_names(covariates))
     if settings or cohorts.is_export(folder):

@@ -10,9 +10,9 @@ import typer
 
 from causalmeta.cli.options import Seed, split_names
 from causalmeta.cli.outputs import FLAGS, REPLACED, Commands, checked, table_of
-from causalmeta.data.device import Device
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import atomic_file
+from causalmeta.core.device import Device
+from causalmeta.core.errors import InputError
+from causalmeta.io.files import atomic_file
 from causalmeta.report.plot_files import check_plot
 
 if TYPE_CHECKING:
@@ -74,7 +74,7 @@ def graph(
     """Give the probability of every edge of the causal graph."""
     arguments = _shared(**options)
     from causalmeta.api.discover_graph import discover_graph
-    from causalmeta.data.tables import write_table
+    from causalmeta.io.tables import write_table
 
     found = discover_graph(table, samples=draws, **arguments)
     _write_all(
@@ -103,7 +103,7 @@ def effect(
     except ValueError:
         raise InputError(f"--at {at}: give numbers with commas between them, as in 0,1.5.") from None
     from causalmeta.api.discover_effect import discover_effect
-    from causalmeta.data.tables import write_table
+    from causalmeta.io.tables import write_table
 
     found = discover_effect(table, treatment, outcome, at=doses, level=level, **arguments)
     _write_all((output, lambda path: write_table(found.table, path)), (plot, found.plot))

@@ -28,7 +28,7 @@ def pair(
     """Give the probability that the first variable causes the second, rather than the reverse."""
     from causalmeta.api.discover_pair import discover_pair
     from causalmeta.api.variables import ASSUMPTION
-    from causalmeta.data.tables import write_table
+    from causalmeta.io.tables import write_table
 
     result = discover_pair(
         table,

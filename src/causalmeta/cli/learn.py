@@ -35,7 +35,7 @@ app = Commands()
 
 
 def _check_predictors(folder: Path) -> None:
-    from causalmeta.data.store import stores_in
+    from causalmeta.io.store import stores_in
 
     for place in stores_in(folder) or [folder]:
         check_store_of("predictor", place)
@@ -56,7 +56,7 @@ def embed(
 ) -> None:
     """Estimate every task's embedding."""
     from causalmeta.api import learning
-    from causalmeta.data.tables import write_table
+    from causalmeta.io.tables import write_table
 
     embeddings = learning.embed(cohort, method, seed=seed, **parse_overrides(overrides))
     write_table(embeddings, output)
@@ -139,7 +139,7 @@ def predict(
 ) -> None:
     """Give every person's risk, with its uncertainty."""
     from causalmeta.api import learning
-    from causalmeta.data.tables import write_table
+    from causalmeta.io.tables import write_table
 
     risks = learning.predict(predictor, people, history, horizon_years=horizon_years, device=device)
     write_table(risks, output)

@@ -7,7 +7,7 @@ import sys
 import typer
 
 from causalmeta.cli import cohort, discover, elicit, learn, mr, study, workflow
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 
 app = typer.Typer(
     help="Predict a disease with few labels by borrowing from diseases with similar causal mechanisms.",

@@ -9,7 +9,7 @@ import typer
 
 from causalmeta.cli.options import Overrides, Seed, parse_overrides, split_names
 from causalmeta.cli.outputs import REPLACED, Commands, EvidenceOutput, FolderOutput, table_of
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 
 if TYPE_CHECKING:
     from causalmeta.genetics.pairs import Result
@@ -34,7 +34,7 @@ def mr(
 ) -> None:
     """Estimate one trait's effect on another by Mendelian randomisation."""
     from causalmeta.api.mr import mr
-    from causalmeta.data.tables import write_table
+    from causalmeta.io.tables import write_table
 
     settings: dict[str, Any] = {"panel": panel, "action": action, "seed": seed} | parse_overrides(overrides)
     result = mr(exposure, outcome, **settings)
@@ -56,7 +56,7 @@ def evidence(
 ) -> None:
     """What causal embeddings rest on: ICP's accepted sets and intervals, or MR's instruments and checks."""
     from causalmeta.api.mr import evidence
-    from causalmeta.data.tables import write_table
+    from causalmeta.io.tables import write_table
 
     write_table(evidence(cohort, method, seed=seed, **parse_overrides(overrides)), output)
     print(f"{output}: the evidence behind the {method} embeddings")
@@ -73,7 +73,7 @@ def simulate_gwas(
     """Write GWAS files and an LD panel for the simulated biobank."""
     from causalmeta.cohorts.biobank_gwas import mr_settings, write_genetics
     from causalmeta.cohorts.study.design import Design
-    from causalmeta.data.settings import parse_settings
+    from causalmeta.core.settings import parse_settings
 
     diseases = {role: split_names(names) for role, names in (("sources", sources), ("targets", targets)) if names}
     write_genetics(parse_settings(Design, diseases, "simulate-gwas"), seed, output, people)

@@ -5,8 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
-from causalmeta.data.device import Device
-from causalmeta.data.errors import InputError
+from causalmeta.core.device import Device
+from causalmeta.core.errors import InputError
 
 OWN_OPTIONS = ("seed", "learner", "embeddings", "method", "cohort", "kind", "device")
 

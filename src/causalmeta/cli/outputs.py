@@ -7,9 +7,9 @@ from typing import Annotated, Any, get_args
 
 import typer
 
-from causalmeta.data.outputs import check_apart, check_folder
-from causalmeta.data.paths import as_path, expanded
-from causalmeta.data.table_kinds import Kind, check_table_of
+from causalmeta.core.paths import as_path, expanded
+from causalmeta.io.outputs import check_apart, check_folder
+from causalmeta.io.table_kinds import Kind, check_table_of
 
 REPLACED, ADDED_TO = "replaced", "added to"
 """Marks in an option's annotation. A folder that is only added to may also be an input or another output."""
@@ -54,13 +54,13 @@ def _kept_apart(command: Callable[..., None]) -> Callable[..., None]:
 
 
 def _check_cohort(folder: Path) -> None:
-    from causalmeta.data.cohort_files import ABOUT
+    from causalmeta.io.cohort_files import ABOUT
 
     check_folder(folder, marker=ABOUT)
 
 
 def check_store_of(kind: str, folder: Path) -> None:
-    from causalmeta.data.store import check_store
+    from causalmeta.io.store import check_store
 
     check_store(folder, kind)
 

@@ -7,10 +7,10 @@ from typing import Any, Protocol
 
 import polars as pl
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.plugins import load_plugin
-from causalmeta.data.settings import BaseSettings
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.plugins import load_plugin
+from causalmeta.core.settings import BaseSettings
 
 
 @dataclass(frozen=True)

@@ -22,9 +22,9 @@ from causalmeta.cohorts.study.records import SIMULATED_MARK, SIMULATED_TITLE, Re
 from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.design import BiobankDesign, Coverage
 from causalmeta.cohorts.ukb.people import hospital_coverage, make_people
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import PathLike, atomic_folder
-from causalmeta.data.names import position
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import position
+from causalmeta.io.files import PathLike, atomic_folder
 
 SEEDED = False
 REPORTS = epidemiology.REPORTS

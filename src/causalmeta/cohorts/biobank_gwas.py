@@ -16,10 +16,10 @@ from causalmeta.cohorts.simulator.world import GeneticSample, World, draw_world,
 from causalmeta.cohorts.study.design import Design
 from causalmeta.cohorts.study.diseases import Disease
 from causalmeta.cohorts.study.records import NEVER
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import PathLike, atomic_folder
-from causalmeta.data.names import fold
-from causalmeta.data.paths import as_path
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import fold
+from causalmeta.core.paths import as_path
+from causalmeta.io.files import PathLike, atomic_folder
 
 PEOPLE = 100_000
 PANEL_PEOPLE = 503

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from http.client import HTTPException
 from urllib.request import urlopen
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import PathLike, atomic_file
+from causalmeta.core.errors import InputError
+from causalmeta.io.files import PathLike, atomic_file
 
 MAX_BYTES = 100 * 2**20
 

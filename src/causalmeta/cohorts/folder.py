@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Annotated
 
 from causalmeta.cohorts.base import Built
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.cohort_files import read_cohort, read_tasks, visible_files
-from causalmeta.data.errors import InputError
-from causalmeta.data.names import fold
-from causalmeta.data.restrictions import restricted
-from causalmeta.data.settings import COMMA_SEPARATED, BaseSettings
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import fold
+from causalmeta.core.settings import COMMA_SEPARATED, BaseSettings
+from causalmeta.io.cohort_files import read_cohort, read_tasks, visible_files
+from causalmeta.io.restrictions import restricted
 
 SEEDED = False
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from causalmeta.cohorts.base import Built
 from causalmeta.cohorts.meds_data.design import MedsDesign
 from causalmeta.cohorts.study import epidemiology
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 
 SEEDED = False
 REPORTS = epidemiology.REPORTS

@@ -14,13 +14,13 @@ from causalmeta.cohorts.base import Built
 from causalmeta.cohorts.meps_files import FILES, PANEL_ZERO, TABLES, find_file, people_of, read_conditions
 from causalmeta.cohorts.study.auto_sources import distinct_from
 from causalmeta.cohorts.study.diseases import family_of
-from causalmeta.data.cohort import Cohort, History, Role, Task
-from causalmeta.data.cohort_tables import read_predictor
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.names import fold, repeated
-from causalmeta.data.restrictions import restricted
-from causalmeta.data.settings import COMMA_SEPARATED, BaseSettings
-from causalmeta.data.tables import read_table
+from causalmeta.core.cohort import Cohort, History, Role, Task
+from causalmeta.core.errors import InputError, listing
+from causalmeta.core.names import fold, repeated
+from causalmeta.core.settings import COMMA_SEPARATED, BaseSettings
+from causalmeta.io.cohort_tables import read_predictor
+from causalmeta.io.restrictions import restricted
+from causalmeta.io.tables import read_table
 
 SEEDED = False
 download = meps_files.download

@@ -11,11 +11,11 @@ import polars as pl
 
 from causalmeta.cohorts.fetching import fetch
 from causalmeta.cohorts.sas_files import parse_transport
-from causalmeta.data.cells import identifiers_of
-from causalmeta.data.columns import Table
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.files import PathLike
-from causalmeta.data.tables import read_table, reading
+from causalmeta.core.errors import InputError, listing
+from causalmeta.io.cells import identifiers_of
+from causalmeta.io.columns import Table
+from causalmeta.io.files import PathLike
+from causalmeta.io.tables import read_table, reading
 
 FILES = dict(enumerate(("h69", "h78", "h87", "h96", "h104", "h112", "h120", "h128", "h137", "h146"), start=2002))
 PANEL_ZERO = 1995

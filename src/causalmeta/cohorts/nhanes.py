@@ -12,10 +12,10 @@ from causalmeta.cohorts import nhanes_download
 from causalmeta.cohorts.base import Built
 from causalmeta.cohorts.nhanes_answers import DISEASES, HORIZON_YEARS, VARIABLES, covariates, onset_of
 from causalmeta.cohorts.nhanes_files import COMPONENTS, CYCLES, cycle_files, read_xpt, years_of
-from causalmeta.data.cohort import Cohort, History, Role, Task
-from causalmeta.data.errors import InputError, listing, unknown
-from causalmeta.data.names import fold, repeated
-from causalmeta.data.settings import COMMA_SEPARATED, BaseSettings
+from causalmeta.core.cohort import Cohort, History, Role, Task
+from causalmeta.core.errors import InputError, listing, unknown
+from causalmeta.core.names import fold, repeated
+from causalmeta.core.settings import COMMA_SEPARATED, BaseSettings
 
 log = logging.getLogger(__name__)
 

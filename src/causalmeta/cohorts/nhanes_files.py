@@ -5,9 +5,9 @@ from pathlib import Path
 import polars as pl
 
 from causalmeta.cohorts.sas_files import parse_transport
-from causalmeta.data.errors import InputError
-from causalmeta.data.tables import reading
-from causalmeta.data.text_files import open_bytes
+from causalmeta.core.errors import InputError
+from causalmeta.io.tables import reading
+from causalmeta.io.text_files import open_bytes
 
 CYCLES = {"E": 2007, "F": 2009, "G": 2011, "H": 2013, "I": 2015, "J": 2017}
 """The first of each cycle's two years. CDC's `P_` files repeat cycle J's people, so no name here matches them."""

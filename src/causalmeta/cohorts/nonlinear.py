@@ -12,8 +12,8 @@ from scipy.special import expit
 from causalmeta.cohorts import synthetic
 from causalmeta.cohorts.base import Built
 from causalmeta.cohorts.synthetic import SEEDED, World, input_files, task_names
-from causalmeta.data.cohort import History
-from causalmeta.data.randomness import stream
+from causalmeta.core.cohort import History
+from causalmeta.core.randomness import stream
 
 __all__ = ["SEEDED", "input_files", "task_names"]
 

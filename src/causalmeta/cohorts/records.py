@@ -16,10 +16,10 @@ from causalmeta.cohorts.plain.people import read_people
 from causalmeta.cohorts.study import epidemiology
 from causalmeta.cohorts.study.coding import Coding
 from causalmeta.cohorts.study.records import SIMULATED_MARK, Records
-from causalmeta.data.descriptions import read_descriptions
-from causalmeta.data.errors import InputError
-from causalmeta.data.names import repeated
-from causalmeta.data.tables import read_table
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import repeated
+from causalmeta.io.descriptions import read_descriptions
+from causalmeta.io.tables import read_table
 
 SEEDED = False
 REPORTS = (*epidemiology.REPORTS, "noted_rows")

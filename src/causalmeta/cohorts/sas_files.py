@@ -4,7 +4,7 @@ import io
 import warnings
 from typing import Any
 
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 
 CARD_BYTES = 80
 

@@ -8,10 +8,10 @@ from pydantic import Field, NonNegativeFloat
 from scipy.special import expit, ndtr
 
 from causalmeta.cohorts.base import Built
-from causalmeta.data.cohort import Cohort, Task
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.randomness import stream
-from causalmeta.data.settings import BaseSettings
+from causalmeta.core.cohort import Cohort, Task
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.randomness import stream
+from causalmeta.core.settings import BaseSettings
 
 SEEDED = True
 PARENTS = 4

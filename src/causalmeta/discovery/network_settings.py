@@ -2,8 +2,8 @@
 
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
 
-from causalmeta.data.device import Device
-from causalmeta.data.settings import BaseSettings
+from causalmeta.core.device import Device
+from causalmeta.core.settings import BaseSettings
 
 
 class Stage(BaseSettings):

@@ -14,12 +14,12 @@ from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, nn
 
-from causalmeta.data.device import choose_device
-from causalmeta.data.errors import DivergedError
-from causalmeta.data.files import atomic_file
-from causalmeta.data.progress import progress
-from causalmeta.data.randomness import stream
+from causalmeta.core.device import choose_device
+from causalmeta.core.errors import DivergedError
+from causalmeta.core.progress import progress
+from causalmeta.core.randomness import stream
 from causalmeta.discovery.network_settings import NetworkSettings, Stage
+from causalmeta.io.files import atomic_file
 
 WARM_UP = 100
 DECAY_SHARE = 0.3

@@ -12,11 +12,11 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save_file
 from torch import nn
 
-from causalmeta.data.device import current_device
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import atomic_file, checksum, write_text
+from causalmeta.core.device import current_device
+from causalmeta.core.errors import InputError
 from causalmeta.discovery.network_settings import NetworkSettings, Stage
 from causalmeta.discovery.training import Network, Progress, seeded
+from causalmeta.io.files import atomic_file, checksum, write_text
 
 SHIPPED = Path(__file__).parent / "trained"
 

@@ -8,13 +8,13 @@ from typing import Any, Protocol
 import numpy as np
 import polars as pl
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.disclosure import enough, stand_apart
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.names import fold
-from causalmeta.data.plugins import load_plugin
-from causalmeta.data.settings import BaseSettings
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.disclosure import enough, stand_apart
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.errors import InputError, listing
+from causalmeta.core.names import fold
+from causalmeta.core.plugins import load_plugin
+from causalmeta.core.settings import BaseSettings
 
 TWIN = "too like another task's cases to share"
 

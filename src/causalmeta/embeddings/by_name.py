@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from causalmeta.data.cohort import Cohort, Task
-from causalmeta.data.embeddings import Embeddings, Placement, split_axis
-from causalmeta.data.icd import guess_vocabulary
-from causalmeta.data.names import fold
-from causalmeta.data.settings import parse_settings
+from causalmeta.core.cohort import Cohort, Task
+from causalmeta.core.embeddings import Embeddings, Placement, split_axis
+from causalmeta.core.icd import guess_vocabulary
+from causalmeta.core.names import fold
+from causalmeta.core.settings import parse_settings
 from causalmeta.embeddings import names
 from causalmeta.embeddings.encoder import NoEncoderError
 from causalmeta.embeddings.meanings import axis_meanings, codes_in, task_meaning, vocabulary_of

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 from scipy import sparse
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.embeddings import Embeddings
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.embeddings import Embeddings
 from causalmeta.embeddings.base import EndpointSettings, assemble, axes_of, require_events
 from causalmeta.embeddings.people import Known
 

@@ -2,7 +2,7 @@
 
 import re
 
-from causalmeta.data import icd
+from causalmeta.core import icd
 
 CODES = {
     "adhd": ("F90", "314"),

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.disclosure import enough
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.errors import InputError
-from causalmeta.data.settings import BaseSettings
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.disclosure import enough
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.errors import InputError
+from causalmeta.core.settings import BaseSettings
 from causalmeta.embeddings.base import assemble
 from causalmeta.embeddings.people import Known, numeric_columns
 

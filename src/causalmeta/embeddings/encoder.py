@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from causalmeta.data.errors import InputError, listing
+from causalmeta.core.errors import InputError, listing
 
 log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from pydantic import NonNegativeFloat
 
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.randomness import stream
-from causalmeta.data.settings import BaseSettings
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.randomness import stream
+from causalmeta.core.settings import BaseSettings
 
 
 class GivenSettings(BaseSettings):

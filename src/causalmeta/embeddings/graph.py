@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from causalmeta.data.cohort import Cohort, is_categorical
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.names import fold, position
-from causalmeta.data.progress import progress
-from causalmeta.data.randomness import stream
+from causalmeta.core.cohort import Cohort, is_categorical
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.names import fold, position
+from causalmeta.core.progress import progress
+from causalmeta.core.randomness import stream
 from causalmeta.embeddings.base import EndpointSettings, assemble, axes_of, require_events
 from causalmeta.embeddings.people import Known
 

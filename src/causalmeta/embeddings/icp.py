@@ -10,12 +10,12 @@ import polars as pl
 from pydantic import Field
 from scipy import sparse
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.disclosure import is_small
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.names import fold
-from causalmeta.data.progress import progress
-from causalmeta.data.randomness import lottery
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.disclosure import is_small
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.names import fold
+from causalmeta.core.progress import progress
+from causalmeta.core.randomness import lottery
 from causalmeta.embeddings import invariance, r_bridge
 from causalmeta.embeddings.base import EndpointSettings, assemble, axes_of, require_events
 from causalmeta.embeddings.invariance import Problem, SetFit

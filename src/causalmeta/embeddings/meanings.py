@@ -6,10 +6,10 @@ from functools import cache
 
 import numpy as np
 
-from causalmeta.data import icd
-from causalmeta.data.cohort import Cohort, Task, is_categorical
-from causalmeta.data.disclosure import is_small
-from causalmeta.data.names import fold
+from causalmeta.core import icd
+from causalmeta.core.cohort import Cohort, Task, is_categorical
+from causalmeta.core.disclosure import is_small
+from causalmeta.core.names import fold
 from causalmeta.embeddings.common_names import common_codes
 from causalmeta.embeddings.risk_factors import SPELLINGS, risk_factor
 from causalmeta.learners.predictor_features import Category

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Literal
 import numpy as np
 import polars as pl
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.embeddings import SAW_TEST_PEOPLE, Embeddings
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.names import fold
-from causalmeta.data.randomness import stream
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.embeddings import SAW_TEST_PEOPLE, Embeddings
+from causalmeta.core.errors import InputError, listing
+from causalmeta.core.names import fold
+from causalmeta.core.randomness import stream
 from causalmeta.embeddings.base import EndpointSettings, assemble, axes_of
 from causalmeta.genetics.settings import Selection, StudyFile
 

@@ -9,10 +9,10 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from causalmeta.data.cohort import Cohort, Task
-from causalmeta.data.embeddings import NAMES, PART_MARK, Embeddings
-from causalmeta.data.errors import listing
-from causalmeta.data.settings import BaseSettings
+from causalmeta.core.cohort import Cohort, Task
+from causalmeta.core.embeddings import NAMES, PART_MARK, Embeddings
+from causalmeta.core.errors import listing
+from causalmeta.core.settings import BaseSettings
 from causalmeta.embeddings.meanings import axis_meanings, needs_encoder, task_meaning, vocabulary_of
 from causalmeta.embeddings.similarity import Point, points_of, similarities
 from causalmeta.learners.base import LearnerSettings

@@ -7,11 +7,11 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from causalmeta.data.censoring import censoring_weights
-from causalmeta.data.cohort import Cohort, is_categorical
-from causalmeta.data.disclosure import enough
-from causalmeta.data.randomness import lottery
-from causalmeta.data.wild_values import measured
+from causalmeta.core.censoring import censoring_weights
+from causalmeta.core.cohort import Cohort, is_categorical
+from causalmeta.core.disclosure import enough
+from causalmeta.core.randomness import lottery
+from causalmeta.core.wild_values import measured
 from causalmeta.learners.predictor_features import CLIP_SD, Category
 
 

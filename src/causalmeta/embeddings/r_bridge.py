@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 from causalmeta.embeddings.invariance import Problem, SetFit
 from causalmeta.genetics.estimators import Instruments, Line
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.embeddings import PART_MARK, Embeddings, split_axis
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.names import column_key, fold, position, repeated
-from causalmeta.data.settings import BaseSettings, parse_settings
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.embeddings import PART_MARK, Embeddings, split_axis
+from causalmeta.core.errors import InputError, listing
+from causalmeta.core.names import column_key, fold, position, repeated
+from causalmeta.core.settings import BaseSettings, parse_settings
 from causalmeta.embeddings.base import load_method
 
 DEFAULT_METHOD = "names"

@@ -8,8 +8,8 @@ from typing import Self
 
 import numpy as np
 
-from causalmeta.data import icd
-from causalmeta.data.errors import InputError
+from causalmeta.core import icd
+from causalmeta.core.errors import InputError
 from causalmeta.embeddings.encoder import ENCODER, encode
 from causalmeta.embeddings.meanings import codes_in, needs_encoder
 

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.embeddings import Likeness, Placement
-from causalmeta.data.errors import InputError
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.embeddings import Likeness, Placement
+from causalmeta.core.errors import InputError
 from causalmeta.evaluation import cross_validation as cv
 from causalmeta.evaluation.performance import Performance, Rows, comparison, groups_of, truth_of
 from causalmeta.evaluation.ranking import Ranking

@@ -8,15 +8,15 @@ import numpy as np
 from scipy.special import expit, logit
 from sklearn.model_selection import RepeatedStratifiedKFold
 
-from causalmeta.data.cohort import Cohort, History
-from causalmeta.data.embeddings import Likeness, Placement
-from causalmeta.data.errors import InputError
-from causalmeta.data.names import fold
-from causalmeta.data.progress import progress
-from causalmeta.data.randomness import lottery, stream
+from causalmeta.core.cohort import Cohort, History
+from causalmeta.core.embeddings import Likeness, Placement
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import fold
+from causalmeta.core.progress import progress
+from causalmeta.core.randomness import lottery, stream
 from causalmeta.evaluation.ranking import share_below
-from causalmeta.learners.age_sex import AGE_OR_SEX
 from causalmeta.learners.base import Inputs, LearnerSettings
+from causalmeta.learners.baselines.age_sex import AGE_OR_SEX
 from causalmeta.learners.model import Model, fit_alone, fit_checked, load_learner
 from causalmeta.learners.risks import shift_to
 from causalmeta.learners.sampling import Sample

@@ -3,8 +3,8 @@
 import numpy as np
 import polars as pl
 
-from causalmeta.data.embeddings import Embeddings, Scale
-from causalmeta.data.names import fold
+from causalmeta.core.embeddings import Embeddings, Scale
+from causalmeta.core.names import fold
 from causalmeta.evaluation.metrics import auroc
 
 NEIGHBOURS = 3

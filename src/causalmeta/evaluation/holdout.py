@@ -9,15 +9,15 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.errors import InputError
-from causalmeta.data.outcomes import FollowUp, Outcomes
-from causalmeta.data.randomness import lottery
-from causalmeta.data.split import Split
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.errors import InputError
+from causalmeta.core.outcomes import FollowUp, Outcomes
+from causalmeta.core.randomness import lottery
 from causalmeta.evaluation.shareable import publishable
 from causalmeta.evaluation.subgroups import Subgroups, group_people
 from causalmeta.evaluation.truth import Truth, loss_covariates
+from causalmeta.io.split import Split
 
 ALL = "all"
 Budget = int | str

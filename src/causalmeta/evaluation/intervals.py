@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.special import chdtri, stdtrit
 
-from causalmeta.data.randomness import stream
+from causalmeta.core.randomness import stream
 from causalmeta.evaluation.holdout import UNDRAWN
 
 RESAMPLED = ("auroc", "log_loss", "brier", "sensitivity", "ppv")

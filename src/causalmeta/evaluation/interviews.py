@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from causalmeta.data.embeddings import Embeddings
+from causalmeta.core.embeddings import Embeddings
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.simulate import simulate
 

@@ -8,13 +8,13 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.disclosure import coarse, in_words
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.disclosure import coarse, in_words
 from causalmeta.evaluation import shareable
 from causalmeta.evaluation.influence import Estimate
 from causalmeta.evaluation.subgroups import Subgroups, group_people, subgroup_scores
 from causalmeta.evaluation.truth import Truth, loss_covariates
-from causalmeta.learners.age_sex import AGE_OR_SEX
+from causalmeta.learners.baselines.age_sex import AGE_OR_SEX
 from causalmeta.learners.sampling import Sample
 
 Rows = list[dict[str, Any]]

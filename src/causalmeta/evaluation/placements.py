@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.embeddings import Embeddings, Placement, Scale
-from causalmeta.data.names import fold
-from causalmeta.data.randomness import stream
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.embeddings import Embeddings, Placement, Scale
+from causalmeta.core.names import fold
+from causalmeta.core.randomness import stream
 from causalmeta.expert.answers import Answer, Answers
 
 log = logging.getLogger(__name__)

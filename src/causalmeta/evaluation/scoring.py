@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from causalmeta.data.disclosure import MIN_CELL
-from causalmeta.data.errors import InputError
-from causalmeta.data.randomness import stream
+from causalmeta.core.disclosure import MIN_CELL
+from causalmeta.core.errors import InputError
+from causalmeta.core.randomness import stream
 from causalmeta.evaluation import metrics, shareable
 from causalmeta.evaluation.holdout import groups_of, truth_of
 from causalmeta.evaluation.influence import influences

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 from scipy.special import expit
 
-from causalmeta.data.disclosure import MIN_CELL, coarse, enough, is_small, quantile, share_at_least
+from causalmeta.core.disclosure import MIN_CELL, coarse, enough, is_small, quantile, share_at_least
 from causalmeta.evaluation import metrics
 from causalmeta.evaluation.influence import Estimate, with_intervals
 from causalmeta.evaluation.metrics import Confusion, logits_of

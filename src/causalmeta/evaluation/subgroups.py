@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from causalmeta.data.cohort import Cohort, is_categorical
-from causalmeta.data.disclosure import MIN_CELL, coarse, common_categories, enough, quantile, stand_apart
-from causalmeta.data.eligibility import levels_of
-from causalmeta.data.errors import InputError
-from causalmeta.data.names import position
+from causalmeta.core.cohort import Cohort, is_categorical
+from causalmeta.core.disclosure import MIN_CELL, coarse, common_categories, enough, quantile, stand_apart
+from causalmeta.core.eligibility import levels_of
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import position
 from causalmeta.evaluation import shareable
 from causalmeta.evaluation.truth import Truth
 

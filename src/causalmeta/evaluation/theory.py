@@ -8,13 +8,13 @@ import numpy as np
 import polars as pl
 from scipy.special import erf, expit
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.embeddings import Embeddings, Scale
-from causalmeta.data.errors import InputError
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.embeddings import Embeddings, Scale
+from causalmeta.core.errors import InputError
 from causalmeta.evaluation.placements import Placed
-from causalmeta.learners.gaussian_logits import design_of, gaussian_draws
 from causalmeta.learners.model import Model, load_learner
-from causalmeta.learners.prior_map import PriorMap
+from causalmeta.learners.paper.gaussian_logits import design_of, gaussian_draws
+from causalmeta.learners.paper.prior_map import PriorMap
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.progress import progress
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.progress import progress
 from causalmeta.evaluation.holdout import Budget, label_draws, only_labelled
 from causalmeta.evaluation.placements import Placed
 from causalmeta.expert.advice import Advice, advise

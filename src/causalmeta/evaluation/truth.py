@@ -6,11 +6,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from causalmeta.data.censoring import censoring_weights
-from causalmeta.data.cohort import Cohort, is_categorical
-from causalmeta.data.disclosure import common_categories
-from causalmeta.data.errors import InputError
-from causalmeta.data.outcomes import Outcomes
+from causalmeta.core.censoring import censoring_weights
+from causalmeta.core.cohort import Cohort, is_categorical
+from causalmeta.core.disclosure import common_categories
+from causalmeta.core.errors import InputError
+from causalmeta.core.outcomes import Outcomes
 
 MOST_CATEGORIES = 30
 

@@ -12,12 +12,12 @@ import optuna
 from optuna.distributions import BaseDistribution, CategoricalDistribution, FloatDistribution
 from optuna.storages.journal import JournalFileBackend, JournalStorage
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.errors import DivergedError, InputError
-from causalmeta.data.progress import progress
-from causalmeta.data.randomness import lottery, stream
-from causalmeta.data.settings import parse_settings
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.errors import DivergedError, InputError
+from causalmeta.core.progress import progress
+from causalmeta.core.randomness import lottery, stream
+from causalmeta.core.settings import parse_settings
 from causalmeta.evaluation.holdout import label_draws
 from causalmeta.evaluation.metrics import log_loss
 from causalmeta.evaluation.truth import Truth

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.disclosure import in_words
-from causalmeta.data.errors import InputError
-from causalmeta.data.outcomes import SAME_TIME
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.disclosure import in_words
+from causalmeta.core.errors import InputError
+from causalmeta.core.outcomes import SAME_TIME
 from causalmeta.evaluation.metrics import logits_of
 from causalmeta.evaluation.performance import Performance, comparison, groups_of, truth_of
 from causalmeta.evaluation.ranking import Ranking

@@ -7,8 +7,8 @@ from typing import Protocol
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from causalmeta.data.embeddings import Embeddings, Likeness, Placement, Scale
-from causalmeta.data.errors import InputError
+from causalmeta.core.embeddings import Embeddings, Likeness, Placement, Scale
+from causalmeta.core.errors import InputError
 from causalmeta.expert.answers import Answers
 from causalmeta.expert.neighbourhood import View
 from causalmeta.expert.neighbours import Neighbours

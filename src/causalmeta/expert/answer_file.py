@@ -8,12 +8,12 @@ from pathlib import Path
 import polars as pl
 from filelock import FileLock, Timeout
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import atomic_file
-from causalmeta.data.names import fold
-from causalmeta.data.outputs import check_file
-from causalmeta.data.tables import read_table, write_table
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import fold
 from causalmeta.expert.answers import COLUMNS, Answer, Answers, is_simulated, parse_answers, read_answers
+from causalmeta.io.files import atomic_file
+from causalmeta.io.outputs import check_file
+from causalmeta.io.tables import read_table, write_table
 
 SUFFIXES = ("", ".csv", ".tsv", ".txt", ".parquet")
 

@@ -9,13 +9,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from causalmeta.data.cells import BLANKS
-from causalmeta.data.columns import Table
-from causalmeta.data.errors import InputError, Problems, listing
-from causalmeta.data.files import PathLike
-from causalmeta.data.names import fold
-from causalmeta.data.paths import as_path
-from causalmeta.data.tables import TableLike, read_table, reading, write_table
+from causalmeta.core.errors import InputError, Problems, listing
+from causalmeta.core.names import fold
+from causalmeta.core.paths import as_path
+from causalmeta.io.cells import BLANKS
+from causalmeta.io.columns import Table
+from causalmeta.io.files import PathLike
+from causalmeta.io.tables import TableLike, read_table, reading, write_table
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from causalmeta.data.embeddings import Placement
+from causalmeta.core.embeddings import Placement
 from causalmeta.expert.space import Comparison
 
 PAIRS_AT_ONCE = 16

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.names import fold
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import fold
 from causalmeta.expert.answer_file import AnswerFile
 from causalmeta.expert.answers import Answer, Answers, check_name
 from causalmeta.expert.belief import Belief

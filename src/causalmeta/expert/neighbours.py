@@ -6,8 +6,8 @@ from typing import Self
 import numpy as np
 from scipy.special import log_ndtr, ndtr, ndtri, softmax
 
-from causalmeta.data.embeddings import Placement
-from causalmeta.data.randomness import stream
+from causalmeta.core.embeddings import Placement
+from causalmeta.core.randomness import stream
 from causalmeta.expert.belief import Draws
 from causalmeta.expert.neighbourhood import Neighbourhood
 from causalmeta.expert.space import MOST_OTHERS, SOURCE_SD, Comparison, Space

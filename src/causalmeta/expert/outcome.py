@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from causalmeta.data.embeddings import Placement
+from causalmeta.core.embeddings import Placement
 from causalmeta.expert.answers import Answers
 from causalmeta.expert.belief import Draws
 from causalmeta.expert.neighbours import Neighbours

@@ -12,8 +12,8 @@ from pyro.infer import SVI, Trace_ELBO
 from pyro.optim import PyroOptim
 from threadpoolctl import threadpool_limits
 
-from causalmeta.data.embeddings import Placement
-from causalmeta.data.randomness import stream
+from causalmeta.core.embeddings import Placement
+from causalmeta.core.randomness import stream
 from causalmeta.expert.belief import Draws
 from causalmeta.expert.space import Comparison, Space, distances
 

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from causalmeta.data.embeddings import Placement
-from causalmeta.data.randomness import stream
+from causalmeta.core.embeddings import Placement
+from causalmeta.core.randomness import stream
 from causalmeta.expert.belief import PAIRS_AT_ONCE, Draws, chance
 from causalmeta.expert.prior import Prior, draw_reliability
 from causalmeta.expert.space import Comparison, Space

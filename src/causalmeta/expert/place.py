@@ -7,11 +7,11 @@ from dataclasses import replace
 
 from threadpoolctl import threadpool_limits
 
-from causalmeta.data.embeddings import Embeddings, Placement
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.names import fold
-from causalmeta.data.progress import progress
-from causalmeta.data.randomness import stream
+from causalmeta.core.embeddings import Embeddings, Placement
+from causalmeta.core.errors import InputError, listing
+from causalmeta.core.names import fold
+from causalmeta.core.progress import progress
+from causalmeta.core.randomness import stream
 from causalmeta.expert.answers import Answer, Answers
 from causalmeta.expert.belief import Belief
 from causalmeta.expert.neighbours import Neighbours

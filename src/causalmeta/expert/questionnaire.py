@@ -5,17 +5,17 @@ from typing import Any
 
 import polars as pl
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import atomic_file
-from causalmeta.data.names import fold
-from causalmeta.data.outputs import check_file
-from causalmeta.data.tables import write_table
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import fold
 from causalmeta.expert.answers import CANNOT_TELL, CLOSEST_SHEET, QUESTIONS_SHEET, Answers, read_answers
 from causalmeta.expert.place import pool, questions_possible
 from causalmeta.expert.questions import Chooser, Question
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.space import Space
 from causalmeta.expert.titles import Disease
+from causalmeta.io.files import atomic_file
+from causalmeta.io.outputs import check_file
+from causalmeta.io.tables import write_table
 
 HEADER_ROW = 3
 WIDTHS = {"first_description": 40, "second_description": 40, "description": 70, "closer": 40}

@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.names import fold
-from causalmeta.data.randomness import stream
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import fold
+from causalmeta.core.randomness import stream
 from causalmeta.expert.answers import Answers
 from causalmeta.expert.belief import PAIRS_AT_ONCE, Draws, chance
 from causalmeta.expert.settings import Choice

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from causalmeta.data.settings import BaseSettings
+from causalmeta.core.settings import BaseSettings
 
 MAX_BUDGET = 1_000
 

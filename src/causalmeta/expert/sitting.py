@@ -4,8 +4,8 @@ import logging
 from dataclasses import asdict
 from typing import Any, Literal
 
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.names import fold
+from causalmeta.core.errors import InputError, listing
+from causalmeta.core.names import fold
 from causalmeta.expert.interview import ENOUGH, Interview, Subject
 from causalmeta.expert.outcome import LISTED, conclude, percent
 from causalmeta.expert.terminal import printable

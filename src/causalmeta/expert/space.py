@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from causalmeta.data.embeddings import Embeddings, Placement, Scale
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.names import fold
+from causalmeta.core.embeddings import Embeddings, Placement, Scale
+from causalmeta.core.errors import InputError, listing
+from causalmeta.core.names import fold
 from causalmeta.expert.answers import Answer, Answers
 from causalmeta.expert.neighbourhood import Neighbourhood, View
 from causalmeta.expert.titles import Disease, diseases

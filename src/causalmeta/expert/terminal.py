@@ -5,8 +5,8 @@ import signal
 import sys
 from contextlib import suppress
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.names import fold
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import fold
 from causalmeta.expert.answers import UNSURE
 from causalmeta.expert.interview import ENOUGH, Interview, Subject
 from causalmeta.expert.titles import Disease

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.icd import find_code, guess_vocabulary, title_of
-from causalmeta.data.names import fold
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.icd import find_code, guess_vocabulary, title_of
+from causalmeta.core.names import fold
 
 
 @dataclass(frozen=True)

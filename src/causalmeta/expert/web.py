@@ -12,7 +12,7 @@ from importlib.resources import files
 from flask import Flask, Response, abort, jsonify, render_template_string, request
 from werkzeug.serving import WSGIRequestHandler, make_server
 
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 from causalmeta.expert.interview import Interview, Subject
 from causalmeta.expert.sitting import ACTIONS, Sitting
 

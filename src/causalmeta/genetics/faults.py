@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 from causalmeta.genetics.gwas_formats import Layout
 from causalmeta.genetics.settings import Study
 

@@ -8,18 +8,18 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from causalmeta.data.columns import Table
-from causalmeta.data.errors import InputError
-from causalmeta.data.large_tables import ROW, read_blocks, streaming_header
-from causalmeta.data.paths import as_path
-from causalmeta.data.progress import progress
-from causalmeta.data.tables import TableLike, read_table
-from causalmeta.data.text_files import Header
+from causalmeta.core.errors import InputError
+from causalmeta.core.paths import as_path
+from causalmeta.core.progress import progress
 from causalmeta.genetics import faults
 from causalmeta.genetics.gwas_formats import HEADER_WORDS, VCF, Layout, named_columns, recognise
 from causalmeta.genetics.settings import Selection, Study
 from causalmeta.genetics.study_facts import completed, with_metadata, with_vcf_header
 from causalmeta.genetics.variant_tables import INTERVAL_WIDTH, NO_TEXT, PLACE_IN_ID, neg_log10, standardise, unpacked
+from causalmeta.io.columns import Table
+from causalmeta.io.large_tables import ROW, read_blocks, streaming_header
+from causalmeta.io.tables import TableLike, read_table
+from causalmeta.io.text_files import Header
 
 MAX_READY = 20_000
 MAX_KEPT = 2_000_000

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.names import column_key, fold
+from causalmeta.core.errors import InputError, listing
+from causalmeta.core.names import column_key, fold
 from causalmeta.genetics.settings import Build, Study
 
 UK_BIOBANK = "UK Biobank"

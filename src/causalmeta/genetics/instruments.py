@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.tables import TableLike
+from causalmeta.core.errors import InputError, listing
 from causalmeta.genetics.clumping import clump
 from causalmeta.genetics.gwas_files import MAX_READY, Gwas, read_matching
 from causalmeta.genetics.harmonise import Effect, align, frequencies_disagree
 from causalmeta.genetics.panel import Panel
 from causalmeta.genetics.settings import Build, Selection, Study
+from causalmeta.io.tables import TableLike
 
 log = logging.getLogger(__name__)
 

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.names import fold
-from causalmeta.data.progress import progress
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import fold
+from causalmeta.core.progress import progress
 from causalmeta.genetics import estimators
 from causalmeta.genetics.estimators import Estimate, Instruments, Regression, Steiger
 from causalmeta.genetics.gwas_files import Gwas, read_strong

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 import polars as pl
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.tables import reading
-from causalmeta.data.text_files import read_text
+from causalmeta.core.errors import InputError
 from causalmeta.genetics.variant_tables import chromosome, identifier
+from causalmeta.io.tables import reading
+from causalmeta.io.text_files import read_text
 
 BED_MARK = b"\x6c\x1b\x01"
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import polars as pl
 
-from causalmeta.data.disclosure import cell
+from causalmeta.core.disclosure import cell
 from causalmeta.genetics import harmonise
 from causalmeta.genetics.pairs import Harmonised, Result
 from causalmeta.genetics.settings import Study

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from causalmeta.data.settings import BaseSettings
+from causalmeta.core.settings import BaseSettings
 
 Build = Literal["GRCh37", "GRCh38"]
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import polars as pl
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.text_files import open_bytes, read_text
+from causalmeta.core.errors import InputError
 from causalmeta.genetics.gwas_formats import UK_BIOBANK, Layout
 from causalmeta.genetics.settings import Study
+from causalmeta.io.text_files import open_bytes, read_text
 
 log = logging.getLogger(__name__)
 

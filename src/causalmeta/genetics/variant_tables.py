@@ -4,9 +4,9 @@ import numpy as np
 import polars as pl
 from scipy import special
 
-from causalmeta.data.columns import Table
 from causalmeta.genetics import faults
 from causalmeta.genetics.gwas_formats import PACKED, Layout
+from causalmeta.io.columns import Table
 
 NUMBER_FIELDS = ("eaf", "beta", "se", "neg_log10_p", "n", "cases")
 NO_TEXT = ["", "NA", "#NA", "N/A", "NAN", "NULL", "."]

@@ -9,10 +9,10 @@ import numpy as np
 from pydantic import Field
 from scipy import sparse
 
-from causalmeta.data.censoring import censoring_weights
-from causalmeta.data.embeddings import Likeness, Placement
-from causalmeta.data.outcomes import Outcomes
-from causalmeta.data.settings import BaseSettings
+from causalmeta.core.censoring import censoring_weights
+from causalmeta.core.embeddings import Likeness, Placement
+from causalmeta.core.outcomes import Outcomes
+from causalmeta.core.settings import BaseSettings
 
 Weights = dict[str, np.ndarray]
 

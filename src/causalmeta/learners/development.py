@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from causalmeta.data.cohort import Cohort, is_categorical
-from causalmeta.data.disclosure import (
+from causalmeta.core.cohort import Cohort, is_categorical
+from causalmeta.core.disclosure import (
     ENOUGH_FOR_QUANTILES,
     coarse,
     common_categories,
@@ -15,8 +15,8 @@ from causalmeta.data.disclosure import (
     is_small,
     quantile,
 )
-from causalmeta.data.names import fold
-from causalmeta.data.wild_values import measured
+from causalmeta.core.names import fold
+from causalmeta.core.wild_values import measured
 from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.sampling import Sample
 

@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from causalmeta.data.cohort import Cohort, is_categorical
-from causalmeta.data.disclosure import MIN_CELL
-from causalmeta.data.errors import InputError, Problems, listing
-from causalmeta.data.names import fold
-from causalmeta.data.wild_values import ENOUGH_VALUES
+from causalmeta.core.cohort import Cohort, is_categorical
+from causalmeta.core.disclosure import MIN_CELL
+from causalmeta.core.errors import InputError, Problems, listing
+from causalmeta.core.names import fold
+from causalmeta.core.wild_values import ENOUGH_VALUES
 from causalmeta.learners.base import Inputs, LearnerSettings
 from causalmeta.learners.history_features import (
     IMPOSSIBLE,

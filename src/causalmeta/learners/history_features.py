@@ -6,9 +6,9 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from causalmeta.data.cohort import History
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.event_codes import bare_code, coding_system, enclosing_codes
+from causalmeta.core.cohort import History
+from causalmeta.core.errors import InputError, listing
+from causalmeta.core.event_codes import bare_code, coding_system, enclosing_codes
 from causalmeta.learners.predictor_features import is_another_coding
 
 LIFETIME = 130

@@ -10,17 +10,17 @@ from typing import Any
 import numpy as np
 from threadpoolctl import ThreadpoolController
 
-from causalmeta.data.checks import source_problems
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.eligibility import Restriction
-from causalmeta.data.embeddings import NAMES, Embeddings, Likeness, Placement, Scale, split_axis
-from causalmeta.data.errors import DivergedError, InputError, listing
-from causalmeta.data.leakage import leakage_problems
-from causalmeta.data.names import fold
-from causalmeta.data.outcomes import SAME_TIME, Outcomes
-from causalmeta.data.plugins import load_plugin
-from causalmeta.data.randomness import stream
-from causalmeta.data.settings import parse_settings
+from causalmeta.core.checks import source_problems
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.eligibility import Restriction
+from causalmeta.core.embeddings import NAMES, Embeddings, Likeness, Placement, Scale, split_axis
+from causalmeta.core.errors import DivergedError, InputError, listing
+from causalmeta.core.leakage import leakage_problems
+from causalmeta.core.names import fold
+from causalmeta.core.outcomes import SAME_TIME, Outcomes
+from causalmeta.core.plugins import load_plugin
+from causalmeta.core.randomness import stream
+from causalmeta.core.settings import parse_settings
 from causalmeta.learners import risks
 from causalmeta.learners.base import Inputs, Learner, LearnerSettings, Sampling, Sources, Target, Weights
 from causalmeta.learners.development import Development

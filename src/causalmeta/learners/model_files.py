@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from pydantic import TypeAdapter
 
-from causalmeta.data.eligibility import Restriction
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.files import PathLike
-from causalmeta.data.settings import parse_settings
-from causalmeta.data.store import read_store, write_store
+from causalmeta.core.eligibility import Restriction
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.settings import parse_settings
+from causalmeta.io.files import PathLike
+from causalmeta.io.store import read_store, write_store
 from causalmeta.learners.base import Weights
 from causalmeta.learners.development import Development
 from causalmeta.learners.features import Preprocessor

@@ -11,11 +11,11 @@ from typing import Self
 import numpy as np
 from scipy.special import bdtrc
 
-from causalmeta.data.cohort import is_categorical
-from causalmeta.data.disclosure import ENOUGH_FOR_QUANTILES, MIN_CELL, coarse, quantile
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.units import converted
-from causalmeta.data.wild_values import ENOUGH_VALUES, wild_values
+from causalmeta.core.cohort import is_categorical
+from causalmeta.core.disclosure import ENOUGH_FOR_QUANTILES, MIN_CELL, coarse, quantile
+from causalmeta.core.errors import InputError, listing
+from causalmeta.core.units import converted
+from causalmeta.core.wild_values import ENOUGH_VALUES, wild_values
 
 log = logging.getLogger(__name__)
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import betainc, logit, logsumexp
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.disclosure import in_words
-from causalmeta.data.embeddings import Placement
-from causalmeta.data.errors import InputError
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.disclosure import in_words
+from causalmeta.core.embeddings import Placement
+from causalmeta.core.errors import InputError
 from causalmeta.learners.model import Model, Predictor
 from causalmeta.learners.sampling import at_most, seen_share, unlabelled
 

@@ -5,11 +5,11 @@ from typing import Self
 
 import numpy as np
 
-from causalmeta.data.censoring import censoring_weights
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.errors import InputError
-from causalmeta.data.outcomes import Outcomes
-from causalmeta.data.randomness import lottery
+from causalmeta.core.censoring import censoring_weights
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.errors import InputError
+from causalmeta.core.outcomes import Outcomes
+from causalmeta.core.randomness import lottery
 from causalmeta.learners.base import Sampling
 
 BACKGROUND_PER_CASE = 20

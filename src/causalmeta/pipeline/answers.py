@@ -4,8 +4,8 @@ import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.errors import InputError, listing
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.errors import InputError, listing
 from causalmeta.expert.answers import Answers, naming, read_answers
 
 log = logging.getLogger(__name__)

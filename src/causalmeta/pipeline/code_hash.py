@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from causalmeta.data.files import checksum
-from causalmeta.data.plugins import plugin_module
+from causalmeta.core.plugins import plugin_module
+from causalmeta.io.files import checksum
 
 PACKAGE = Path(__file__).parents[1]
 

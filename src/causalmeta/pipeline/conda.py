@@ -6,7 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 
 PREFIX = Path(".snakemake/conda-program")
 

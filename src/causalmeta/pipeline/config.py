@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
-from causalmeta.data.device import Device
-from causalmeta.data.settings import BaseSettings, plain_keys
+from causalmeta.core.device import Device
+from causalmeta.core.settings import BaseSettings, plain_keys
 from causalmeta.evaluation.holdout import Budget, parse_budget
 from causalmeta.evaluation.subgroups import Subgroups
 from causalmeta.expert.settings import ExpertSettings

@@ -6,16 +6,16 @@ from pathlib import Path
 
 import yaml
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.names import column_key
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import column_key
 
 COPIES = Path(".snakemake/utf-8")
 
 
 def readable_by_snakemake(file: Path) -> Path:
     """The file, or a copy in UTF-8 whose path ends in the file's own."""
-    from causalmeta.data.files import write_text
-    from causalmeta.data.text_files import read_text
+    from causalmeta.io.files import write_text
+    from causalmeta.io.text_files import read_text
 
     if (text := read_text(file)).encode() == file.read_bytes():
         return file

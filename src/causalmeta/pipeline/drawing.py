@@ -12,7 +12,7 @@ class Drawing:
     """Its group in the report."""
     study: str
     function: str
-    """A "module.function" of causalmeta.report. It gets the run, then `tables` as frames and `arguments`."""
+    """A "package.module.function" of causalmeta. It gets the run, then `tables` as frames and `arguments`."""
     tables: Mapping[str, str]
     """Paths under `private`, without their suffix."""
     arguments: dict[str, Any]
@@ -30,12 +30,13 @@ class Drawing:
 class Topic:
     title: str
     study: str
+    package: str = "report"
 
     def figure(self, function: str, tables: Mapping[str, str], **arguments: Any) -> Drawing:
-        return Drawing("figure", self.title, self.study, function, tables, arguments)
+        return Drawing("figure", self.title, self.study, f"{self.package}.{function}", tables, arguments)
 
     def table(self, function: str, tables: Mapping[str, str], **arguments: Any) -> Drawing:
-        return Drawing("table", self.title, self.study, function, tables, arguments)
+        return Drawing("table", self.title, self.study, f"{self.package}.{function}", tables, arguments)
 
     def read(self, folder: str, *tables: str) -> dict[str, str]:
         return {table: f"{self.study}/{folder}/{table}" for table in tables}

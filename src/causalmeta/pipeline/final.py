@@ -5,11 +5,11 @@ from typing import Any
 
 import polars as pl
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.disclosure import enough
-from causalmeta.data.errors import InputError
-from causalmeta.data.names import position
-from causalmeta.data.progress import progress
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.disclosure import enough
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import position
+from causalmeta.core.progress import progress
 from causalmeta.evaluation.assessment import MIN_CLASS, assess
 from causalmeta.evaluation.performance import Performance
 from causalmeta.evaluation.placements import usable_answers

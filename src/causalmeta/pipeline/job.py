@@ -9,8 +9,8 @@ from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
-from causalmeta.data.device import device_of_job, running_on
-from causalmeta.data.errors import InputError
+from causalmeta.core.device import device_of_job, running_on
+from causalmeta.core.errors import InputError
 from causalmeta.pipeline.provenance import Record, checksums
 
 log = logging.getLogger(__name__)

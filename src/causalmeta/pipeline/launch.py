@@ -4,8 +4,8 @@ import os
 import sys
 from pathlib import Path
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.paths import as_path
+from causalmeta.core.errors import InputError
+from causalmeta.core.paths import as_path
 from causalmeta.pipeline.config_files import readable_by_snakemake
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from causalmeta.data.settings import BaseSettings
+from causalmeta.core.settings import BaseSettings
 from causalmeta.learners.base import LogUniform
 from causalmeta.learners.model import load_learner
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.progress import progress
+from causalmeta.core.errors import InputError
+from causalmeta.core.progress import progress
 from causalmeta.pipeline.provenance import RECORDS, Record, content_checksum, read_makers
 
 Status = Literal["ok", "changed", "missing", "unrecorded"]

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.settings import parse_settings
+from causalmeta.core.errors import InputError
+from causalmeta.core.settings import parse_settings
 from causalmeta.embeddings.base import EndpointSettings, load_method
 from causalmeta.embeddings.given import GivenSettings
 from causalmeta.learners.model import load_learner

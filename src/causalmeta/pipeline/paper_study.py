@@ -6,13 +6,13 @@ from functools import partial
 from pydantic import Field
 
 from causalmeta.cohorts import synthetic
-from causalmeta.data.settings import BaseSettings
+from causalmeta.core.settings import BaseSettings
 from causalmeta.embeddings import correlation
 from causalmeta.embeddings.given import GivenSettings
-from causalmeta.evaluation import paper_design as design
 from causalmeta.expert.place import MAX_ANSWERS
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.learners.model import load_learner
+from causalmeta.paper import design
 from causalmeta.pipeline.study import GIVEN, Embedding, Method, SplitSettings, Study
 
 TEST_FRACTION = 0.3

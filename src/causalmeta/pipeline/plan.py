@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 
 from causalmeta.cohorts.base import load_source
-from causalmeta.data.errors import InputError, Problems
-from causalmeta.data.files import write_text
-from causalmeta.data.settings import BaseSettings, parse_settings
+from causalmeta.core.errors import InputError, Problems
+from causalmeta.core.settings import BaseSettings, parse_settings
 from causalmeta.evaluation.holdout import Fold
 from causalmeta.expert.answers import read_answers
+from causalmeta.io.files import write_text
 from causalmeta.learners.model import load_learner
 from causalmeta.pipeline.config import DEFAULT_LEARNERS, Config
 from causalmeta.pipeline.methods import embeddings_of, methods_of

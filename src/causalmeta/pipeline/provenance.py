@@ -13,8 +13,8 @@ from typing import Any, Self
 
 from pydantic_core import to_jsonable_python
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import PathLike, checksum, write_text
+from causalmeta.core.errors import InputError
+from causalmeta.io.files import PathLike, checksum, write_text
 
 RECORDS = "provenance"
 CODE_VERSION = "CAUSALMETA_CODE_VERSION"

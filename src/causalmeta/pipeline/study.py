@@ -8,7 +8,7 @@ from typing import Annotated
 from pydantic import BeforeValidator, Field
 
 from causalmeta.cohorts.base import load_source
-from causalmeta.data.settings import BaseSettings
+from causalmeta.core.settings import BaseSettings
 from causalmeta.embeddings.base import load_method
 from causalmeta.embeddings.given import GivenSettings
 from causalmeta.evaluation.holdout import Budget, Fold

@@ -8,7 +8,7 @@ from importlib.resources import files
 import jinja2
 import polars as pl
 
-from causalmeta.data.icd import title_of
+from causalmeta.core.icd import title_of
 from causalmeta.evaluation.performance import Performance
 from causalmeta.learners.model import Predictor
 from causalmeta.report import performance

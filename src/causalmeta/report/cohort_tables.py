@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import polars as pl
 
-from causalmeta.data.cohort import Cohort, is_categorical
-from causalmeta.data.disclosure import HIDDEN, MIN_CELL, hide_parts, is_small, mean_and_sd, stand_apart
-from causalmeta.data.wild_values import measured
+from causalmeta.core.cohort import Cohort, is_categorical
+from causalmeta.core.disclosure import HIDDEN, MIN_CELL, hide_parts, is_small, mean_and_sd, stand_apart
+from causalmeta.core.wild_values import measured
 from causalmeta.evaluation.metrics import observed_risk
 from causalmeta.report.run import Run
 from causalmeta.report.tables import Table, rounded

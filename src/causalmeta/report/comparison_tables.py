@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from causalmeta.data.errors import listing
+from causalmeta.core.errors import listing
 from causalmeta.evaluation.intervals import RESAMPLED, mean_of_seeds, mean_with_errors, mean_with_intervals
 from causalmeta.evaluation.label_worth import YARDSTICK, labels_to_match
 from causalmeta.report.methods import (

@@ -5,7 +5,7 @@ from typing import Any
 
 import polars as pl
 
-from causalmeta.data.tables import read_table
+from causalmeta.io.tables import read_table
 from causalmeta.report.methods import METHOD, named
 from causalmeta.report.run import Run
 from causalmeta.report.tables import Table, rounded

@@ -7,8 +7,8 @@ import matplotlib.figure
 import numpy as np
 import polars as pl
 
-from causalmeta.data.files import PathLike, atomic_file
-from causalmeta.data.paths import as_path
+from causalmeta.core.paths import as_path
+from causalmeta.io.files import PathLike, atomic_file
 from causalmeta.report.plot_files import check_plot
 from causalmeta.report.style import panels, side_legend
 

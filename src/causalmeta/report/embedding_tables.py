@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from causalmeta.data.disclosure import HIDDEN, MIN_CELL
+from causalmeta.core.disclosure import HIDDEN, MIN_CELL
 from causalmeta.report.run import Run
 from causalmeta.report.tables import Table, rounded, with_interval, with_sd
 

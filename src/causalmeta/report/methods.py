@@ -2,8 +2,8 @@
 
 import polars as pl
 
-from causalmeta.data.disclosure import in_words
-from causalmeta.data.errors import listing
+from causalmeta.core.disclosure import in_words
+from causalmeta.core.errors import listing
 from causalmeta.evaluation.holdout import ALL, UNDRAWN, cases_in
 from causalmeta.report.run import Run
 

@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.outputs import check_file
+from causalmeta.core.errors import InputError
+from causalmeta.io.outputs import check_file
 
 
 def check_plot(path: Path) -> None:

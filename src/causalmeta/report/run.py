@@ -7,9 +7,9 @@ from typing import Self
 
 import polars as pl
 
-from causalmeta.data.disclosure import DIGITS
-from causalmeta.data.errors import listing
-from causalmeta.data.icd import title_of
+from causalmeta.core.disclosure import DIGITS
+from causalmeta.core.errors import listing
+from causalmeta.core.icd import title_of
 
 
 @dataclass(frozen=True)

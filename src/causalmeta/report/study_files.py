@@ -8,12 +8,12 @@ from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 from urllib.parse import quote
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import PathLike, atomic_folder
-from causalmeta.data.paths import as_path
-from causalmeta.data.store import MANIFEST, check_store
-from causalmeta.data.tables import write_table
+from causalmeta.core.errors import InputError
+from causalmeta.core.paths import as_path
 from causalmeta.evaluation.performance import TABLES, Performance
+from causalmeta.io.files import PathLike, atomic_folder
+from causalmeta.io.store import MANIFEST, check_store
+from causalmeta.io.tables import write_table
 from causalmeta.learners.model import Predictor
 from causalmeta.learners.model_files import write_predictor
 from causalmeta.report.card import card

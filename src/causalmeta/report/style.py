@@ -9,8 +9,8 @@ import matplotlib.figure
 import numpy as np
 import polars as pl
 
-from causalmeta.data.files import atomic_file, write_text
-from causalmeta.data.tables import write_table
+from causalmeta.io.files import atomic_file, write_text
+from causalmeta.io.tables import write_table
 from causalmeta.report.run import Run
 
 # Okabe and Ito's colour-blind safe palette, with olive and grey.

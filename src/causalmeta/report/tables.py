@@ -5,8 +5,8 @@ from pathlib import Path
 
 import polars as pl
 
-from causalmeta.data.files import write_text
-from causalmeta.data.tables import write_table
+from causalmeta.io.files import write_text
+from causalmeta.io.tables import write_table
 from causalmeta.report.formats import html_page, latex, markdown
 from causalmeta.report.run import Run
 

@@ -26,10 +26,10 @@ from causalmeta.cohorts.study.records import (
     days,
     records_end,
 )
-from causalmeta.data.disclosure import in_words
-from causalmeta.data.errors import InputError, Problems
-from causalmeta.data.progress import progress
-from causalmeta.data.tables import read_table
+from causalmeta.core.disclosure import in_words
+from causalmeta.core.errors import InputError, Problems
+from causalmeta.core.progress import progress
+from causalmeta.io.tables import read_table
 
 log = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ import polars as pl
 
 from causalmeta.cohorts.meds_data.design import MedsDesign
 from causalmeta.cohorts.study.records import NEVER
-from causalmeta.data.cells import parse_numbers
-from causalmeta.data.cohort_tables import MAX_CATEGORIES, NUMBER
-from causalmeta.data.disclosure import in_words
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.names import fold
+from causalmeta.core.disclosure import in_words
+from causalmeta.core.errors import InputError, listing
+from causalmeta.core.names import fold
+from causalmeta.io.cells import parse_numbers
+from causalmeta.io.cohort_tables import MAX_CATEGORIES, NUMBER
 
 log = logging.getLogger(__name__)
 

@@ -9,8 +9,8 @@ import meds
 import polars as pl
 from flexible_schema import SchemaValidationError, TableValidationError
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.tables import reading
+from causalmeta.core.errors import InputError
+from causalmeta.io.tables import reading
 
 OLD_NAMES = {"patient_id": "subject_id", "timestamp": "time", "numerical_value": "numeric_value"}
 OLD_METADATA = "metadata.json"

@@ -8,8 +8,8 @@ import numpy as np
 from causalmeta.cohorts.plain.layout import RecordsDesign
 from causalmeta.cohorts.plain.roster import Roster
 from causalmeta.cohorts.study.coding import Coding
-from causalmeta.data.errors import listing
-from causalmeta.data.tables import read_table
+from causalmeta.core.errors import listing
+from causalmeta.io.tables import read_table
 
 
 def read_assessed(

@@ -11,9 +11,9 @@ import polars as pl
 from causalmeta.cohorts.plain.layout import EventsLayout
 from causalmeta.cohorts.plain.roster import Roster
 from causalmeta.cohorts.study.records import DAYS_PER_YEAR, UNDATED, Events, People
-from causalmeta.data.errors import InputError
-from causalmeta.data.icd import LEAST_KNOWN_SHARE, SPELLINGS, SYSTEM_PREFIX, find_code, guess_vocabulary
-from causalmeta.data.large_tables import table_blocks
+from causalmeta.core.errors import InputError
+from causalmeta.core.icd import LEAST_KNOWN_SHARE, SPELLINGS, SYSTEM_PREFIX, find_code, guess_vocabulary
+from causalmeta.io.large_tables import table_blocks
 
 log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from causalmeta.cohorts.study.records import NEVER
-from causalmeta.data.cohort import is_categorical
-from causalmeta.data.errors import InputError
-from causalmeta.data.names import column_key
+from causalmeta.core.cohort import is_categorical
+from causalmeta.core.errors import InputError
+from causalmeta.core.names import column_key
 
 LIKE_AN_END = (
     r"(is_|has_)?(dead|death|deceased|alive|mortality|vital|censor(ed)?)(_(flag|status|event|indicator))?|status"

@@ -10,10 +10,10 @@ from causalmeta.cohorts.study.date_columns import DateOrder
 from causalmeta.cohorts.study.days import Day
 from causalmeta.cohorts.study.design import Design
 from causalmeta.cohorts.study.diseases import LocalDiseases
-from causalmeta.data.cohort_files import code_tables, ending_in, find_table
-from causalmeta.data.columns import Table
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.settings import COMMA_SEPARATED, BaseSettings
+from causalmeta.core.errors import InputError, listing
+from causalmeta.core.settings import COMMA_SEPARATED, BaseSettings
+from causalmeta.io.cohort_files import code_tables, ending_in, find_table
+from causalmeta.io.columns import Table
 
 Names = Annotated[tuple[str, ...], COMMA_SEPARATED]
 

@@ -8,12 +8,12 @@ import polars as pl
 from causalmeta.cohorts.plain.layout import MeasurementsLayout
 from causalmeta.cohorts.plain.roster import Roster
 from causalmeta.cohorts.study.records import UNDATED
-from causalmeta.data.cohort import is_categorical
-from causalmeta.data.cohort_tables import read_predictor
-from causalmeta.data.columns import Table
-from causalmeta.data.errors import InputError, Problems, listing
-from causalmeta.data.large_tables import table_blocks
-from causalmeta.data.names import fold, position
+from causalmeta.core.cohort import is_categorical
+from causalmeta.core.errors import InputError, Problems, listing
+from causalmeta.core.names import fold, position
+from causalmeta.io.cohort_tables import read_predictor
+from causalmeta.io.columns import Table
+from causalmeta.io.large_tables import table_blocks
 
 MAX_MEASUREMENTS = 2_000
 

@@ -8,9 +8,9 @@ from difflib import get_close_matches
 from causalmeta.cohorts.plain.layout import RecordsDesign
 from causalmeta.cohorts.study.coding import Coding
 from causalmeta.cohorts.study.diseases import Disease
-from causalmeta.data.errors import InputError, listing, unknown
-from causalmeta.data.icd import find_code, find_codes
-from causalmeta.data.names import fold
+from causalmeta.core.errors import InputError, listing, unknown
+from causalmeta.core.icd import find_code, find_codes
+from causalmeta.core.names import fold
 
 log = logging.getLogger(__name__)
 

@@ -10,10 +10,10 @@ from causalmeta.cohorts.plain.layout import RecordsDesign
 from causalmeta.cohorts.plain.roster import Roster
 from causalmeta.cohorts.study.date_columns import date_order, read_dates
 from causalmeta.cohorts.study.records import DAYS_PER_YEAR, NEVER, RELATIVE_INDEX, UNDATED, People, day_of
-from causalmeta.data.cohort_tables import read_ids, read_predictor, read_sampling_weights
-from causalmeta.data.columns import Table
-from causalmeta.data.errors import InputError, Problems
-from causalmeta.data.tables import read_table
+from causalmeta.core.errors import InputError, Problems
+from causalmeta.io.cohort_tables import read_ids, read_predictor, read_sampling_weights
+from causalmeta.io.columns import Table
+from causalmeta.io.tables import read_table
 
 log = logging.getLogger(__name__)
 

@@ -9,11 +9,11 @@ import polars as pl
 
 from causalmeta.cohorts.study.date_columns import DateOrder, date_order, holds_days, read_dates, read_day_counts
 from causalmeta.cohorts.study.records import UNDATED
-from causalmeta.data.cells import KEEP_AS_TEXT, ROUNDED, identifiers_of
-from causalmeta.data.columns import Table
-from causalmeta.data.disclosure import cell
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.history_tables import loosely
+from causalmeta.core.disclosure import cell
+from causalmeta.core.errors import InputError, listing
+from causalmeta.io.cells import KEEP_AS_TEXT, ROUNDED, identifiers_of
+from causalmeta.io.columns import Table
+from causalmeta.io.history_tables import loosely
 
 log = logging.getLogger(__name__)
 

@@ -13,7 +13,7 @@ from causalmeta.cohorts.study.diseases import CATEGORY, Disease
 from causalmeta.cohorts.study.records import NEVER, Events, day_of
 from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.design import Coverage
-from causalmeta.data.randomness import stream
+from causalmeta.core.randomness import stream
 
 Source = Literal["hospital", "gp", "prescriptions", "deaths"]
 

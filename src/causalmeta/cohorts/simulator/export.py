@@ -12,8 +12,8 @@ from causalmeta.cohorts.simulator.styles import Style
 from causalmeta.cohorts.simulator.world import NEW_YEARS_DAYS, Lives
 from causalmeta.cohorts.study.records import NEVER, as_dates
 from causalmeta.cohorts.ukb import fields
-from causalmeta.data.progress import progress
-from causalmeta.data.randomness import stream
+from causalmeta.core.progress import progress
+from causalmeta.core.randomness import stream
 
 EID, DATE, CODE, PROVIDER = (pl.col(name) for name in ("eid", "date", "code", "provider"))
 ROWS_PER_WRITE = 2_000_000

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from causalmeta.cohorts.simulator.mechanisms import Mechanism
-from causalmeta.data.randomness import stream
+from causalmeta.core.randomness import stream
 
 BLOCKS_PER_DISEASE = 12
 NULL_BLOCKS = 40

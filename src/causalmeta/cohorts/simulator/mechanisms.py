@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from causalmeta.cohorts.study.diseases import CATEGORY, Disease
-from causalmeta.data.errors import InputError
-from causalmeta.data.randomness import stream
+from causalmeta.core.errors import InputError
+from causalmeta.core.randomness import stream
 
 PAPER_PEOPLE = 220_571
 MAX_DISEASES = 200

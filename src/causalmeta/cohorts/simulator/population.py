@@ -10,7 +10,7 @@ from scipy.special import ndtri
 from causalmeta.cohorts.simulator.mechanisms import FACTORS
 from causalmeta.cohorts.study.records import DAYS_PER_YEAR, NEVER, as_dates, day_of
 from causalmeta.cohorts.ukb import fields
-from causalmeta.data.randomness import stream
+from causalmeta.core.randomness import stream
 
 FIRST_ID = 9_000_001
 INDEX_DAY = day_of(date(2011, 1, 1))

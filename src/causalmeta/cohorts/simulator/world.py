@@ -20,8 +20,8 @@ from causalmeta.cohorts.study.design import Design
 from causalmeta.cohorts.study.diseases import Disease
 from causalmeta.cohorts.study.records import NEVER
 from causalmeta.cohorts.ukb.fields import CENTRES
-from causalmeta.data.embeddings import Embeddings
-from causalmeta.data.randomness import stream
+from causalmeta.core.embeddings import Embeddings
+from causalmeta.core.randomness import stream
 
 YEARS = np.arange(1990, 2024)
 NEW_YEARS_DAYS = (

@@ -7,10 +7,10 @@ import numpy as np
 
 from causalmeta.cohorts.study.design import Design
 from causalmeta.cohorts.study.reports import COINCIDENT
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.disclosure import MIN_CELL
-from causalmeta.data.errors import listing
-from causalmeta.data.leakage import twin_sources
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.disclosure import MIN_CELL
+from causalmeta.core.errors import listing
+from causalmeta.core.leakage import twin_sources
 
 log = logging.getLogger(__name__)
 

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.tables import reading
-from causalmeta.data.text_files import read_text
-from causalmeta.data.workbooks import WORKBOOKS, read_sheet
+from causalmeta.core.errors import InputError
+from causalmeta.io.tables import reading
+from causalmeta.io.text_files import read_text
+from causalmeta.io.workbooks import WORKBOOKS, read_sheet
 
 ICD10 = r"[A-Z]\d[0-9A-Z][0-9A-Z]{0,4}"
 CATEGORY = 3

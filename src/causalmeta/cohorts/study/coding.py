@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from causalmeta.data.icd import SPELLINGS, SYSTEM_PREFIX
-from causalmeta.data.names import fold
+from causalmeta.core.icd import SPELLINGS, SYSTEM_PREFIX
+from causalmeta.core.names import fold
 
 MARKS = re.compile(r"(?<=.{3})(\.-|\.?X+|\.?[†*!])$")
 """What may follow an ICD code without changing it, as in G30.0†, I25.x and I25.-."""

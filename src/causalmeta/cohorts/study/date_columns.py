@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from causalmeta.cohorts.study.records import DAYS_PER_YEAR, UNDATED, days
-from causalmeta.data.cells import BLANKS, text_of
-from causalmeta.data.columns import Table
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
+from causalmeta.io.cells import BLANKS, text_of
+from causalmeta.io.columns import Table
 
 DateOrder = Literal["day_first", "month_first"]
 OPEN_ORDER = r"\d\d?-\d\d?-\d{4}"

@@ -7,9 +7,9 @@ from pydantic import Field, model_validator
 
 from causalmeta.cohorts.study.days import Day
 from causalmeta.cohorts.study.diseases import AUTO, PAPER_SOURCES, PAPER_TARGETS, Disease, Diseases
-from causalmeta.data.cohort import Role
-from causalmeta.data.names import repeated
-from causalmeta.data.settings import BaseSettings
+from causalmeta.core.cohort import Role
+from causalmeta.core.names import repeated
+from causalmeta.core.settings import BaseSettings
 
 
 class Design(BaseSettings):

@@ -8,11 +8,11 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, field_validator
 
 from causalmeta.cohorts.study.code_lists import CATEGORY, RANGE, codes_in_range, parse_code, read_code_list
-from causalmeta.data.errors import InputError
-from causalmeta.data.icd import title_of
-from causalmeta.data.paths import as_path
-from causalmeta.data.settings import BaseSettings
-from causalmeta.data.workbooks import WORKBOOKS
+from causalmeta.core.errors import InputError
+from causalmeta.core.icd import title_of
+from causalmeta.core.paths import as_path
+from causalmeta.core.settings import BaseSettings
+from causalmeta.io.workbooks import WORKBOOKS
 
 CODE_FILES = (".txt", ".csv", ".tsv", *WORKBOOKS)
 AUTO = "auto"

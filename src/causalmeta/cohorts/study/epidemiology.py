@@ -17,12 +17,12 @@ from causalmeta.cohorts.study.history import yearly_history
 from causalmeta.cohorts.study.onsets import Diagnoses
 from causalmeta.cohorts.study.records import DAYS_PER_YEAR, NEVER, People, Records, day_of
 from causalmeta.cohorts.study.reports import coincidence_table, disease_flow_table, flow_table
-from causalmeta.data.cohort import Cohort, Role, Task
-from causalmeta.data.disclosure import in_words
-from causalmeta.data.errors import InputError
-from causalmeta.data.one_sex import sex_of
-from causalmeta.data.outcomes import FollowUp
-from causalmeta.data.restrictions import restricted
+from causalmeta.core.cohort import Cohort, Role, Task
+from causalmeta.core.disclosure import in_words
+from causalmeta.core.errors import InputError
+from causalmeta.core.one_sex import sex_of
+from causalmeta.core.outcomes import FollowUp
+from causalmeta.io.restrictions import restricted
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from causalmeta.cohorts.study.records import RELATIVE_INDEX, UNDATED, Records, day_of
-from causalmeta.data.cohort import History
+from causalmeta.core.cohort import History
 
 PEOPLE_PER_PASS = 100_000
 

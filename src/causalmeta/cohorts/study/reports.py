@@ -6,8 +6,8 @@ from collections.abc import Mapping
 import numpy as np
 import polars as pl
 
-from causalmeta.data.cohort import Cohort
-from causalmeta.data.disclosure import HIDDEN, cell, hide_parts
+from causalmeta.core.cohort import Cohort
+from causalmeta.core.disclosure import HIDDEN, cell, hide_parts
 
 log = logging.getLogger(__name__)
 

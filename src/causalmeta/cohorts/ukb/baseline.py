@@ -12,8 +12,8 @@ from causalmeta.cohorts.ukb.design import Covariate
 from causalmeta.cohorts.ukb.files import File, whole
 from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.people import AGE_FIELDS
-from causalmeta.data.columns import Table
-from causalmeta.data.errors import InputError, Problems, listing
+from causalmeta.core.errors import InputError, Problems, listing
+from causalmeta.io.columns import Table
 
 DESIGN_FIELDS = (*AGE_FIELDS, fields.BIRTH_MONTH, fields.ASSESSED, fields.CENTRE, fields.LOST)
 NO_ANSWER = {"-1": "do not know", "-3": "prefer not to answer"}

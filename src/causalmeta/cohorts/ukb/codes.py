@@ -14,7 +14,7 @@ from causalmeta.cohorts.study.code_lists import CATEGORY, RANGE, codes_in_range
 from causalmeta.cohorts.study.diseases import Disease
 from causalmeta.cohorts.ukb import icd9
 from causalmeta.cohorts.ukb.folder import SHEETS
-from causalmeta.data.tables import read_table
+from causalmeta.io.tables import read_table
 
 Translator = Callable[[pl.Series], pl.DataFrame]
 

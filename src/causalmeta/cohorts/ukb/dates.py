@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from causalmeta.cohorts.study.records import UNDATED, day_of
-from causalmeta.data.disclosure import MIN_CELL, in_words
-from causalmeta.data.errors import InputError
+from causalmeta.core.disclosure import MIN_CELL, in_words
+from causalmeta.core.errors import InputError
 
 log = logging.getLogger(__name__)
 

@@ -10,8 +10,8 @@ from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model
 from causalmeta.cohorts.study.days import Day
 from causalmeta.cohorts.study.design import Design
 from causalmeta.cohorts.ukb.fields import BMI, COVARIATE_FIELDS, FOLLOW_UP_FIELDS
-from causalmeta.data.names import position, repeated
-from causalmeta.data.settings import COMMA_SEPARATED, BaseSettings
+from causalmeta.core.names import position, repeated
+from causalmeta.core.settings import COMMA_SEPARATED, BaseSettings
 
 RecordSource = Literal[
     "hospital", "summary", "first_occurrences", "cancer", "self_reports", "outcomes", "deaths", "gp", "prescriptions"

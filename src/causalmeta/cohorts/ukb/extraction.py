@@ -29,8 +29,8 @@ from causalmeta.cohorts.ukb.registers import CANCER_SOURCES, OUTCOMES, read_canc
 from causalmeta.cohorts.ukb.self_reports import SELF_REPORTS, read_self_reports
 from causalmeta.cohorts.ukb.summaries import SUMMARY_SOURCES, identifiers, read_first_occurrences, read_summary
 from causalmeta.cohorts.ukb.withdrawals import read_withdrawals
-from causalmeta.data.disclosure import in_words
-from causalmeta.data.errors import InputError, Problems
+from causalmeta.core.disclosure import in_words
+from causalmeta.core.errors import InputError, Problems
 
 log = logging.getLogger(__name__)
 

@@ -7,11 +7,11 @@ from pathlib import Path
 import polars as pl
 
 from causalmeta.cohorts.ukb.headers import IDENTIFIERS, table_column
-from causalmeta.data.cells import as_text
-from causalmeta.data.errors import InputError
-from causalmeta.data.large_tables import scan_table
-from causalmeta.data.progress import progress
-from causalmeta.data.tables import reading
+from causalmeta.core.errors import InputError
+from causalmeta.core.progress import progress
+from causalmeta.io.cells import as_text
+from causalmeta.io.large_tables import scan_table
+from causalmeta.io.tables import reading
 
 BINARY = (".gz", ".parquet", ".xlsx")
 CELLS_PER_BATCH = 10_000_000

@@ -9,9 +9,9 @@ from causalmeta.cohorts.ukb.fields import DEATH
 from causalmeta.cohorts.ukb.files import BINARY, EXPECTED, RECORD_TABLES, File, refuse_cut_short
 from causalmeta.cohorts.ukb.headers import Place, first_reported, place_of, table_column
 from causalmeta.cohorts.ukb.withdrawals import LIST_FORMAT, WITHDRAWAL_NAME, is_withdrawal_list
-from causalmeta.data.errors import InputError, Problems
-from causalmeta.data.large_tables import scan_table
-from causalmeta.data.tables import reading
+from causalmeta.core.errors import InputError, Problems
+from causalmeta.io.large_tables import scan_table
+from causalmeta.io.tables import reading
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".tab", *BINARY)
 SHEETS = {

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from causalmeta.cohorts.ukb.fields import TITLES
-from causalmeta.data.names import fold
+from causalmeta.core.names import fold
 
 IDENTIFIERS = ("eid", "f.eid", "participant.eid", "participant id")
 NUMBERED = (

@@ -13,8 +13,8 @@ from causalmeta.cohorts.ukb.dates import EARLIEST, DateColumn
 from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.ledger import Ledger
 from causalmeta.cohorts.ukb.summaries import CELL, field_cells, listed_items
-from causalmeta.data.disclosure import MIN_CELL
-from causalmeta.data.errors import InputError
+from causalmeta.core.disclosure import MIN_CELL
+from causalmeta.core.errors import InputError
 
 EPISODE_DATES = ("epistart", "admidate", "epiend", "disdate")
 """A diagnosis takes the first of these that is a real date."""

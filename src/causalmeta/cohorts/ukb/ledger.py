@@ -11,7 +11,7 @@ from causalmeta.cohorts.study.records import NEVER, UNDATED, Events
 from causalmeta.cohorts.ukb.codes import Translator
 from causalmeta.cohorts.ukb.dates import AT_BIRTH, EARLIEST, UNREADABLE
 from causalmeta.cohorts.ukb.fields import PROVIDERS
-from causalmeta.data.disclosure import HIDDEN, cell, hide_parts
+from causalmeta.core.disclosure import HIDDEN, cell, hide_parts
 
 FATES = ("withdrawn or unknown person", "unmapped", "unreadable date", "undated", "used")
 STRANGER, UNMAPPED, UNREADABLE_DATE, NO_DATE, USED = range(len(FATES))

@@ -10,7 +10,7 @@ from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.people import AGE_FIELDS
 from causalmeta.cohorts.ukb.summaries import first_occurrence_columns
 from causalmeta.cohorts.ukb.withdrawals import WITHDRAWAL_NAME
-from causalmeta.data.errors import Problems, listing
+from causalmeta.core.errors import Problems, listing
 
 WORKBOOK = "the code-mapping workbook (UK Biobank's Resource 592, all_lkps_maps_v4.xlsx)"
 

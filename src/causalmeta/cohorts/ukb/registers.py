@@ -10,7 +10,7 @@ from causalmeta.cohorts.ukb.dates import DateColumn
 from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.ledger import Ledger
 from causalmeta.cohorts.ukb.summaries import cells_of
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 
 CANCER_SOURCES = {fields.CANCER_ICD10: "cancer register ICD-10", fields.CANCER_ICD9: "cancer register ICD-9"}
 OUTCOMES = "algorithmic outcomes"

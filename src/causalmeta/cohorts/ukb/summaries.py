@@ -13,7 +13,7 @@ from causalmeta.cohorts.ukb.files import File
 from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.headers import first_reported
 from causalmeta.cohorts.ukb.ledger import Ledger
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 
 SUMMARY_SOURCES = {
     fields.ICD10: "summary ICD-10",

@@ -5,8 +5,8 @@ from pathlib import Path
 from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.design import BiobankDesign
 from causalmeta.cohorts.ukb.headers import place_of
-from causalmeta.data.errors import InputError
-from causalmeta.data.tables import read_table
+from causalmeta.core.errors import InputError
+from causalmeta.io.tables import read_table
 
 TABLES_TO_EXPORT = {
     "hesin": "eid ins_index epistart admidate epiend disdate",

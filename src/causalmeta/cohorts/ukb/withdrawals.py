@@ -4,8 +4,8 @@ import re
 from pathlib import Path
 
 from causalmeta.cohorts.ukb.files import BINARY
-from causalmeta.data.errors import InputError
-from causalmeta.data.text_files import read_text
+from causalmeta.core.errors import InputError
+from causalmeta.io.text_files import read_text
 
 LIST_BYTES = 2**20
 WITHDRAWAL_NAME = re.compile(r"^w\d+[_.-]|withdr", re.IGNORECASE)

@@ -6,7 +6,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from causalmeta.data.progress import progress
+from causalmeta.core.progress import progress
 from causalmeta.discovery.effect.hypotheses import hypotheses
 from causalmeta.discovery.graph.dags import ancestry, causal_order
 from causalmeta.discovery.graph.examples import SIZE_SHARES, SIZES, Examples

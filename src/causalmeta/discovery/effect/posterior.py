@@ -8,10 +8,9 @@ import numpy as np
 import torch
 from scipy.special import expit, logsumexp, ndtr, ndtri
 
-from causalmeta.data.device import one_thread
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import checksum
-from causalmeta.data.randomness import stream
+from causalmeta.core.device import one_thread
+from causalmeta.core.errors import InputError
+from causalmeta.core.randomness import stream
 from causalmeta.discovery.effect.hypotheses import Hypotheses, hypotheses
 from causalmeta.discovery.effect.network import EffectNetwork
 from causalmeta.discovery.graph.knowledge import Knowledge
@@ -20,6 +19,7 @@ from causalmeta.discovery.graph.posterior import GraphPosterior, load_graph_netw
 from causalmeta.discovery.ranks import Scale, additive_scales, rescaled, spread_ties
 from causalmeta.discovery.training import beside
 from causalmeta.discovery.weights import load_network, read_record
+from causalmeta.io.files import checksum
 
 SETS = 32
 """Sampled graphs whose adjustment sets are averaged."""

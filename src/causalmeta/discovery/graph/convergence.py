@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from torch import nn
 
-from causalmeta.data.device import choose_device
-from causalmeta.data.progress import progress
-from causalmeta.data.randomness import stream
+from causalmeta.core.device import choose_device
+from causalmeta.core.progress import progress
+from causalmeta.core.randomness import stream
 from causalmeta.discovery.graph.course import ExactCheck, GraphCourse
 from causalmeta.discovery.graph.exact import three_variable_datasets
 from causalmeta.discovery.graph.examples import examples_of

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from causalmeta.data.progress import progress
+from causalmeta.core.progress import progress
 from causalmeta.discovery.graph.simulator import MAX_VARIABLES, Dataset, draw_dataset
 from causalmeta.discovery.graph.statistics import statistics
 

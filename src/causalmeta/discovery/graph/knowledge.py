@@ -6,8 +6,8 @@ from typing import Self
 
 import numpy as np
 
-from causalmeta.data.errors import InputError, listing
-from causalmeta.data.names import position
+from causalmeta.core.errors import InputError, listing
+from causalmeta.core.names import position
 from causalmeta.discovery.graph.dags import ancestry
 
 Edges = Iterable[tuple[str, str]]

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy.special import expit, log_expit, softmax
 
-from causalmeta.data.device import one_thread
+from causalmeta.core.device import one_thread
 from causalmeta.discovery.graph.familiarity import strangeness
 from causalmeta.discovery.graph.knowledge import Knowledge
 from causalmeta.discovery.graph.network import GraphBelief, GraphNetwork

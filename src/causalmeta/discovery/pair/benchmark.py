@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from causalmeta.data.randomness import stream
+from causalmeta.core.randomness import stream
 from causalmeta.discovery.graph.simulator import simulate
 from causalmeta.discovery.pair.calibration import Calibration
 from causalmeta.discovery.pair.direction import gather_evidence

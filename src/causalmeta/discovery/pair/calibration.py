@@ -6,10 +6,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.optimize import minimize
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.files import PathLike
-from causalmeta.data.store import read_store, write_store
+from causalmeta.core.errors import InputError
 from causalmeta.discovery.pair.settings import SHIPPED, Method
+from causalmeta.io.files import PathLike
+from causalmeta.io.store import read_store, write_store
 
 KIND = "pair calibration"
 CEILING = 0.99

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import expit
 
-from causalmeta.data.progress import progress
+from causalmeta.core.progress import progress
 from causalmeta.discovery.pair.calibration import Evidence
 from causalmeta.discovery.pair.evidence import evidence_bounds, log_bayes_factor
 from causalmeta.discovery.pair.reci import reci

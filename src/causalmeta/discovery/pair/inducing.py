@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from causalmeta.data.device import one_thread
-from causalmeta.data.randomness import stream
+from causalmeta.core.device import one_thread
+from causalmeta.core.randomness import stream
 from causalmeta.discovery.pair.sample import Sample, standardise
 from causalmeta.discovery.pair.splines import Smoother
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from causalmeta.data.randomness import stream
+from causalmeta.core.randomness import stream
 from causalmeta.discovery.pair.basis import LATENT, LOG_PRIOR, cosines, make_basis
 from causalmeta.discovery.pair.sample import standardise
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import ndtri
 
-from causalmeta.data.randomness import stream
+from causalmeta.core.randomness import stream
 
 MOST_ROWS = 2_000
 FARTHEST = 6.0

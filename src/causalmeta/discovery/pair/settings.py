@@ -7,8 +7,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field
 
-from causalmeta.data.errors import InputError
-from causalmeta.data.settings import BaseSettings
+from causalmeta.core.errors import InputError
+from causalmeta.core.settings import BaseSettings
 
 Method = Literal["combined", "gplvm", "inducing", "spline"]
 SHIPPED = Path(__file__).with_name("fitted")

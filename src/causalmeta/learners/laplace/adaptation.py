@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import logit
 
-from causalmeta.data.outcomes import FollowUp, Outcomes
+from causalmeta.core.outcomes import FollowUp, Outcomes
 from causalmeta.learners.base import Inputs, Sampling, Target, Weights
 from causalmeta.learners.laplace.design import Design, logits_under
 from causalmeta.learners.laplace.hazards import Baseline, incidence_logits

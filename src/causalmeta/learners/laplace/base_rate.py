@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, logit, logsumexp
 
-from causalmeta.data.outcomes import Outcomes
+from causalmeta.core.outcomes import Outcomes
 from causalmeta.learners.laplace.adaptation import times_of
 from causalmeta.learners.laplace.head import NODE_WEIGHTS, NODES, Gaussian
 

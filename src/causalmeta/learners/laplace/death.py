@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.linalg import cho_solve
 
-from causalmeta.data.outcomes import Outcomes
+from causalmeta.core.outcomes import Outcomes
 from causalmeta.learners.base import Weights
 from causalmeta.learners.laplace.adaptation import Cause, fit_hazard, population_of, times_of
 from causalmeta.learners.laplace.design import Design

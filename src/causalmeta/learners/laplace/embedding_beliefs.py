@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from causalmeta.data.embeddings import Placement
+from causalmeta.core.embeddings import Placement
 from causalmeta.learners.base import Sources
 from causalmeta.learners.laplace.head import Gaussian
 from causalmeta.learners.laplace.positions import Positions

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causalmeta.data.errors import InputError
+from causalmeta.core.errors import InputError
 from causalmeta.learners.base import Weights
 from causalmeta.learners.laplace.terms import Term, Terms
 

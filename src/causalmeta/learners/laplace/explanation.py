@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from causalmeta.data.embeddings import Embeddings, Scale
+from causalmeta.core.embeddings import Embeddings, Scale
 from causalmeta.learners.base import Weights
 from causalmeta.learners.laplace.guard import EMBEDDING, EXPERT, GLOBAL, KINDS, LABEL_FREE, NOWHERE
 from causalmeta.learners.laplace.prior import TaskPrior

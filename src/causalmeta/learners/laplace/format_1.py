@@ -52,7 +52,7 @@ def _prior(old: Weights, order: np.ndarray) -> TaskPrior:
 
 
 def encode(weights: Weights, inputs: Inputs) -> Inputs:
-    from causalmeta.learners.network import Encoder
+    from causalmeta.learners.paper.network import Encoder
     from causalmeta.learners.torch_context import computing
 
     with computing():

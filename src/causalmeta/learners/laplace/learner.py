@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from pydantic import Field
 
-from causalmeta.data.embeddings import Placement
-from causalmeta.data.outcomes import FollowUp, Outcomes
+from causalmeta.core.embeddings import Placement
+from causalmeta.core.outcomes import FollowUp, Outcomes
 from causalmeta.learners.base import Inputs, LearnerSettings, LogUniform, Sources, Target, Weights
 from causalmeta.learners.laplace import adaptation, base_rate, death, format_1, guard, meta_training
 from causalmeta.learners.laplace import embedding_beliefs as beliefs

@@ -8,7 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from causalmeta.data.progress import progress
+from causalmeta.core.progress import progress
 from causalmeta.learners.laplace.positions import Positions
 from causalmeta.learners.laplace.regression import MEAN, RESIDUAL, SLOPE, Measurements, Regression
 from causalmeta.learners.laplace.sites import Sites

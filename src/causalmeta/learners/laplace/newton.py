@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import cho_solve, lapack
 
-from causalmeta.data.errors import DivergedError
+from causalmeta.core.errors import DivergedError
 
 MAX_STEPS = 100
 HOPELESS_NATS = 12.0

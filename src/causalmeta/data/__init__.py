@@ -1,1 +1,0 @@
-"""The core types, their readers and writers, and errors."""

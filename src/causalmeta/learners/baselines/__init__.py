@@ -1,0 +1,1 @@
+"""The simple rivals that borrowing must beat."""

@@ -1,0 +1,48 @@
+"""Deep kernel transfer (Patacchiola et al., 2020): a Gaussian process on the encoder's features regresses ±1 labels.
+
+The kernel is linear, so a target's exact posterior is a Gaussian over weights and holds no one's row.
+"""
+
+import numpy as np
+
+from causalmeta.learners.base import Inputs, LogUniform, Sources, Target, Weights
+from causalmeta.learners.episodes import Pool
+from causalmeta.learners.paper.network_settings import DktSettings
+
+USES_EMBEDDINGS = False
+SEARCH_SPACE = {
+    "direct_scale": LogUniform(0.02, 0.5),
+    "outer_learning_rate": LogUniform(1e-5, 0.05),
+    "gp_steps": (0, 25, 50, 100, 200),
+}
+MOST_PEOPLE = 10_000
+"""Past this, people are sampled by label and weighted."""
+
+
+class Settings(DktSettings):
+    pass
+
+
+def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weights:
+    from causalmeta.learners.paper import dkt_training
+
+    return dkt_training.fit(sources, settings, rng)
+
+
+def encode(weights: Weights, inputs: Inputs, settings: Settings) -> Inputs:
+    from causalmeta.learners.paper.network import encode_people
+
+    return encode_people(weights, inputs, settings)
+
+
+def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
+    from causalmeta.learners.paper import gp_posterior
+
+    rows, labels, counts = Pool.of_target(target).draw(MOST_PEOPLE, rng)
+    return gp_posterior.adapt(weights, target.inputs.tabular[rows], labels, settings.gp_steps, counts)
+
+
+def predict(weights: Weights, posterior: Weights, encoded: Inputs, settings: Settings) -> np.ndarray:
+    from causalmeta.learners.paper import gp_posterior
+
+    return gp_posterior.predict(posterior, encoded.tabular)

@@ -1,0 +1,1 @@
+"""The paper's own experiments, claims and figures. No user's study needs them."""
