@@ -20,7 +20,7 @@ SAVED = {
     "byte-order mark": CLEAN.encode("utf-8-sig"),
     "UTF-16": CLEAN.encode("utf-16"),
     "Windows-1252": CLEAN.encode("cp1252"),
-    "gzip": gzip.compress(CLEAN.encode()),
+    "gzip": gzip.compress(CLEAN.encode(), mtime=0),
     "separate accent": CLEAN.replace("ö", "o\u0308"),
     "CRLF": CLEAN.replace("\n", "\r\n"),
     "CR": CLEAN.replace("\n", "\r"),
@@ -63,7 +63,7 @@ def test_every_way_of_saving_gives_the_same_table(saved, form):
         (CLEAN + "\nTotal,,1.5\n", "row 5: a row of totals"),
         ("dose,Dose\n1,2\n", "'dose' appears twice"),
         ("", "is empty"),
-        (gzip.compress(CLEAN.encode())[:-9], "cannot be read"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-9], "cannot be read"),
         (b"PK\3\4\0\0\0\0\x81\xff", "is not text"),
     ],
 )
