@@ -8,7 +8,8 @@ from scipy.special import ndtr
 
 from causalmeta.core.embeddings import Embeddings
 from causalmeta.expert.answers import Answer, Answers, naming
-from causalmeta.expert.neighbours import NOISE, Closeness
+from causalmeta.expert.neighbours import NOISE, PULL, Closeness
+from causalmeta.expert.outcome import conclude
 from causalmeta.expert.place import pool
 from causalmeta.expert.questions import Chooser
 from causalmeta.expert.space import MOST_OTHERS, Space
@@ -65,6 +66,27 @@ def test_no_answers_carry_the_target_far_beyond_the_sources(named, pairs):
     assert weights.sum() < 1
     assert weights.clip(max=0).sum() >= -1 - 1e-9
     assert bool(trust) == bool(answers)
+
+
+@given(st.lists(sources, min_size=1, max_size=8, unique=True))
+def test_named_sources_outweigh_those_that_the_targets_name_favours(named):
+    weights, chosen = heard(naming("T", named)).pooled()[0], np.isin(SPACE.names, named)
+    assert weights[chosen].min() > 1.99 * weights[~chosen].max()
+    assert weights.sum() == pytest.approx(PULL)
+
+
+def test_later_pairs_can_overrule_a_naming():
+    others = SPACE.names[1:6]
+    weights = heard(naming("T", ["f0"]), [Answer("T", "", "a0", name, "a0") for name in ("f0", *others)]).pooled()[0]
+    assert SPACE.names[weights.argmax()] == "a0"
+
+
+def test_a_trusted_naming_heads_the_ranking():
+    few = by_names().select(["a0", "a1", "b0", "c0", "d0", "T"])
+    for name in ("a0", "a1"):
+        outcome = conclude(Chooser(Space.of(few, "T"), "variance", 0), naming("T", name), "particles")
+        assert outcome.nearest[0] == name
+        assert outcome.ranking[0].chance >= 1 - outcome.experts[0].p_guessing
 
 
 def test_questions_concern_the_neighbours_by_name_and_those_named():

@@ -171,7 +171,7 @@ def test_the_nearest_are_named_in_full_legibly_and_before_their_codes(opened, si
         assert page.texts("h1") == [f"Which is closer in its causes to {COPD} J44?"]
         page.check_accessibility()
         page.click("#finish", "Diseases closest to")
-        assert page.driver.execute_script("return [innerWidth, document.body.scrollWidth]") <= [size[0]] * 2
+        assert max(page.driver.execute_script("return [innerWidth, document.body.scrollWidth]")) == size[0]
         assert min(page.each("main *:not(progress)", "parseFloat(getComputedStyle(e).fontSize)")) >= 14
         assert all(page.each("#nearest li div", "e.scrollWidth <= e.clientWidth && e.scrollHeight <= e.clientHeight"))
         listed = page.texts("#nearest li > div:first-child")

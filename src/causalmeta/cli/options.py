@@ -15,7 +15,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print everything, as JSON.
 OnDevice = Annotated[Device, typer.Option(help="Where networks run. auto takes a GPU if one works.")]
 EmbeddingsFile = Annotated[Path | None, typer.Option("--embeddings", help="A z.csv.")]
 AnswerFiles = Annotated[list[Path] | None, typer.Option(help="An expert's answers; may be repeated.")]
-Like = Annotated[str | None, typer.Option(metavar="A,B,C", help="The sources most like the target, the closest first.")]
+Like = Annotated[str | None, typer.Option(metavar="A,B,C", help="The sources most like the target, in any order.")]
 Prevalence = Annotated[
     float | None, typer.Option(help="The population's risk, such as 0.02, where cases were labelled on purpose.")
 ]

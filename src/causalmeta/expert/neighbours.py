@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
+from scipy.optimize import brentq
 from scipy.special import log_ndtr, ndtr, ndtri, softmax
 
 from causalmeta.core.embeddings import Placement
@@ -23,6 +24,8 @@ TEMPERATURE = 0.5
 """A source's share of the neighbourhood is proportional to exp(closeness / this)."""
 PULL = 0.75
 """How far the target moves from its name's prior towards its neighbours."""
+PASSED_OVER = 0.5
+"""The most weight that a source left unnamed can have, as a share of any named source's."""
 PLAUSIBLE = 0.5
 """Questions keep to sources whose chance of being named is at least this share of the average."""
 DRAWS = 1_000
@@ -84,6 +87,9 @@ class Reading:
     correction: np.ndarray
     """(sources,), summing to zero: how their naming changed the shares that the name gave."""
     answers: int = 0
+    named: frozenset[int] = frozenset()
+    contested: frozenset[int] = frozenset()
+    """Both sources of each pair in which they went on to prefer an unnamed one to a named one."""
 
     @classmethod
     def start(cls, prior: Neighbourhood) -> Self:
@@ -92,9 +98,14 @@ class Reading:
         return cls(Closeness.of(prior.mean, prior.covariance), astray, nowhere)
 
     def updated(self, closer: int, farther: int) -> "Reading":
-        right = self.right.updated(closer, farther)
-        correction = self.correction + (farther == MOST_OTHERS) * (right.shares - self.right.shares)
-        return Reading(right, self.astray.updated(closer, farther), correction, self.answers + 1)
+        right, astray = self.right.updated(closer, farther), self.astray.updated(closer, farther)
+        after = replace(self, right=right, astray=astray, answers=self.answers + 1)
+        if farther == MOST_OTHERS:
+            correction = self.correction + right.shares - self.right.shares
+            return replace(after, correction=correction, named=self.named | {closer})
+        if farther in self.named and closer not in self.named:
+            return replace(after, contested=self.contested | {closer, farther})
+        return after
 
     @property
     def trust(self) -> float:
@@ -109,7 +120,25 @@ class Reading:
         The second part extrapolates, so it counts only for an expert who is very likely right. No number of answers
         makes either larger than the differences between sources.
         """
-        return PULL * self.right.shares + self.trust**3 * self.correction
+        weights = PULL * self.right.shares + self.trust**3 * self.correction
+        rows = [row for row in range(len(weights)) if row not in self.contested]
+        weights[rows] = named_first(weights[rows], np.isin(rows, list(self.named)))
+        return weights
+
+
+def named_first(weights: np.ndarray, named: np.ndarray) -> np.ndarray:
+    """Weights of the same sum, with a floor under the `named` and a ceiling, `PASSED_OVER` of it, over the rest.
+
+    Being named only lifts a source over a bar, which the favourite of the target's name may clear by far.
+    """
+    if named.all() or not named.any() or weights[~named].max() <= PASSED_OVER * weights[named].min():
+        return weights
+
+    def levelled(floor: float) -> np.ndarray:
+        return np.where(named, weights.clip(min=floor), weights.clip(max=PASSED_OVER * floor))
+
+    ends = weights[named].min(), weights[~named].max() / PASSED_OVER
+    return levelled(brentq(lambda floor: (levelled(floor) - weights).sum(), *ends))
 
 
 @dataclass(frozen=True)
@@ -149,6 +178,12 @@ class Neighbours:
         care = np.float32(1 - SLIPS) * (np.arange(DRAWS) < self.readings[expert].trust * DRAWS)
         weights, tau = np.full(DRAWS, 1 / DRAWS, np.float32), np.full(DRAWS, 1 / NOISE, np.float32)
         return Draws(weights, points, None, -closeness, tau, care, belief.plausibility >= PLAUSIBLE)
+
+    def as_named(self, draws: Draws, expert: int) -> Draws:
+        """For ranking: in the draws in which the expert is right, the sources that they named come first."""
+        reading, distances = self.readings[expert], draws.distances.copy()
+        distances[list(reading.named - reading.contested)] -= np.ptp(distances) * (draws.care > 0)
+        return replace(draws, distances=distances)
 
     def placement(self) -> Placement:
         weights, trust = self.pooled()
