@@ -265,3 +265,12 @@ def test_no_nearest_source_is_claimed_without_a_preference(cli, interview, disea
     done = cli("elicit", diseases, "--target", "COPD", "--answers", tmp_path / "answers.csv")
     assert "Nearest" not in done.stdout
     assert "do not move COPD" in done.stderr
+
+
+@pytest.mark.parametrize("name", ["questions.xlsx", "questions.csv"])
+def test_sources_named_beforehand_are_kept_once(diseases, name, tmp_path):
+    like, stored = list(read_embeddings(diseases).tasks[:4]), tmp_path / "answers.csv"
+    cm.elicit(diseases, "new", stored, like=like, questionnaire=tmp_path / name, budget=2)
+    assert not read_answers(tmp_path / name)
+    cm.elicit(diseases, "new", like=like, questionnaire=tmp_path / name, budget=2)
+    assert set(read_answers(tmp_path / name).closest) == set(read_answers(stored).closest) == set(like)

@@ -109,7 +109,8 @@ def elicit(
         outcome = _collect(earlier, file, chooser, parsed) if file else conclude(chooser, earlier, parsed.posterior)
         if questionnaire is not None:
             questions = design(chooser, parsed, outcome.answers, expert)
-            write_questionnaire(space, questions, as_path(questionnaire), expert, subject.disease)
+            unsaved = [] if file else named.closest
+            write_questionnaire(space, questions, as_path(questionnaire), expert, subject.disease, unsaved)
     return replace(outcome, disease=subject.disease)
 
 

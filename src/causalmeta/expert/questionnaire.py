@@ -1,5 +1,6 @@
 """Questions on a spreadsheet, for an expert who cannot reach the machine. `read_answers` reads it back."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -41,8 +42,13 @@ def check_questionnaire(path: Path) -> None:
         raise InputError(f"{path} holds answers or other work, which would be lost. Choose another file.")
 
 
-def write_questionnaire(space: Space, questions: list[Question], path: Path, expert: str, target: Disease) -> None:
-    """A workbook with the sources to mark and a list to pick from in each row, or a plain table, by the suffix."""
+def write_questionnaire(
+    space: Space, questions: list[Question], path: Path, expert: str, target: Disease, named: Sequence[str] = ()
+) -> None:
+    """A workbook with the sources to mark and a list to pick from in each row, or a plain table, by the suffix.
+
+    The `named` sources are filled in.
+    """
     check_questionnaire(path)
     pairs = [(space.disease(question.first), space.disease(question.second)) for question in questions]
     rows = [
@@ -52,11 +58,12 @@ def write_questionnaire(space: Space, questions: list[Question], path: Path, exp
     ]
     if path.suffix.lower() != ".xlsx":
         prompt = f"In closer, name one of the sources closest in its causes to {target.label}, or leave it blank"
-        opening = [dict.fromkeys(rows[0], "") | {"first_description": prompt}] * NAMING_ROWS
+        names = [*named, *[""] * (NAMING_ROWS - len(named))]
+        opening = [dict.fromkeys(rows[0], "") | {"first_description": prompt, "closer": name} for name in names]
         write_table(_frame(opening + rows, target, expert), path)
         return
     sources = sorted(space.diseases.values(), key=lambda disease: fold(disease.label))
-    listed = [{"description": source.description, "source": source.name, "closest": ""} for source in sources]
+    listed = [{"description": s.description, "source": s.name, "closest": "yes" * (s.name in named)} for s in sources]
     with atomic_file(path) as staged:
         _write_workbook(_frame(listed, target, expert), _frame(rows, target, expert), pairs, staged, target.label)
 
