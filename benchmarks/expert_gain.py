@@ -30,10 +30,10 @@ from causalmeta.expert.simulate import simulate, simulate_in
 from causalmeta.io.split import Split
 from causalmeta.learners.model import Model, fit_model
 
-ANSWERS = Path(__file__).with_name("meps_model_labelled_answers.csv")
+ANSWERS = [Path(__file__).with_name(f"meps_model_labelled_{part}.csv") for part in ("answers", "pairs")]
 AFTER_NAMING, PAIRS_ALONE = "model-labelled naming", "model-labelled pairs"
 REPORTED_FOLDS = (0, 1)
-"""The constants of the expert model were set on the other two, among training people."""
+"""The expert model's constants were set on the other two: on training people and meps_model_labelled_tuning.csv."""
 REPEATS = 3
 CONTROLS = 5_000
 """More would add time, and no precision beside a few hundred cases."""

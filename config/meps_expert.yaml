@@ -1,4 +1,6 @@
-# As meps.yaml, with the model-labelled answers that the repository holds in place of a clinician's.
+# As meps.yaml, with the model-labelled answers that the repository holds in place of a clinician's: one
+# interview for each of 66 diseases, none of which set the method's constants. `claims` counts those alone; in other
+# outputs the remaining diseases keep their names, which dilutes the gain.
 cohort:
   kind: meps
   folder: resources/meps
