@@ -7,8 +7,8 @@ learners: [causal_laplace, causal_vi, hierarchical, hbm, maml, dkt, bnn, logisti
 embeddings: [names, icp, mr, chi2]
 target_embeddings: [oracle, simulated] # the paper's upper bounds; `names` needs neither
 expert: {tau: 10}
-label_budgets: [0, 100, 1000, all]
-headline_budget: 1000
+label_budgets: [0, 300, all]
+headline_budget: 300
 # To be quick. A real study leaves these out, for 16 draws of the labels and a model card for each target.
 repeats: 1
 predictors: false
