@@ -130,7 +130,7 @@ def conclude(chooser: Chooser, answers: Answers, posterior: Posterior, disease: 
     best = max(range(len(given)), key=lambda n: reliabilities[n].tau * (1 - reliabilities[n].p_guessing), default=0)
     first_gain = chooser.gain(start(space, posterior, chooser.seed).draws(0), Answers())
     top = int(np.clip(len(space.names) // 3, 1, CLOSEST))
-    ranked, says = draws, None
+    ranked, says = draws, np.ones(len(draws))
     if isinstance(belief, Neighbours):
         ranked, says = [belief.as_named(own, number) for number, own in enumerate(draws)], belief.trusts + 1e-9
     chances, ranks = np.average([_standing(own, top) for own in ranked], axis=0, weights=says)
