@@ -6,8 +6,9 @@ import pytest
 
 import causalmeta as cm
 from causalmeta.discovery.graph.familiarity import strangeness
+from causalmeta.discovery.graph.posterior import distinct_rows
 from causalmeta.discovery.graph.statistics import statistics
-from causalmeta.discovery.ranks import additive_scales, rescaled
+from causalmeta.discovery.ranks import additive_scales, plain_scales, rescaled
 
 
 @pytest.fixture(scope="module")
@@ -37,6 +38,33 @@ def test_the_additive_scale_recovers_the_planted_one(table):
     planted = table.to_numpy()[:, :3]
     found = rescaled(np.exp(planted), additive_scales(np.exp(planted)))
     assert min(np.corrcoef(*pair)[0, 1] for pair in zip(found.T, planted.T, strict=True)) > 0.99
+
+
+def test_a_rounded_column_gets_its_recorded_shape_back_and_copied_rows_are_not_rounding():
+    rng = np.random.default_rng(0)
+    age, marker = rng.uniform(40, 70, 500).round(), rng.normal(size=500)
+    bent = np.tile(np.column_stack([np.log(age - 39), np.exp(marker)]), (2, 1))
+    found = rescaled(bent[:500], plain_scales(*distinct_rows(bent)))
+    assert found[:, 0] == pytest.approx(age - 40)
+    assert np.corrcoef(found[:, 1], marker)[0, 1] > 0.995
+
+
+def test_age_in_years_is_seen_to_cause_a_weak_effect_even_as_a_logarithm():
+    rng, found = np.random.default_rng(0), []
+    for _ in range(3):
+        age, (noise, *others) = rng.uniform(40, 70, 2000).round(), rng.normal(size=(4, 2000))
+        table = pl.DataFrame(np.column_stack([np.log(age - 39), 0.05 * age + noise, *others]))
+        found.append(cm.discover_graph(table).probabilities[0, 1])
+    assert np.mean(found) > 0.8
+
+
+def test_a_non_linear_confounder_is_adjusted_for_without_a_time_order():
+    z, a, b = np.random.default_rng(0).normal(size=(3, 1000))
+    x = 1.5 * np.tanh(1.5 * z) + 0.7 * a
+    table = pl.DataFrame({"z": np.exp(z), "x": x, "y": 0.5 * x - 2.25 * np.tanh(1.5 * z) + 0.5 * b})
+    found = cm.discover_effect(table, "x", "y", at=[-1, 1])
+    assert found.adjusted_for["z"] > 0.95
+    assert found.table["mean_if_effect"].diff()[1] / 2 == pytest.approx(0.5, abs=0.1)
 
 
 def test_independent_columns_of_fifty_rows_do_not_look_joined():

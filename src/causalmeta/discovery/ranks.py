@@ -13,6 +13,8 @@ STRAIGHT_ROWS = 10
 """The weight, in rows, with which each piece's slope is drawn towards one."""
 FEWEST_LEVELS = 20
 MOST_ROWS = 20_000
+LONE_SHARE = 0.1
+"""The share of rows that are alone at their value estimates how much of a grid went unseen (Good–Turing)."""
 
 
 @dataclass(frozen=True)
@@ -48,19 +50,37 @@ def spread_ties(column: np.ndarray, rng: np.random.Generator) -> tuple[Scale, np
     return Scale(column[order], scores), scores[np.argsort(order)]
 
 
-def additive_scales(values: np.ndarray) -> list[Scale]:
-    """For each column, the scale on which it is nearest to a sum of curves in the others plus Gaussian noise.
+def plain_scales(rows: np.ndarray, counts: np.ndarray) -> list[Scale]:
+    """Each column's scale by itself. `rows` are distinct, so that copies of a row do not pass for rounding.
 
-    It is a broken line in the normal scores, so it too depends on the ranks alone.
+    A rounded column, such as age in years, fills a grid. Numbering its values then recovers the shape that it was
+    recorded in, whatever was done to it since. Any other column gets normal scores.
+    """
+    scales = []
+    for column in rows.T:
+        levels, repeats = np.unique(column, return_counts=True)
+        rounded = (repeats == 1).sum() < LONE_SHARE * len(column)
+        scales.append(
+            Scale(levels, np.arange(len(levels), dtype=float)) if rounded else Scale.of(column.repeat(counts))
+        )
+    return scales
+
+
+def additive_scales(values: np.ndarray, causes: np.ndarray | None = None) -> list[Scale]:
+    """For each column, the scale on which it is nearest to a sum of curves in its causes plus Gaussian noise.
+
+    It is a broken line in the normal scores, so it too depends on the ranks alone. `causes[i, j]` says that i may
+    cause j; by default all others may.
     """
     scales = [Scale.of(column) for column in values.T]
+    causes = ~np.eye(len(scales), dtype=bool) if causes is None else causes
     scores = rescaled(values[:: -(-len(values) // MOST_ROWS)], scales)
     waves = np.cos(np.pi * ndtr(scores)[..., None] * np.arange(1, 5))
     curves = np.concatenate([scores[..., None], waves], axis=2)
     for variable, scale in enumerate(scales):
-        if len(scale.values) >= FEWEST_LEVELS:
-            others = np.column_stack([np.ones(len(scores)), np.delete(curves, variable, 1).reshape(len(scores), -1)])
-            bent = _pieces(scale.scores) @ _likeliest_slopes(scores[:, variable], others)
+        if len(scale.values) >= FEWEST_LEVELS and causes[:, variable].any():
+            design = np.column_stack([np.ones(len(scores)), curves[:, causes[:, variable]].reshape(len(scores), -1)])
+            bent = _pieces(scale.scores) @ _likeliest_slopes(scores[:, variable], design)
             scales[variable] = Scale(scale.values, bent)
     return scales
 

@@ -1,7 +1,9 @@
 """The posterior over graphs of one dataset: edge probabilities and acyclic samples."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -13,7 +15,7 @@ from causalmeta.discovery.graph.knowledge import Knowledge
 from causalmeta.discovery.graph.network import GraphBelief, GraphNetwork
 from causalmeta.discovery.graph.orders import IMPOSSIBLE, propose_orders
 from causalmeta.discovery.graph.statistics import statistics
-from causalmeta.discovery.ranks import Scale, additive_scales, rescaled
+from causalmeta.discovery.ranks import Scale, additive_scales, plain_scales, rescaled
 from causalmeta.discovery.training import beside
 from causalmeta.discovery.weights import SHIPPED, load_network
 
@@ -21,6 +23,7 @@ ORDERS = 1000
 """Drawn from each component of the mixture."""
 EMPTY_WEIGHT, LONE_WEIGHT = 2, 3
 """Multiples of their weight in the simulator's prior that are added to it."""
+LIKELY_CAUSE = 0.3
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,12 @@ class GraphPosterior:
     """(variables, variables, width): the encoder's view of each pair."""
     strangeness: float
     """Above 1 for a table unlike the training sets, whose answer is widened."""
+
+
+class _Reading(NamedTuple):
+    belief: GraphBelief
+    tokens: torch.Tensor
+    strangeness: float
 
 
 def load_graph_network(folder: Path = SHIPPED) -> GraphNetwork:
@@ -63,17 +72,28 @@ def graph_posterior(
     unrelated, and is less sure of directions in a strange table.
     """
     rows, counts = distinct_rows(values)
-    views = [rows.astype(float)]
     if wary:
-        ordered = np.repeat(rows, counts, axis=0)
-        views = [
-            _upright(rescaled(rows, scales), counts) for scales in (map(Scale.of, ordered.T), additive_scales(ordered))
-        ]
-    belief, tokens, strange = min((_read(network, view, counts) for view in views), key=lambda read: _doubt(read[0]))
-    if wary:
+        belief, tokens, strange = _read_ranks(network, rows, counts)
         belief = _sparser(belief._replace(scores=belief.scores / strange))
+    else:
+        belief, tokens, strange = _read(network, rows.astype(float), counts)
     edges, graphs = draw_graphs(belief, knowledge, samples, rng, orders)
     return GraphPosterior(edges, graphs, tokens[0].cpu().numpy(), strange if wary else 1)
+
+
+def _read_ranks(network: GraphNetwork, rows: np.ndarray, counts: np.ndarray) -> _Reading:
+    """The clearest of three readings, on scales that no monotone change of a column can move."""
+
+    def read(scales: Iterable[Scale]) -> _Reading:
+        return _read(network, _upright(rescaled(rows, scales), counts), counts)
+
+    values, plain = np.repeat(rows, counts, axis=0), plain_scales(rows, counts)
+    first = min(read(plain), read(additive_scales(values)), key=_doubt)
+    # Fitting a scale to a column's effects bends it out of shape, so the last reading fits it to its causes alone.
+    causes = (_edges(first.belief) > LIKELY_CAUSE).cpu().numpy()
+    fitted = additive_scales(values, causes)
+    last = read(fitted[j] if causes[:, j].any() else plain[j] for j in range(len(plain)))
+    return min(first, last, key=_doubt)
 
 
 def _upright(scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
@@ -82,15 +102,19 @@ def _upright(scores: np.ndarray, counts: np.ndarray) -> np.ndarray:
     return scores * np.where((counts * (centred**2).sum(axis=1)) @ centred < 0, -1, 1)
 
 
-def _read(network: GraphNetwork, rows: np.ndarray, counts: np.ndarray) -> tuple[GraphBelief, torch.Tensor, float]:
+def _read(network: GraphNetwork, rows: np.ndarray, counts: np.ndarray) -> _Reading:
     variables, pairs = (torch.from_numpy(part)[None] for part in statistics(rows, counts))
     tokens = network.encode(**beside(network, {"of_variables": variables, "of_pairs": pairs}))
-    return network.decode(*tokens), tokens[1], strangeness(variables[0].numpy(), pairs[0].numpy())
+    return _Reading(network.decode(*tokens), tokens[1], strangeness(variables[0].numpy(), pairs[0].numpy()))
 
 
-def _doubt(belief: GraphBelief) -> float:
+def _edges(belief: GraphBelief) -> torch.Tensor:
+    return belief.log_edges()[0].exp().fill_diagonal_(0)
+
+
+def _doubt(reading: _Reading) -> float:
     """The summed entropy of the pairs' states. A wrong scale blurs the signs of direction."""
-    edges = belief.log_edges()[0].exp().fill_diagonal_(0)
+    edges = _edges(reading.belief)
     return float((torch.special.entr(edges) + torch.special.entr((1 - edges - edges.T).clamp(0)) / 2).sum().cpu())
 
 
