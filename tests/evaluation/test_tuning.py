@@ -50,7 +50,9 @@ def test_real_targets_play_no_part():
 def test_the_search_starts_at_the_settings_in_force_and_finds_the_bottom(tried):
     trials = tuning.tune("dkt", {"gp_steps": 7}, FOLDS, 20)
     assert len(trials) == len(tried) == 20
-    assert trials[0].values == {"outer_learning_rate": load_learner("dkt").Settings().outer_learning_rate}
+    assert trials[0].values == load_learner("dkt").Settings().model_dump(
+        include={"outer_learning_rate", "direct_scale"}
+    )
     assert {settings["gp_steps"] for settings in tried} == {7}
     assert 2e-4 < tuning.best(trials).values["outer_learning_rate"] < 4.5e-4
 

@@ -97,7 +97,7 @@ def test_the_command_refuses_what_it_cannot_estimate(cli, tmp_path):
     exposure = write(EXPOSURE, tmp_path / "x.tsv")
     outcome = write(OUTCOME.with_columns(other_allele=pl.lit("C")), tmp_path / "y.tsv")
     assert "Dropped 5: alleles differ" in cli("mr", exposure, outcome, status=2).stderr
-    assert "overwrite" in cli("mr", exposure, exposure, "--harmonised", exposure, status=2).stderr
+    assert "would be lost" in cli("mr", exposure, exposure, "--harmonised", exposure, status=2).stderr
     assert "Name an LD panel" in cli("mr", exposure, exposure, "--set", "max_p=1e-8", status=2).stderr
 
 

@@ -63,7 +63,7 @@ def test_figure_2_plots_equation_11_at_each_targets_own_shift(folder):
     metrics = pl.read_parquet(folder / RESULTS / "private/synthetic/scores/metrics.parquet")
     losses = dict(metrics.filter(task="task_6", budget="70", embedding="none").select("learner", "log_loss").rows())
     point = read(folder, "figures/figure2").filter(metric="negative_transfer", learner="hbm", budget=70, shift=3)
-    assert point["mean"].item() == pytest.approx(losses["hbm"] - losses["bnn"])
+    assert point["mean"].item() == pytest.approx(losses["hbm"] - losses["bnn"], rel=5e-4)  # shared to four digits
 
 
 def test_figure_3_follows_the_farthest_target_to_the_end_of_its_interview(folder):

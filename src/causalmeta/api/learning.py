@@ -96,7 +96,8 @@ class Model:
         its row in the embeddings given to `fit` does. Where cases were labelled on purpose, give the population's
         `prevalence`. `representative` states that the labelled people are a random sample, however they look.
         """
-        model, cohort = self.fitted, as_cohort(cohort)
+        with running_on(device):  # a missing GPU is found before a large cohort is read
+            model, cohort = self.fitted, as_cohort(cohort)
         tasks = [model.target(cohort, task) for task in (cohort.targets if tasks is None else tasks)]
         if not tasks:
             raise InputError("There is no target to adapt to. Give a column the type target_task.")
@@ -130,10 +131,10 @@ def fit(
     **settings: Any,
 ) -> Model:
     """Meta-train on the source tasks: by default `causal_laplace` on their names, or without any `hierarchical`."""
-    z = None if embeddings is None else read_embeddings(embeddings)
-    cohort = as_cohort(cohort)
-    z, learner = by_name.embeddings_and_learner(cohort, z, learner, settings)
     with running_on(device):
+        z = None if embeddings is None else read_embeddings(embeddings)
+        cohort = as_cohort(cohort)
+        z, learner = by_name.embeddings_and_learner(cohort, z, learner, settings)
         return Model(core.fit_model(cohort, z, learner, settings, seed))
 
 

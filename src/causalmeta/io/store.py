@@ -74,7 +74,7 @@ def read_store(folder: PathLike, kind: str) -> tuple[dict[str, Any], dict[str, n
         raise InputError(f"{folder} is corrupt: {WEIGHTS} or {MANIFEST} no longer matches its checksum. {remedy}")
     if manifest["kind"] != kind:
         raise InputError(f"{folder} is a {manifest['kind']}, not a {kind}. `fit` makes models and `adapt` predictors.")
-    return manifest, load(weights)
+    return manifest, dict(sorted(load(weights).items()))  # safetensors' own order differs from run to run
 
 
 def _kind_of(folder: Path) -> str | None:
