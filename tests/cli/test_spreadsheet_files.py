@@ -11,6 +11,7 @@ from causalmeta.cli.main import app
 
 RNG, PEOPLE = np.random.default_rng(0), 60
 TASKS = ["gout", "Sjögren", "heart attack", "stroke"]
+EARLIER = np.r_[RNG.choice(TASKS, 30), [""] * 30]
 TABLES = {
     "tabular_data": pl.DataFrame(
         {
@@ -18,7 +19,7 @@ TABLES = {
             "bmi": RNG.normal(27, 4, PEOPLE).round(1),
             "town": RNG.choice(["Malmö", "New York"], PEOPLE),
         }
-        | {task: RNG.random(PEOPLE) < 0.4 for task in TASKS}
+        | {task: (RNG.random(PEOPLE) < 0.4) & (task != EARLIER) for task in TASKS}
     ),
     "col_metadata": pl.DataFrame(
         {
@@ -27,7 +28,7 @@ TABLES = {
         }
     ),
     "longitudinal_data": pl.DataFrame(
-        {"PATIENT_ID": [f"{n:03}" for n in range(30)], "EVENT_YEAR": 2004, "ENDPOINT": RNG.choice(TASKS, 30)}
+        {"PATIENT_ID": [f"{n:03}" for n in range(30)], "EVENT_YEAR": 2004, "ENDPOINT": EARLIER[:30]}
     ),
     "z": pl.DataFrame({"task": TASKS, "z_a": [0.5, -1.25, 2.0, 0.1], "z_b": [1.5, 0.125, -1.0, 0.2]}),
     "answers": pl.DataFrame({"target": "stroke", "first": TASKS[:2], "second": TASKS[1:3], "closer": TASKS[1]}),

@@ -1,6 +1,7 @@
 """Weights that let the people whose outcome is known stand for those who were lost (Robins and Rotnitzky, 1992)."""
 
 import numpy as np
+from scipy.special import logsumexp, softmax
 
 from causalmeta.core.outcomes import Outcomes
 
@@ -42,10 +43,16 @@ def _relative_rates(
     followed = seen > 0
     if covariates is None or not covariates.shape[1] or not left[followed].any():
         return np.ones(len(seen))
-    from sklearn.linear_model import PoissonRegressor
+    from scipy.optimize import minimize  # the R engine's environment has no scikit-learn
 
-    exposure = seen[followed].astype(float)
-    fitted = PoissonRegressor(alpha=PENALTY / exposure.sum(), tol=1e-6, max_iter=500)
-    fitted.fit(covariates[followed].astype(float), left[followed] / exposure, exposure * people[followed])
-    rates = np.exp(covariates @ fitted.coef_)
+    x, exposure = covariates[followed].astype(float), seen[followed].astype(float) * people[followed]
+    lost = (left * people)[followed] / people[followed].mean()
+    losses, among_lost = lost.sum(), lost @ x / lost.sum()
+
+    def loss(effects: np.ndarray) -> tuple[float, np.ndarray]:
+        """Of a ridge Poisson regression with its intercept profiled out, per person lost."""
+        logs, shrink = x @ effects + np.log(exposure), PENALTY / losses * effects
+        return logsumexp(logs) + effects @ (shrink / 2 - among_lost), softmax(logs) @ x - among_lost + shrink
+
+    rates = np.exp(covariates @ minimize(loss, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B", tol=1e-10).x)
     return rates / rates.mean()
