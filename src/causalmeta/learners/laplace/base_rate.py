@@ -40,7 +40,7 @@ def wide(base: Gaussian) -> Gaussian:
 
 
 def allowing_for(base: Gaussian, outcomes: Outcomes) -> Gaussian:
-    """Widened as far as the number of cases alone calls for.
+    """Widened once the number of cases alone makes the wide belief the likelier.
 
     Otherwise a disease far rarer than the sources would lose a prior over its level, however right its effects were.
     """
@@ -52,4 +52,4 @@ def allowing_for(base: Gaussian, outcomes: Outcomes) -> Gaussian:
         return logsumexp(cases * logits - people * np.logaddexp(0, logits), b=NODE_WEIGHTS)
 
     unusual = expit(logit(WIDE_SHARE) + evidence(wide(base)) - evidence(base))
-    return Gaussian(base.mean, base.covariance + max(unusual - WIDE_SHARE, 0) * WIDE_SD**2)
+    return Gaussian(base.mean, base.covariance + max(2 * unusual - 1, 0) * WIDE_SD**2)
