@@ -11,7 +11,7 @@ import numpy as np
 
 from causalmeta.core.errors import InputError
 from causalmeta.evaluation.assessment import assess
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from rare_worlds import comorbid, true_auroc, world

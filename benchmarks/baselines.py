@@ -13,7 +13,7 @@ from causalmeta.cohorts import synthetic
 from causalmeta.evaluation.holdout import label_draws
 from causalmeta.evaluation.metrics import score
 from causalmeta.io.split import Split
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 
 BUDGETS = [0, 10, 50, 175]
 MARGIN = 0.02

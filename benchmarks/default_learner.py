@@ -17,7 +17,7 @@ from causalmeta.evaluation.placements import from_rows
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.simulate import simulate
 from causalmeta.io.split import Split
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 
 OURS = "causal_laplace"
 

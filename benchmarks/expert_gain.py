@@ -28,7 +28,8 @@ from causalmeta.expert.answers import Answers, naming, read_answers
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.simulate import simulate, simulate_in
 from causalmeta.io.split import Split
-from causalmeta.learners.model import Model, fit_model
+from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.model import Model
 
 ANSWERS = [Path(__file__).with_name(f"meps_model_labelled_{part}.csv") for part in ("answers", "pairs")]
 AFTER_NAMING, PAIRS_ALONE = "model-labelled naming", "model-labelled pairs"

@@ -14,7 +14,8 @@ from causalmeta.cohorts import nonlinear
 from causalmeta.core.device import choose_device, running_on
 from causalmeta.core.errors import InputError
 from causalmeta.core.plugins import plugin_names
-from causalmeta.learners.model import fit_model, load_learner
+from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.model import load_learner
 
 PREDICTION_TOLERANCE = 1e-4
 """The largest difference in anyone's risk, from one predictor."""

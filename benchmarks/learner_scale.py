@@ -17,7 +17,7 @@ from causalmeta.evaluation.metrics import score
 from causalmeta.io.cohort_files import read_cohort
 from causalmeta.io.embedding_files import read_embeddings
 from causalmeta.io.split import Split
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 
 folder, z_file, learner = sys.argv[1:]
 cohort, z = read_cohort(folder), read_embeddings(z_file)

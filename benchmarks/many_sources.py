@@ -15,7 +15,7 @@ import numpy as np
 from causalmeta.core.cohort import Cohort, History, Task
 from causalmeta.core.embeddings import Embeddings
 from causalmeta.core.outcomes import FollowUp
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 
 PREDICTORS, CODES_EACH, HORIZON, FACTORS = 10, 12, 6.0, 8
 

@@ -20,7 +20,7 @@ from causalmeta.evaluation.metrics import auroc, brier, observed_risk
 from causalmeta.evaluation.truth import Truth
 from causalmeta.io.cohort_files import read_cohort
 from causalmeta.io.split import Split
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 
 LABELS, FEWEST_CASES = 300, 100
 PENALTIES = (3.0, 10.0, 30.0, 100.0, 300.0)

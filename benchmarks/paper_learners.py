@@ -20,7 +20,7 @@ from causalmeta.core.censoring import censoring_weights
 from causalmeta.embeddings import names
 from causalmeta.evaluation.holdout import label_draws, parse_budget
 from causalmeta.io.split import Split
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.recalibration import recalibrate
 
 parser = argparse.ArgumentParser(description=__doc__)

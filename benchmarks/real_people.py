@@ -24,7 +24,7 @@ from causalmeta.embeddings.by_name import embeddings_and_learner
 from causalmeta.evaluation.holdout import disease_folds, in_fold, label_draws, parse_budget
 from causalmeta.evaluation.metrics import auroc, log_loss
 from causalmeta.io.split import Split
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 
 DEFAULT, MEPS_FOLDS, NHANES_DISEASES = "causal_laplace", 4, 14
 BUDGETS = [0, "5 cases", "20 cases", "80 cases", "all"]

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.special import logit
 
 import causalmeta as cm
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.recalibration import recalibrate
 from causalmeta.learners.representative import require_representative
 

@@ -11,7 +11,7 @@ from causalmeta.core.embeddings import Embeddings, Placement
 from causalmeta.core.errors import InputError
 from causalmeta.core.outcomes import Outcomes
 from causalmeta.evaluation import theory
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.paper.prior_map import PriorMap
 
 ROUNDING = 1e-5

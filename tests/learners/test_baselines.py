@@ -5,7 +5,8 @@ import pytest
 from learners.planted import planted, risks
 
 from causalmeta.core.embeddings import Placement
-from causalmeta.learners.model import fit_model, load_learner
+from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.model import load_learner
 
 TRANSFERRING = ["causal_vi", "hbm", "maml", "dkt", "boosting"]
 

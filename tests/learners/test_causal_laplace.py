@@ -11,10 +11,10 @@ from causalmeta.cohorts import nonlinear, synthetic
 from causalmeta.core.embeddings import Embeddings, Likeness, Placement, Scale
 from causalmeta.evaluation.holdout import only_labelled
 from causalmeta.learners.base import Inputs
+from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.laplace.head import Gaussian
 from causalmeta.learners.laplace.neighbours import Neighbourhood
 from causalmeta.learners.laplace.prior import TaskPrior
-from causalmeta.learners.model import fit_model
 
 W = np.array([[0.8, 0.0], [0.0, -0.6], [0.4, 0.4], [0.0, 0.0]])
 THETA = np.array([0.5, 1.0, 0.0, -0.5])

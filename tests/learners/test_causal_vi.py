@@ -6,7 +6,7 @@ from learners.planted import THETA, W, planted, risks
 
 from causalmeta.core.embeddings import Embeddings, Scale
 from causalmeta.core.errors import DivergedError, InputError
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.paper import causal_vi
 from causalmeta.learners.paper.gaussian_logits import design_of
 

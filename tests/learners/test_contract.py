@@ -11,7 +11,8 @@ from worlds import clinic
 from causalmeta.core.cohort import Task
 from causalmeta.core.plugins import plugin_names
 from causalmeta.evaluation.metrics import score
-from causalmeta.learners.model import fit_model, load_learner
+from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.model import load_learner
 from causalmeta.learners.model_files import read_model, read_predictor, write_model, write_predictor
 
 LEARNERS = plugin_names("learners")

@@ -11,7 +11,7 @@ from causalmeta.core.eligibility import Restriction
 from causalmeta.core.embeddings import Embeddings
 from causalmeta.core.errors import InputError
 from causalmeta.core.outcomes import FollowUp
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.model_files import read_predictor, write_predictor
 
 HORIZON, SOURCES = 10.0, 12

@@ -10,7 +10,7 @@ from causalmeta.core.cohort import History
 from causalmeta.core.errors import InputError
 from causalmeta.learners.base import LearnerSettings
 from causalmeta.learners.features import Preprocessor
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.risks import summarise
 
 COHORT, Z = clinic()

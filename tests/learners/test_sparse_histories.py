@@ -5,7 +5,7 @@ import pytest
 from scipy.special import expit, logit
 
 from causalmeta.core.cohort import Cohort, History, Task
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.recalibration import recalibrate
 
 CODES = 120

@@ -7,8 +7,8 @@ import pytest
 
 from causalmeta.cohorts import nonlinear
 from causalmeta.evaluation.holdout import only_labelled
+from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.laplace.terms import Kind, Terms
-from causalmeta.learners.model import fit_model
 
 WORLD = nonlinear.draw_world(nonlinear.Settings(shifts=(1,)), seed=0)
 TARGET = WORLD.cohort.targets[0]

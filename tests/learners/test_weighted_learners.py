@@ -10,7 +10,7 @@ from causalmeta.core.embeddings import Embeddings
 from causalmeta.core.errors import InputError
 from causalmeta.core.outcomes import FollowUp, Outcomes
 from causalmeta.learners.base import Sampling
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 
 HORIZON, PEOPLE = 10.0, 12_000
 Z = Embeddings.of(list("ABCT"), ["u"], np.array([[0.0], [1], [-1], [0.5]]))

@@ -6,7 +6,7 @@ from worlds import clinic
 
 from causalmeta.core.errors import InputError
 from causalmeta.expert.answers import Answers
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 from causalmeta.pipeline.answers import answers_for
 from causalmeta.pipeline.config import PredictorSettings
 from causalmeta.pipeline.final import final_predictors, gives_people_away

@@ -13,7 +13,7 @@ from worlds import clinic
 import causalmeta as cm
 from causalmeta.core import plugins
 from causalmeta.core.device import choose_device, device_of_job
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 
 ROOT = Path(__file__).parents[2]
 PYTHON = """#!/bin/bash

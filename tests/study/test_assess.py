@@ -15,7 +15,7 @@ import causalmeta as cm
 from causalmeta.core.outcomes import FollowUp
 from causalmeta.evaluation.assessment import assess
 from causalmeta.evaluation.ranking import Ranking
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 
 WORLD = world(people=9_000, rate=0.1, sources=5, features=6)
 OWN, NEW = WORLD.part(np.s_[:3_000]), WORLD.part(np.s_[3_000:])

@@ -9,7 +9,7 @@ from scipy.special import logit
 
 import causalmeta as cm
 from causalmeta.core.outcomes import FollowUp
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.sampling import Sample
 
 WORLD = world(seed=2, people=8_000, rate=0.02, sources=5, source_rate=0.04)

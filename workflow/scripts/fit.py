@@ -7,7 +7,7 @@ from causalmeta.embeddings.names import PART
 from causalmeta.evaluation.holdout import in_fold, require_training_labels
 from causalmeta.io.cohort_files import read_cohort
 from causalmeta.io.embedding_files import read_embeddings
-from causalmeta.learners.model import fit_model
+from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.model_files import write_model
 from causalmeta.pipeline.job import job, log
 

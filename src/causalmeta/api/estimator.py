@@ -19,7 +19,7 @@ from causalmeta.core.outcomes import FollowUp
 from causalmeta.io.cohort_tables import read_predictor
 from causalmeta.io.files import PathLike
 from causalmeta.io.tables import TableLike, read_table
-from causalmeta.learners.model import fit_alone
+from causalmeta.learners.fitting import fit_alone
 from causalmeta.learners.sampling import Sample
 
 POSITION = "causalmeta row"

@@ -20,6 +20,7 @@ from causalmeta.io.store import stores_in
 from causalmeta.io.tables import TableLike
 from causalmeta.learners import model as core
 from causalmeta.learners import model_files
+from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.representative import require_representative
 from causalmeta.report.equation import equation_table
 
@@ -135,7 +136,7 @@ def fit(
         z = None if embeddings is None else read_embeddings(embeddings)
         cohort = as_cohort(cohort)
         z, learner = by_name.embeddings_and_learner(cohort, z, learner, settings)
-        return Model(core.fit_model(cohort, z, learner, settings, seed))
+        return Model(fit_model(cohort, z, learner, settings, seed))
 
 
 def load_model(folder: PathLike) -> Model:

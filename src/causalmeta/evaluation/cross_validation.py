@@ -17,7 +17,8 @@ from causalmeta.core.randomness import lottery, stream
 from causalmeta.evaluation.ranking import share_below
 from causalmeta.learners.base import Inputs, LearnerSettings
 from causalmeta.learners.baselines.age_sex import AGE_OR_SEX
-from causalmeta.learners.model import Model, fit_alone, fit_checked, load_learner
+from causalmeta.learners.fitting import fit_alone, fit_checked
+from causalmeta.learners.model import Model, load_learner
 from causalmeta.learners.risks import shift_to
 from causalmeta.learners.sampling import Sample
 

@@ -22,7 +22,8 @@ from causalmeta.evaluation.holdout import label_draws
 from causalmeta.evaluation.metrics import log_loss
 from causalmeta.evaluation.truth import Truth
 from causalmeta.learners.base import LogUniform
-from causalmeta.learners.model import fit_model, load_learner
+from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.model import load_learner
 from causalmeta.learners.risks import entropy
 
 LABEL_BUDGETS = (10, 100, 1_000)
