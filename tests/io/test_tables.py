@@ -54,6 +54,19 @@ def test_every_way_of_saving_gives_the_same_table(saved, form):
 
 
 @pytest.mark.parametrize(
+    ("content", "columns"),
+    [
+        ("id;dose (mg, daily)\n1;1,5\n", ["id", "dose (mg, daily)"]),
+        ("id,dose (mg; daily)\n1,2\n", ["id", "dose (mg; daily)"]),
+        ("Participant ID\n1\n", ["Participant ID"]),
+        ("Doses,,\n,,\nid,a,b\n1,2,3\n", ["id", "a", "b"]),
+    ],
+)
+def test_the_expected_columns_tell_the_separator_where_the_rows_shape_misleads(saved, content, columns):
+    assert read_table(saved(content), columns[:1]).columns == columns
+
+
+@pytest.mark.parametrize(
     ("content", "message"),
     [
         (CLEAN[:-5], "row 3: only 2 of 3 cells"),

@@ -1,6 +1,11 @@
 """A configuration as people save it plans the same jobs, with the same settings, as a clean one."""
 
+from contextlib import nullcontext
+
 import pytest
+
+from causalmeta.core.errors import InputError
+from causalmeta.pipeline.config_files import refuse_repeated_keys
 
 CLEAN = """# Mäkinen's study
 cohort: {kind: folder, folder: données}
@@ -34,8 +39,9 @@ def test_saving_it_another_way_changes_nothing(cli, folder, way):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("seeds: 1\nrepeats: 2\nSeeds: 3\n", "line 3: 'Seeds' is already set on line 1"),
-        ("expert:\n  tau: 1\n  tau: 2\n", "line 3: 'tau' is already set on line 2"),
+        ("seeds: 1\nrepeats: 2\nSeeds: 3\n", "line 3: 'Seeds' is already set"),
+        ("expert:\n  tau: 1\n  tau: 2\n", "line 3: 'tau' is already set"),
+        ("label_budgets: 10\nlabel budgets: 20\n", "differ only in spelling"),
         ("expert:\n\ttau: 1\n", "tab"),
     ],
 )
@@ -43,3 +49,19 @@ def test_an_ambiguous_one_is_refused(cli, tmp_path, text, cause):
     (tmp_path / "mine.yaml").write_text(text)
     done = cli("run", "--dry-run", "--configfile", "mine.yaml", cwd=tmp_path, status=2)
     assert cause in done.stderr + done.stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "repeat"),
+    [
+        ("only: {C50: female, c50: male}\n", "line 1: 'c50'"),
+        ("targets:\n  - name: a\n    Name: b\n", "line 3: 'Name'"),
+        ('{"seeds": 1,\n "seeds": 2}', "line 2: 'seeds'"),
+        ("a: &Same {tau: 1}\nb: {<<: *Same, tau: 2}\nlike: {008: a, 8: b}\n", None),
+        ('{\n\t"seeds": 1\n}', None),
+    ],
+)
+def test_a_repeated_key_is_found_at_any_depth(tmp_path, text, repeat):
+    (file := tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=repeat) if repeat else nullcontext():
+        refuse_repeated_keys(file)

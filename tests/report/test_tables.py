@@ -1,6 +1,7 @@
 import polars as pl
 
 from causalmeta.io.tables import read_table
+from causalmeta.report.formats import html_page, latex, markdown
 from causalmeta.report.methods import caveats
 from causalmeta.report.run import Run
 from causalmeta.report.style import Figure, panels
@@ -34,3 +35,10 @@ def test_a_figure_comes_with_its_numbers_and_the_same_bytes_twice(tmp_path):
         Figure(canvas, pl.DataFrame({"x": [1]}), "A caption.").save(tmp_path / name, RUN)
     assert (tmp_path / "a.csv").read_text() == "x,data\n1,simulated\n"
     assert all((tmp_path / f"a.{end}").read_bytes() == (tmp_path / f"b.{end}").read_bytes() for end in ("pdf", "png"))
+
+
+def test_cells_are_laid_out_as_they_are_given():
+    rows = [["code", "<n>"], ["007", "1e3"], ["[1]", "0.10"]]
+    assert "| 007 | 1e3 |" in markdown(rows, "") and "{[}1{]} & 0.10" in latex(rows, "")
+    assert "<th>&lt;n&gt;</th>" in html_page(rows, "") and "<td>007</td><td>1e3</td>" in html_page(rows, "")
+    assert r"\begin{tabular}{ll}" in latex(rows[:1], "")

@@ -65,9 +65,9 @@ def build(
 
 
 def print_table(table: "pl.DataFrame") -> None:
-    rows = [table.columns, *([str(value) for value in row] for row in table.rows())]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    print(*("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows), "", sep="\n")
+    from tabulate import tabulate
+
+    print(tabulate(table.rows(), table.columns, "plain", disable_numparse=True), end="\n\n")
 
 
 @kinds.command()

@@ -83,7 +83,12 @@ def header_score(cells: Sequence[object], expect: Sequence[str]) -> tuple[int, i
 
 
 def find_header(text: Iterable[str], expect: Sequence[str]) -> Header:
-    """The line and separator under which the expected columns appear; failing that, the first line of any substance."""
+    """The line and separator under which the expected columns appear; failing that, the first line of any substance.
+
+    Sniffers go by the rows' shape, and are silently wrong on users' files. `csv.Sniffer`, even given the header alone,
+    splits `id;dose (mg, daily)` at the comma and a lone `Participant ID` at the space. DuckDB's `sniff_csv` misses
+    that semicolon too, as well as a title padded with commas, notes at the end, short rows and aligned columns.
+    """
     rest = dropwhile(lambda numbered: numbered[1].startswith("##"), enumerate(text))  # a VCF may have thousands
     numbered = dict(islice(rest, HEADER_WITHIN_LINES))
     lines, skipped = list(numbered.values()), min(numbered, default=0)

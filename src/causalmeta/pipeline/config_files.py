@@ -1,13 +1,12 @@
 """Configuration files as people save them. Snakemake itself reads UTF-8 alone, and lets a repeated key win silently."""
 
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import yaml
+from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.constructor import DuplicateKeyError
 
 from causalmeta.core.errors import InputError
-from causalmeta.core.names import column_key
 
 COPIES = Path(".snakemake/utf-8")
 
@@ -31,17 +30,11 @@ def original_of(file: Path) -> Path:
 
 
 def refuse_repeated_keys(file: Path) -> None:
-    with suppress(yaml.YAMLError):  # JSON with tabs, which Snakemake has read
-        if problems := list(_repeats(yaml.compose(file.read_bytes(), yaml.SafeLoader), file.name)):
-            raise InputError(*problems)
-
-
-def _repeats(node: yaml.Node | None, name: str) -> Iterator[str]:
-    first: dict[str, int] = {}
-    for key, value in node.value if isinstance(node, yaml.MappingNode) else ():
-        spelling, line = column_key(str(key.value)), key.start_mark.line + 1
-        if spelling in first:
-            yield f"{name}, line {line}: '{key.value}' is already set on line {first[spelling]}. Keep one."
-        first[spelling] = line
-        if value.start_mark.index > key.start_mark.index:  # else an alias, which may lead back here
-            yield from _repeats(value, name)
+    text = file.read_text("utf-8-sig")
+    with suppress(YAMLError):  # JSON with tabs, which Snakemake has read
+        try:
+            YAML(typ="base").load(text.lower())  # letter case tells no two keys apart
+        except DuplicateKeyError as error:
+            line, start = error.problem_mark.line, error.problem_mark.index
+            key = text[start:].partition(":")[0].strip("'\" ")
+            raise InputError(f"{file.name}, line {line + 1}: '{key}' is already set above. Keep one.") from None

@@ -3,6 +3,8 @@
 import re
 from html import escape
 
+from tabulate import tabulate
+
 LATEX = {
     **{character: "\\" + character for character in "&%$#_{}"},
     **{"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "|": r"\textbar{}"},
@@ -13,36 +15,29 @@ LATEX = {
 CELL_STYLE = "padding:0.2em 0.7em;text-align:left;border-bottom:1px solid #ddd"
 
 
+def _laid_out(rows: list[list[str]], style: str) -> str:
+    body = rows[1:] or [[""] * len(rows[0])]  # without a row, LaTeX would get no columns
+    return tabulate(body, rows[0], style, stralign=None, disable_numparse=True)
+
+
 def markdown(rows: list[list[str]], caption: str) -> str:
     def plain(text: str) -> str:
         # An underscore inside a word is no emphasis, and most names here have one.
         return re.sub(r"[\\`*|<>\[\]&$~]|(?<![^\W_])_|_(?![^\W_])", r"\\\g<0>", text)
 
-    lines = ["| " + " | ".join(map(plain, row)) + " |" for row in rows]
-    return "\n".join([plain(caption), "", lines[0], "|" + " --- |" * len(rows[0]), *lines[1:], ""])
+    return f"{plain(caption)}\n\n{_laid_out([list(map(plain, row)) for row in rows], 'pipe')}\n"
 
 
 def latex(rows: list[list[str]], caption: str) -> str:
-    """Needs the booktabs package."""
+    """tabulate's own escapes leave out | and Greek letters, and the [ and * that a line break would swallow."""
     escapes = str.maketrans(LATEX)
-    lines = [" & ".join(cell.translate(escapes) for cell in row) + r" \\" for row in rows]
-    head = [
-        r"\begin{table}",
-        rf"\caption{{{caption.translate(escapes)}}}",
-        rf"\begin{{tabular}}{{{'l' * len(rows[0])}}}",
-    ]
-    body = [r"\toprule", lines[0], r"\midrule", *lines[1:], r"\bottomrule"]
-    return "\n".join([*head, *body, r"\end{tabular}", r"\end{table}", ""])
+    table = _laid_out([[cell.translate(escapes) for cell in row] for row in rows], "latex_raw")
+    return f"\\begin{{table}}\n\\caption{{{caption.translate(escapes)}}}\n{table}\n\\end{{table}}\n"
 
 
 def html_table(rows: list[list[str]]) -> str:
-    def line(row: list[str], tag: str) -> str:
-        return "<tr>" + "".join(f"<{tag}>{escape(cell)}</{tag}>" for cell in row) + "</tr>"
-
-    style = f"<style>.data {{border-collapse:collapse}} .data th, .data td {{{CELL_STYLE}}}</style>"
-    return "\n".join(
-        [style, '<table class="data">', line(rows[0], "th"), *(line(row, "td") for row in rows[1:]), "</table>"]
-    )
+    style = f"<style>.data table {{border-collapse:collapse}} .data th, .data td {{{CELL_STYLE}}}</style>"
+    return f"{style}\n<div class='data'>{_laid_out(rows, 'html')}</div>"
 
 
 def html_page(rows: list[list[str]], caption: str) -> str:
