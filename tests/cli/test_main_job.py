@@ -15,11 +15,11 @@ from worlds import clinic
 import causalmeta as cm
 from causalmeta.evaluation.holdout import hold_out
 from causalmeta.evaluation.metrics import score
-from causalmeta.expert.answers import write_answers
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.simulate import simulate
 from causalmeta.io.embedding_files import embeddings_frame
 from causalmeta.io.split import Split
+from causalmeta.io.tables import write_table
 
 LINEAR = ("--set", "learned_features=0")
 
@@ -64,7 +64,7 @@ def test_a_simulated_experts_answers_mark_the_risks_of_real_people(tmp_path):
     cohort, z = clinic()
     cohort, frame = replace(cohort, simulated=False), embeddings_frame(z)
     model = cm.fit(cohort, frame, learned_features=0)
-    write_answers(simulate(z, z, [("T", ExpertSettings(budget=3))], seed=0)[0].answers, tmp_path / "a.csv")
+    write_table(simulate(z, z, [("T", ExpertSettings(budget=3))], seed=0)[0].answers.frame(), tmp_path / "a.csv")
     assert "data" not in model.adapt(cohort, "T").predict(cohort).columns
     assert model.adapt(cohort, "T", answers=tmp_path / "a.csv").predict(cohort)["data"][0] == "simulated"
 

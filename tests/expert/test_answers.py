@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from causalmeta.core.errors import InputError
-from causalmeta.expert.answers import Answer, Answers, naming, read_answers, write_answers
+from causalmeta.expert.answers import Answer, Answers, naming, read_answers
+from causalmeta.io.tables import write_table
 
 HEADER = "target,expert,first,second,closer\n"
 
@@ -59,7 +60,7 @@ def test_named_sources_and_the_labels_behind_an_answer_survive_a_round_trip(tmp_
     answers = Answers((*naming("T", ["a", " A", "NA"], "x"), Answer("T", "x", "a", "b", "b")))
     assert answers.closest == ["A", "NA"]
     answers = Answers(tuple(replace(answer, labels_used=1200) for answer in answers))
-    write_answers(answers, tmp_path / "a.csv")
+    write_table(answers.frame(), tmp_path / "a.csv")
     assert read_answers(tmp_path / "a.csv") == answers
 
 
@@ -70,5 +71,11 @@ names = st.text('ab12=+-@,;"<é ', min_size=1, max_size=5).map(lambda name: " ".
 def test_any_names_survive_a_round_trip(tmp_path_factory, names, side):
     answers = Answers((Answer(*names, side and names[side]),))
     path = tmp_path_factory.getbasetemp() / "round_trip.csv"
-    write_answers(answers, path)
+    write_table(answers.frame(), path)
     assert read_answers(path) == answers
+
+
+def test_a_damaged_questionnaire_is_refused_by_name(tmp_path):
+    (tmp_path / "filled.xlsx").write_text("not a workbook")
+    with pytest.raises(InputError, match=r"filled\.xlsx is not a readable workbook"):
+        read_answers(tmp_path / "filled.xlsx")

@@ -11,11 +11,10 @@ from causalmeta.cohorts.base import Built, load_source
 from causalmeta.core.checks import wild_value_notes
 from causalmeta.core.cohort import Cohort
 from causalmeta.core.errors import InputError
-from causalmeta.core.paths import as_path
+from causalmeta.core.paths import PathLike, as_path
 from causalmeta.core.settings import parse_settings
 from causalmeta.io.audit import checked_cohort
 from causalmeta.io.cohort_files import files_like, read_cohort
-from causalmeta.io.files import PathLike
 
 log = logging.getLogger(__name__)
 

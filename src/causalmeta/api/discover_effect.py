@@ -11,7 +11,7 @@ from causalmeta.api.variables import ASSUMPTION
 from causalmeta.core.device import Device, running_on
 from causalmeta.core.errors import InputError
 from causalmeta.core.names import position
-from causalmeta.core.paths import as_path
+from causalmeta.core.paths import PathLike, as_path
 from causalmeta.core.randomness import stream
 from causalmeta.discovery.effect.adjustment import is_binary
 from causalmeta.discovery.effect.posterior import EffectPosterior, effect_posterior, load_networks
@@ -19,7 +19,6 @@ from causalmeta.discovery.graph.dags import ancestry
 from causalmeta.discovery.graph.knowledge import Edges
 from causalmeta.discovery.graph.posterior import graph_posterior
 from causalmeta.discovery.weights import SHIPPED
-from causalmeta.io.files import PathLike
 from causalmeta.io.tables import TableLike
 
 MAX_DOSES = 100

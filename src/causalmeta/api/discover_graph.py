@@ -11,12 +11,11 @@ from causalmeta.api.graph_inputs import Order, copies, read_graph_table, read_kn
 from causalmeta.api.variables import ASSUMPTION
 from causalmeta.core.device import Device, running_on
 from causalmeta.core.errors import InputError
-from causalmeta.core.paths import as_path
+from causalmeta.core.paths import PathLike, as_path
 from causalmeta.core.randomness import stream
 from causalmeta.discovery.graph.knowledge import Edges
 from causalmeta.discovery.graph.posterior import graph_posterior, load_graph_network
 from causalmeta.discovery.weights import SHIPPED
-from causalmeta.io.files import PathLike
 from causalmeta.io.tables import TableLike
 
 MAX_SAMPLES = 20_000

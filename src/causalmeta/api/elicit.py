@@ -8,7 +8,7 @@ from typing import Any
 from causalmeta.api.interview_setup import as_embeddings, set_up
 from causalmeta.core.errors import InputError, listing
 from causalmeta.core.names import fold
-from causalmeta.core.paths import as_path
+from causalmeta.core.paths import PathLike, as_path
 from causalmeta.core.settings import parse_settings
 from causalmeta.expert import simulate as simulation
 from causalmeta.expert.answer_file import AnswerFile
@@ -29,7 +29,6 @@ from causalmeta.expert.questionnaire import check_questionnaire, design, write_q
 from causalmeta.expert.questions import Chooser
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.terminal import ask_in_terminal, printable
-from causalmeta.io.files import PathLike
 from causalmeta.io.tables import TableLike
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ from causalmeta.core.cohort import Task
 from causalmeta.core.embeddings import Embeddings
 from causalmeta.core.errors import InputError
 from causalmeta.core.names import position
-from causalmeta.core.paths import as_path
+from causalmeta.core.paths import PathLike, as_path
 from causalmeta.embeddings.by_name import with_row_by_name
 from causalmeta.expert.advice import interview_space
 from causalmeta.expert.interview import Subject
@@ -18,7 +18,6 @@ from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.space import Space
 from causalmeta.expert.titles import introduce
 from causalmeta.io.embedding_files import read_embeddings
-from causalmeta.io.files import PathLike
 from causalmeta.io.tables import TableLike
 
 

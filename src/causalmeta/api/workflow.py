@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from causalmeta.core.errors import InputError
-from causalmeta.core.paths import as_path
-from causalmeta.io.files import PathLike, write_text
+from causalmeta.core.paths import PathLike, as_path
+from causalmeta.io.files import write_text
 from causalmeta.pipeline.launch import snakemake_command, workflow_root
 
 if TYPE_CHECKING:

@@ -8,8 +8,8 @@ import typer
 from causalmeta.cli.options import Overrides, Seed, parse_overrides, split_names
 from causalmeta.cli.outputs import ADDED_TO, COHORT, REPLACED, CohortOutput, Commands, checked, table_of
 from causalmeta.core.errors import InputError
-from causalmeta.io.outputs import check_folder
-from causalmeta.io.table_kinds import check_replaceable
+from causalmeta.io.files import check_folder
+from causalmeta.io.outputs import check_replaceable
 
 if TYPE_CHECKING:
     import polars as pl

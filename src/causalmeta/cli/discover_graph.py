@@ -13,7 +13,7 @@ from causalmeta.cli.outputs import FLAGS, REPLACED, Commands, checked, table_of
 from causalmeta.core.device import Device
 from causalmeta.core.errors import InputError
 from causalmeta.io.files import atomic_file
-from causalmeta.report.plot_files import check_plot
+from causalmeta.io.outputs import check_plot
 
 if TYPE_CHECKING:
     from causalmeta.api.discover_effect import EffectResult

@@ -8,8 +8,8 @@ from typing import Annotated, Any, get_args
 import typer
 
 from causalmeta.core.paths import as_path, expanded
-from causalmeta.io.outputs import check_apart, check_folder
-from causalmeta.io.table_kinds import Kind, check_table_of
+from causalmeta.io.files import check_folder
+from causalmeta.io.outputs import SIGNATURES, check_apart, check_replaceable
 
 REPLACED, ADDED_TO = "replaced", "added to"
 """Marks in an option's annotation. A folder that is only added to may also be an input or another output."""
@@ -24,8 +24,8 @@ def checked(check: Callable[[Path], None], text: str, *flags: str) -> Any:
     return typer.Option(*flags, help=text, callback=callback)
 
 
-def table_of(kind: Kind, text: str, *flags: str) -> Any:
-    return checked(partial(check_table_of, kind), text, *flags)
+def table_of(kind: str, text: str, *flags: str) -> Any:
+    return checked(partial(check_replaceable, signature=SIGNATURES[kind], what=kind), text, *flags)
 
 
 class Commands(typer.Typer):

@@ -20,7 +20,7 @@ from causalmeta.cli.options import (
     split_names,
 )
 from causalmeta.cli.outputs import FLAGS, REPLACED, Commands, check_store_of, checked
-from causalmeta.io.outputs import check_folder
+from causalmeta.io.files import check_folder
 
 app = Commands()
 

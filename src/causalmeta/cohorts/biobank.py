@@ -24,7 +24,8 @@ from causalmeta.cohorts.ukb.design import BiobankDesign, Coverage
 from causalmeta.cohorts.ukb.people import hospital_coverage, make_people
 from causalmeta.core.errors import InputError
 from causalmeta.core.names import position
-from causalmeta.io.files import PathLike, atomic_folder
+from causalmeta.core.paths import PathLike
+from causalmeta.io.files import atomic_folder
 
 SEEDED = False
 REPORTS = epidemiology.REPORTS

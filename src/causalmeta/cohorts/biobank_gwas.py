@@ -18,8 +18,8 @@ from causalmeta.cohorts.study.diseases import Disease
 from causalmeta.cohorts.study.records import NEVER
 from causalmeta.core.errors import InputError
 from causalmeta.core.names import fold
-from causalmeta.core.paths import as_path
-from causalmeta.io.files import PathLike, atomic_folder
+from causalmeta.core.paths import PathLike, as_path
+from causalmeta.io.files import atomic_folder
 
 PEOPLE = 100_000
 PANEL_PEOPLE = 503

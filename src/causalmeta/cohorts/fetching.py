@@ -5,7 +5,8 @@ from http.client import HTTPException
 from urllib.request import urlopen
 
 from causalmeta.core.errors import InputError
-from causalmeta.io.files import PathLike, atomic_file
+from causalmeta.core.paths import PathLike
+from causalmeta.io.files import atomic_file
 
 MAX_BYTES = 100 * 2**20
 

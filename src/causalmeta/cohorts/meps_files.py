@@ -12,9 +12,9 @@ import polars as pl
 from causalmeta.cohorts.fetching import fetch
 from causalmeta.cohorts.sas_files import parse_transport
 from causalmeta.core.errors import InputError, listing
+from causalmeta.core.paths import PathLike
 from causalmeta.io.cells import identifiers_of
 from causalmeta.io.columns import Table
-from causalmeta.io.files import PathLike
 from causalmeta.io.tables import read_table, reading
 
 FILES = dict(enumerate(("h69", "h78", "h87", "h96", "h104", "h112", "h120", "h128", "h137", "h146"), start=2002))

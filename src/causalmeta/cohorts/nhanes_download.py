@@ -5,7 +5,7 @@ from pathlib import Path
 from causalmeta.cohorts.fetching import fetch
 from causalmeta.cohorts.nhanes_files import CYCLES, parse_xpt
 from causalmeta.core.errors import InputError
-from causalmeta.io.files import PathLike
+from causalmeta.core.paths import PathLike
 
 
 def download(path: PathLike, url_pattern: str, timeout: float = 60) -> None:

@@ -11,8 +11,7 @@ from filelock import FileLock, Timeout
 from causalmeta.core.errors import InputError
 from causalmeta.core.names import fold
 from causalmeta.expert.answers import COLUMNS, Answer, Answers, is_simulated, parse_answers, read_answers
-from causalmeta.io.files import atomic_file
-from causalmeta.io.outputs import check_file
+from causalmeta.io.files import atomic_file, check_file
 from causalmeta.io.tables import read_table, write_table
 
 SUFFIXES = ("", ".csv", ".tsv", ".txt", ".parquet")

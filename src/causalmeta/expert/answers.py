@@ -11,11 +11,11 @@ import polars as pl
 
 from causalmeta.core.errors import InputError, Problems, listing
 from causalmeta.core.names import fold
-from causalmeta.core.paths import as_path
+from causalmeta.core.paths import PathLike, as_path
 from causalmeta.io.cells import BLANKS
 from causalmeta.io.columns import Table
-from causalmeta.io.files import PathLike
-from causalmeta.io.tables import TableLike, read_table, reading, write_table
+from causalmeta.io.tables import TableLike, read_table, reading
+from causalmeta.io.workbooks import sheet_names
 
 log = logging.getLogger(__name__)
 
@@ -164,12 +164,9 @@ def read_answers(source: TableLike | Sequence[TableLike], expert: str = "") -> A
 
 
 def _read_one(source: TableLike) -> list[Answer | None]:
-    if not isinstance(source, PathLike) or as_path(source).suffix.lower() != ".xlsx":
-        return parse_answers(read_table(source, COLUMNS))
-    import fastexcel
-
+    is_workbook = isinstance(source, PathLike) and as_path(source).suffix.lower() == ".xlsx"
     with reading(source):
-        sheets = fastexcel.read_excel(source).sheet_names
+        sheets = sheet_names(as_path(source)) if is_workbook else []
     if not {CLOSEST_SHEET, QUESTIONS_SHEET} <= set(sheets):
         return parse_answers(read_table(source, COLUMNS))
     marked = _parse_marks(read_table(source, ["target", "source", "closest"], sheet=CLOSEST_SHEET))
@@ -180,16 +177,10 @@ def _parse_marks(table: Table) -> list[Answer]:
     """A questionnaire's list of sources, in which the closest are marked."""
     marks = table.values("closest").fill_null("no")
     table.refuse(~marks.is_in([*YES, *NO]), "closest", "write yes, or leave it blank.", marks)
-    rows = zip(table.rows, table.text("target"), _experts(table), table.text("source"), marks, strict=True)
+    rows = zip(
+        table.rows, table.text("target"), table.optional_text("expert"), table.text("source"), marks, strict=True
+    )
     return [Answer(to, who, "", "", name, f"{table.name}, row {row}") for row, to, who, name, on in rows if on in YES]
-
-
-def _experts(table: Table) -> list[str]:
-    return list(table.text("expert").fill_null("")) if table.find("expert") else [""] * len(table)
-
-
-def write_answers(answers: Answers, path: PathLike) -> None:
-    write_table(answers.frame(), path)
 
 
 def parse_answers(table: Table) -> list[Answer | None]:
@@ -203,7 +194,7 @@ def parse_answers(table: Table) -> list[Answer | None]:
     used = np.nan_to_num(table.numbers("labels_used")) if table.find("labels_used") else np.zeros(len(table))
     table.refuse((used < 0) | (used % 1 > 0), "labels_used", "not a count. Write it as 1200.")
     answers, problems = [], Problems()
-    rows = zip(table.rows, target, _experts(table), first, second, closer, used, strict=True)
+    rows = zip(table.rows, target, table.optional_text("expert"), first, second, closer, used, strict=True)
     for row, about, who, one, other, reply, labels in rows:
         with problems.gather():
             answer = Answer(about, who, one or "", other or "", reply, f"{table.name}, row {row}", int(labels))

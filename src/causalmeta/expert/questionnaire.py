@@ -14,8 +14,7 @@ from causalmeta.expert.questions import Chooser, Question
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.space import Space
 from causalmeta.expert.titles import Disease
-from causalmeta.io.files import atomic_file
-from causalmeta.io.outputs import check_file
+from causalmeta.io.files import atomic_file, check_file
 from causalmeta.io.tables import write_table
 
 HEADER_ROW = 3

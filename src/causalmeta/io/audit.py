@@ -4,8 +4,8 @@ from causalmeta.core.checks import one_class_problems, source_problems
 from causalmeta.core.cohort import Cohort
 from causalmeta.core.errors import Problems
 from causalmeta.core.leakage import leakage_problems
+from causalmeta.core.paths import PathLike
 from causalmeta.io.cohort_files import salvage_cohort
-from causalmeta.io.files import PathLike
 
 
 def checked_cohort(source: Cohort | PathLike) -> Cohort:

@@ -15,11 +15,11 @@ from typing_extensions import TypedDict
 from causalmeta.core.cohort import Cohort, Task, is_categorical
 from causalmeta.core.errors import InputError, Problems, listing
 from causalmeta.core.names import repeated
-from causalmeta.core.paths import as_path
+from causalmeta.core.paths import PathLike, as_path
 from causalmeta.io.cohort_tables import assemble, without_people
 from causalmeta.io.column_metadata import ROLES, Entry, metadata_frame, read_metadata
 from causalmeta.io.descriptions import CODE_COLUMNS, read_descriptions, with_descriptions
-from causalmeta.io.files import PathLike, atomic_folder
+from causalmeta.io.files import atomic_folder
 from causalmeta.io.history_tables import write_history
 from causalmeta.io.restrictions import restricted
 from causalmeta.io.tables import TableLike, read_table

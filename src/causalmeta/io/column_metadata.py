@@ -48,7 +48,7 @@ class Metadata:
 def read_metadata(source: TableLike, problems: Problems) -> Metadata:
     table = read_table(source, HEADERS[:3], short_rows=True)
     names, kinds = table.text("column_name"), table.values("column_type").fill_null("").str.replace_all(" ", "_")
-    optional = [table.text(h).fill_null("") if table.find(h) else [""] * len(table) for h in HEADERS[2:-1]]
+    optional = map(table.optional_text, HEADERS[2:-1])
     horizons = np.full(len(table), np.nan)
     with problems.gather():
         table.refuse(names.is_null(), "column_name", "blank. Name a column of tabular_data.")

@@ -65,6 +65,10 @@ class Table:
         """Null where the cell is empty."""
         return text_of(self.column(*spellings))
 
+    def optional_text(self, column: str) -> list[str]:
+        """Empty where the cell is, and throughout if the table lacks the column."""
+        return self.text(column).fill_null("").to_list() if self.find(column) else [""] * len(self)
+
     def keywords(self, *spellings: str) -> pl.Series:
         """Names and codes that many rows repeat, without the odd full stop, wide letter or double space."""
         cells = self.column(*spellings)

@@ -6,7 +6,7 @@ import polars as pl
 from causalmeta.core.embeddings import PART_MARK, Embeddings, split_axis
 from causalmeta.core.errors import InputError
 from causalmeta.core.names import fold, repeated
-from causalmeta.io.files import PathLike
+from causalmeta.core.paths import PathLike
 from causalmeta.io.tables import TableLike, read_table, write_table
 
 AXIS_PREFIXES = ("z_", "feature_", "pc_", "z ")
@@ -33,9 +33,6 @@ def read_embeddings(source: TableLike) -> Embeddings:
         table.refuse(values < 0, column, "negative. Give 0 or more, or leave it blank.")
         return values
 
-    def words(column: str) -> tuple[str, ...]:
-        return tuple(table.text(column).fill_null("")) if table.find(column) else ("",) * len(table)
-
     roles = table.values("role") if table.find("role") else pl.Series([None] * len(table), dtype=pl.String)
     table.refuse(~roles.is_in(list(ROLES)), "role", "unknown role. Use source or target, or leave it blank.", roles)
     parts = [split_axis(axis)[1] for axis in columns]
@@ -51,9 +48,9 @@ def read_embeddings(source: TableLike) -> Embeddings:
         se=np.column_stack([amounts(f"se_{axis}") for axis in columns]),
         labels_used=np.column_stack([labels_used[part] for part in parts]).astype(int),
         roles=tuple(ROLES.get(role, "") for role in roles),
-        descriptions=words("description"),
-        notes=words("note"),
-        simulated="simulated" in map(fold, words("data")),
+        descriptions=tuple(table.optional_text("description")),
+        notes=tuple(table.optional_text("note")),
+        simulated="simulated" in map(fold, table.optional_text("data")),
     )
 
 

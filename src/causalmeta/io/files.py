@@ -1,14 +1,37 @@
-"""Atomic writes and checksums."""
+"""Atomic writes, whether there is room for them, and checksums."""
 
 import hashlib
+import os
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from causalmeta.core.errors import InputError
 from causalmeta.core.paths import PathLike, as_path
-from causalmeta.io.outputs import check_file, check_folder, foreign_folder
+
+
+def check_file(path: Path) -> None:
+    if path.exists() and not path.is_file():
+        raise InputError(f"{path} is a {'folder' if path.is_dir() else 'device or pipe'}. Name a file to write.")
+    _check_room(path, path.resolve().parent)
+
+
+def check_folder(path: Path, marker: str | None = None, others: Collection[str] = ()) -> None:
+    """With a `marker`, the folder must be new or empty, or hold that file of an earlier run and any of the `others`."""
+    held = {entry.name for entry in path.glob("[!.]*")}
+    if marker and held and (marker not in held or (others and held.isdisjoint(others))):
+        raise InputError(f"{path} exists and was not written by this command. Choose another output, or remove it.")
+    _check_room(path, path.resolve())
+
+
+def _check_room(output: Path, folder: Path) -> None:
+    nearest = next(place for place in (folder, *folder.parents) if place.exists())
+    if not nearest.is_dir():
+        raise InputError(f"Cannot write {output}: {nearest} is a file, not a folder. Choose another output.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write {output}: you may not write in {nearest}. Choose another output.")
 
 
 def _staging(folder: Path) -> tempfile.TemporaryDirectory[str]:
@@ -37,12 +60,10 @@ def atomic_file(path: PathLike) -> Iterator[Path]:
 def atomic_folder(path: PathLike, marker: str) -> Iterator[Path]:
     """A folder to fill with files, which reach `path` only if the block succeeds.
 
-    `path` must be new, empty, or written like this before: it then holds `marker` and more of the same files. Only
-    those are replaced, so whatever else the user keeps there is never touched.
+    Only files of the same names are replaced, so whatever else the user keeps there is never touched.
     """
     check_folder(as_path(path), marker)
     path = as_path(path).resolve()
-    held = {entry.name for entry in path.glob("[!.]*")}
     with _staging(path if path.exists() else path.parent) as staging:
         new = Path(staging, "new")
         new.mkdir()
@@ -51,8 +72,7 @@ def atomic_folder(path: PathLike, marker: str) -> Iterator[Path]:
             new.rename(path)
             return
         others = {entry.name for entry in new.iterdir()} - {marker}
-        if held and others and not held & others:
-            raise foreign_folder(path)
+        check_folder(path, marker, others)
         for name in [*others, marker]:
             _replace(path / name, new / name)
 

@@ -7,11 +7,10 @@ from pathlib import Path
 import polars as pl
 
 from causalmeta.core.errors import InputError
-from causalmeta.core.paths import as_path
+from causalmeta.core.paths import PathLike, as_path
 from causalmeta.core.progress import progress
 from causalmeta.io.cells import as_text
 from causalmeta.io.columns import Table
-from causalmeta.io.files import PathLike
 from causalmeta.io.tables import column_names, read_table, reading
 from causalmeta.io.text_files import HEAD_BYTES, Header, find_header, open_bytes, read_bytes
 from causalmeta.io.workbooks import WORKBOOKS

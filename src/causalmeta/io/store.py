@@ -11,9 +11,8 @@ import numpy as np
 from safetensors.numpy import load, save
 
 from causalmeta.core.errors import InputError
-from causalmeta.core.paths import as_path
-from causalmeta.io.files import PathLike, atomic_folder
-from causalmeta.io.outputs import check_folder
+from causalmeta.core.paths import PathLike, as_path
+from causalmeta.io.files import atomic_folder, check_folder
 
 FORMAT = 2
 MANIFEST = "manifest.json"

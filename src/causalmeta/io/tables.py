@@ -13,10 +13,10 @@ import polars as pl
 
 from causalmeta.core.errors import InputError
 from causalmeta.core.names import repeated
-from causalmeta.core.paths import as_path
+from causalmeta.core.paths import PathLike, as_path
 from causalmeta.io.cells import as_text
 from causalmeta.io.columns import Table
-from causalmeta.io.files import PathLike, atomic_file
+from causalmeta.io.files import atomic_file
 from causalmeta.io.outputs import check_table_name
 from causalmeta.io.text_files import (
     HEAD_BYTES,

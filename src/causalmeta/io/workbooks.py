@@ -1,7 +1,9 @@
 """The cells of an Excel workbook."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
+from typing import Any, Literal
 
 import polars as pl
 
@@ -12,27 +14,38 @@ from causalmeta.io.text_files import HEADER_WITHIN_LINES, header_score
 WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
 
 
-def read_sheet(path: Path, expect: Sequence[str], sheet: str | None) -> tuple[pl.DataFrame, int]:
-    """Every cell as text, and the header's place, of the named sheet or else the one that best fits `expect`."""
+@contextmanager
+def _opened(path: Path) -> Iterator[Any]:
     import fastexcel
 
-    def cells(name: str, kind: fastexcel.DType, rows: int | None = None) -> pl.DataFrame:
+    try:
+        yield fastexcel.read_excel(path.read_bytes())
+    except fastexcel.FastExcelError:
+        raise InputError(f"{path} is not a readable workbook. Save it again as .xlsx or CSV.") from None
+
+
+def sheet_names(path: Path) -> list[str]:
+    with _opened(path) as book:
+        return book.sheet_names
+
+
+def read_sheet(path: Path, expect: Sequence[str], sheet: str | None) -> tuple[pl.DataFrame, int]:
+    """Every cell as text, and the header's place, of the named sheet or else the one that best fits `expect`."""
+
+    def cells(name: str, kind: Literal["string", "float"], rows: int | None = None) -> pl.DataFrame:
         return book.load_sheet(name, header_row=None, skip_rows=0, n_rows=rows, dtypes=kind).to_polars()
 
     def rank(row: Sequence[object]) -> tuple[int, int]:
         found, width = header_score(row, expect)
         return found, width if found else min(width, 2)
 
-    try:
-        book = fastexcel.read_excel(path.read_bytes())
+    with _opened(path) as book:
         names = book.sheet_names
         names = names if sheet is None else [names[position(sheet, names, f"sheet of {path}")]]
         tops = {name: cells(name, "string", HEADER_WITHIN_LINES).rows() or [()] for name in names}
         places = [(name, line) for name in names for line in range(len(tops[name]))]
         name, line = max(places, key=lambda place: rank(tops[place[0]][place[1]]))
         texts, numbers = cells(name, "string"), cells(name, "float")
-    except fastexcel.FastExcelError:
-        raise InputError(f"{path} is not a readable workbook. Save it again as .xlsx or CSV.") from None
     # A draft beside its correction, or a sheet for each expert: to take the first would be a guess.
     header = tops[name][line]
     if len(alike := [other for other in names if header in tops[other]]) > 1 and any(header):

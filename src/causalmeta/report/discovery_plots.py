@@ -7,9 +7,9 @@ import matplotlib.figure
 import numpy as np
 import polars as pl
 
-from causalmeta.core.paths import as_path
-from causalmeta.io.files import PathLike, atomic_file
-from causalmeta.report.plot_files import check_plot
+from causalmeta.core.paths import PathLike, as_path
+from causalmeta.io.files import atomic_file
+from causalmeta.io.outputs import check_plot
 from causalmeta.report.style import panels, side_legend
 
 BLUE = "#0072B2"

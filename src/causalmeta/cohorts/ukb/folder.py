@@ -12,6 +12,7 @@ from causalmeta.cohorts.ukb.withdrawals import LIST_FORMAT, WITHDRAWAL_NAME, is_
 from causalmeta.core.errors import InputError, Problems
 from causalmeta.io.large_tables import scan_table
 from causalmeta.io.tables import reading
+from causalmeta.io.workbooks import sheet_names
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".tab", *BINARY)
 SHEETS = {
@@ -77,14 +78,7 @@ def survey(folder: Path, others: Sequence[Path], problems: Problems, head: int |
 
 
 def _add_workbook(export: Export, path: Path) -> bool:
-    import fastexcel
-
-    if path.suffix.lower() != ".xlsx":
-        return False
-    try:
-        names = [name for name in fastexcel.read_excel(path).sheet_names if name in SHEETS]
-    except fastexcel.FastExcelError:
-        raise InputError(f"{path} is not a readable workbook. Download it again.") from None
+    names = [name for name in sheet_names(path) if name in SHEETS] if path.suffix.lower() == ".xlsx" else []
     for name in names:
         _add_sheet(export, name, path, name)
     return bool(names)

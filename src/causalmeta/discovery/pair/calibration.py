@@ -7,8 +7,8 @@ import numpy as np
 from scipy.optimize import minimize
 
 from causalmeta.core.errors import InputError
+from causalmeta.core.paths import PathLike
 from causalmeta.discovery.pair.settings import SHIPPED, Method
-from causalmeta.io.files import PathLike
 from causalmeta.io.store import read_store, write_store
 
 KIND = "pair calibration"
