@@ -6,8 +6,7 @@ from cohorts.surveys import serve, xpt
 from numpy.testing import assert_array_equal
 
 from causalmeta.cohorts import nhanes
-from causalmeta.cohorts.nhanes_download import download
-from causalmeta.cohorts.nhanes_files import read_xpt
+from causalmeta.cohorts.nhanes_files import download, read_xpt
 from causalmeta.core.errors import InputError
 from causalmeta.core.leakage import leakage_problems
 from causalmeta.core.settings import parse_settings

@@ -7,7 +7,7 @@ from causalmeta.cohorts.base import Built
 from causalmeta.core.cohort import Cohort
 from causalmeta.core.errors import InputError
 from causalmeta.core.names import fold
-from causalmeta.core.settings import COMMA_SEPARATED, BaseSettings
+from causalmeta.core.settings import AUTO_IS_DEFAULT, COMMA_SEPARATED, BaseSettings
 from causalmeta.io.cohort_files import read_cohort, read_tasks, visible_files
 from causalmeta.io.restrictions import restricted
 
@@ -16,7 +16,7 @@ SEEDED = False
 
 class Settings(BaseSettings):
     folder: Path
-    sources: Annotated[tuple[str, ...], COMMA_SEPARATED] = ()
+    sources: Annotated[tuple[str, ...], COMMA_SEPARATED, AUTO_IS_DEFAULT] = ()
     """By default (`auto`), the folder's own sources, less any that are named as targets."""
     targets: Annotated[tuple[str, ...], COMMA_SEPARATED] = ()
     """By default, the folder's own targets, less any that are named as sources."""
@@ -40,9 +40,8 @@ def build(settings: Settings, seed: int) -> Built:
 
 
 def _in_roles(cohort: Cohort, settings: Settings) -> Cohort:
-    sources = () if list(map(fold, settings.sources)) == ["auto"] else settings.sources
-    named = set(map(fold, sources + settings.targets))
+    named = set(map(fold, settings.sources + settings.targets))
     return cohort.with_roles(
-        sources or [name for name in cohort.sources if fold(name) not in named],
+        settings.sources or [name for name in cohort.sources if fold(name) not in named],
         settings.targets or [name for name in cohort.targets if fold(name) not in named],
     )

@@ -11,13 +11,13 @@ from scipy import sparse
 
 from causalmeta.cohorts import meps_files
 from causalmeta.cohorts.base import Built
-from causalmeta.cohorts.meps_files import FILES, PANEL_ZERO, TABLES, find_file, people_of, read_conditions
+from causalmeta.cohorts.meps_files import FILES, PANEL_ZERO, TABLES, TRANSPORT, people_of, read_conditions
 from causalmeta.cohorts.study.auto_sources import distinct_from
 from causalmeta.cohorts.study.diseases import family_of
-from causalmeta.core.cohort import Cohort, History, Role, Task
+from causalmeta.cohorts.survey_files import find_file
+from causalmeta.core.cohort import Cohort, History, Task, roles_of
 from causalmeta.core.errors import InputError, listing
-from causalmeta.core.names import fold, repeated
-from causalmeta.core.settings import COMMA_SEPARATED, BaseSettings
+from causalmeta.core.settings import AUTO_IS_DEFAULT, COMMA_SEPARATED, BaseSettings
 from causalmeta.io.cohort_tables import read_predictor
 from causalmeta.io.restrictions import restricted
 from causalmeta.io.tables import read_table
@@ -37,10 +37,6 @@ def _code(given: Any) -> str:
     return code
 
 
-def _unless_auto(given: Any) -> Any:
-    return None if isinstance(given, str) and fold(given) == "auto" else given
-
-
 Codes = Annotated[tuple[Annotated[str, BeforeValidator(_code)], ...], COMMA_SEPARATED]
 
 
@@ -48,7 +44,7 @@ class Settings(BaseSettings):
     folder: Path = Path("resources/meps")
     panels: Annotated[tuple[Annotated[int, Field(ge=PANELS[0], le=PANELS[-1])], ...], COMMA_SEPARATED] = ()
     """If none is named, those whose two years are in the folder; the workflow then downloads all nine."""
-    sources: Annotated[Codes | None, BeforeValidator(_unless_auto)] = None
+    sources: Annotated[Codes | None, AUTO_IS_DEFAULT] = None
     """By default (`auto`), every disease with `min_cases` that is no target, and does not nearly coincide with one."""
     targets: Codes = ()
     """If none is named, the diseases of `fold`."""
@@ -68,8 +64,7 @@ class Settings(BaseSettings):
     def _consistent(self) -> Self:
         if self.fold >= self.folds:
             raise ValueError(f"fold must be less than folds, which is {self.folds}.")
-        if twice := repeated(task_names(self)):
-            raise ValueError(f"'{twice[0]}' is named twice. A disease is either a source or a target.")
+        roles_of(self.sources or (), self.targets)  # which refuses a disease that is named twice
         return self
 
 
@@ -84,7 +79,7 @@ def input_files(settings: Settings) -> list[Path]:
 
 def _files_of(folder: Path, panels: Any) -> dict[int, Path]:
     years = sorted({PANEL_ZERO + panel + second for panel in panels for second in (0, 1)})
-    return {year: find_file(folder, FILES[year]) for year in years}
+    return {year: find_file(folder, FILES[year], TRANSPORT + TABLES) for year in years}
 
 
 def build(settings: Settings, seed: int) -> Built:
@@ -161,9 +156,7 @@ def _tasks(settings: Settings, codes: list[str], new: sparse.csc_array) -> tuple
         sources = tuple(distinct_from(others, cases_of, {code: cases_of(code) for code in targets}, enough))
         if not sources:
             raise InputError(f"No disease but the targets has {enough} new cases. Lower min_cases, or add panels.")
-    roles: list[tuple[str, Role]] = [(code, "source") for code in sources]
-    roles += [(code, "target") for code in targets]
-    return tuple(Task(code, role, group=family_of(code, "icd9")) for code, role in roles)
+    return tuple(Task(code, role, group=family_of(code, "icd9")) for code, role in roles_of(sources, targets).items())
 
 
 def _history(first: sparse.csr_array, codes: list[str], most: int) -> History:

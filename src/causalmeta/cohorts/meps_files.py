@@ -9,8 +9,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from causalmeta.cohorts.fetching import fetch
-from causalmeta.cohorts.sas_files import parse_transport
+from causalmeta.cohorts.survey_files import fetch, parse_transport
 from causalmeta.core.errors import InputError, listing
 from causalmeta.core.paths import PathLike
 from causalmeta.io.cells import identifiers_of
@@ -23,12 +22,6 @@ PANEL_ZERO = 1995
 TRANSPORT = ("ssp.zip", ".ssp", ".xpt")
 TABLES = (".parquet", ".csv", ".tsv", ".csv.gz")
 MAX_UNZIPPED_BYTES = 500 * 2**20
-
-
-def find_file(folder: Path, name: str, endings: tuple[str, ...] = TRANSPORT + TABLES) -> Path:
-    """The file that exists, in any letter case and format, else where it belongs."""
-    present = {path.name.lower(): path for path in sorted(folder.glob("*"))}
-    return next((present[name + end] for end in endings if name + end in present), folder / (name + endings[0]))
 
 
 def download(path: PathLike, url_pattern: str, timeout: float = 60) -> None:

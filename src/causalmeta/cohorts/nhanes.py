@@ -8,19 +8,19 @@ import numpy as np
 import polars as pl
 from pydantic import BeforeValidator, model_validator
 
-from causalmeta.cohorts import nhanes_download
+from causalmeta.cohorts import nhanes_files
 from causalmeta.cohorts.base import Built
 from causalmeta.cohorts.nhanes_answers import DISEASES, HORIZON_YEARS, VARIABLES, covariates, onset_of
 from causalmeta.cohorts.nhanes_files import COMPONENTS, CYCLES, cycle_files, read_xpt, years_of
-from causalmeta.core.cohort import Cohort, History, Role, Task
+from causalmeta.core.cohort import Cohort, History, Task, roles_of
 from causalmeta.core.errors import InputError, listing, unknown
-from causalmeta.core.names import fold, repeated
-from causalmeta.core.settings import COMMA_SEPARATED, BaseSettings
+from causalmeta.core.names import fold
+from causalmeta.core.settings import AUTO_IS_DEFAULT, COMMA_SEPARATED, BaseSettings
 
 log = logging.getLogger(__name__)
 
 SEEDED = False
-download = nhanes_download.download
+download = nhanes_files.download
 REPORTS = ("flow",)
 AGES_AT_INTERVIEW = (30, 79)
 """Everyone is an adult at the index date, and nobody's age is top-coded."""
@@ -42,7 +42,6 @@ def _cycle_letter(name: Any) -> str:
 
 
 Diseases = Annotated[tuple[Annotated[str, BeforeValidator(_disease_name)], ...], COMMA_SEPARATED]
-UNLESS_AUTO = BeforeValidator(lambda given: () if given in ("auto", ["auto"]) else given)
 Cycles = Annotated[tuple[Annotated[str, BeforeValidator(_cycle_letter)], ...], COMMA_SEPARATED]
 
 
@@ -50,7 +49,7 @@ class Settings(BaseSettings):
     folder: Path = Path("resources/nhanes")
     cycles: Cycles = ()
     """Letters or years. If none is named, those in the folder; the workflow then downloads all six."""
-    sources: Annotated[Diseases, UNLESS_AUTO] = ()
+    sources: Annotated[Diseases, AUTO_IS_DEFAULT] = ()
     """By default (`auto`), every disease that is not a target."""
     targets: Diseases = ()
     """If none is named, those of heart attack, stroke, emphysema and asthma that are not sources."""
@@ -61,17 +60,14 @@ class Settings(BaseSettings):
     def _consistent(self) -> Self:
         if not self.url.startswith(("http://", "https://")) or "{name}" not in self.url:
             raise ValueError("url must be an http(s) address that holds {name}, and may hold {year}.")
-        if twice := repeated(task.name for task in _tasks(self)):
-            raise ValueError(f"'{twice[0]}' is named twice. A disease is either a source or a target.")
+        roles_of(self.sources, self.targets)  # which refuses a disease that is named twice
         return self
 
 
 def _tasks(settings: Settings) -> list[Task]:
     targets = settings.targets or [name for name in USUAL_TARGETS if name not in settings.sources]
     sources = settings.sources or [name for name in DISEASES if name not in targets]
-    roles: list[tuple[str, Role]] = [(name, "source") for name in sources]
-    roles += [(name, "target") for name in targets]
-    described = [(name, role, DISEASES[name]) for name, role in roles]
+    described = [(name, role, DISEASES[name]) for name, role in roles_of(sources, targets).items()]
     return [Task(name, role, d.description, d.group, (name, *d.icd10.split())) for name, role, d in described]
 
 

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import polars as pl
 
-from causalmeta.cohorts.sas_files import parse_transport
+from causalmeta.cohorts.survey_files import fetch, find_file, parse_transport
 from causalmeta.core.errors import InputError
+from causalmeta.core.paths import PathLike
 from causalmeta.io.tables import reading
 from causalmeta.io.text_files import open_bytes
 
@@ -19,10 +20,7 @@ def years_of(cycle: str) -> str:
 
 
 def cycle_files(folder: Path, cycle: str) -> list[Path]:
-    """For each component, the file that exists, in any letter case and plain or gzipped, else where it belongs."""
-    present = {path.name.lower(): path for path in sorted(folder.glob("*"))}
-    names = [f"{component}_{cycle}.xpt" for component in COMPONENTS]
-    return [present.get(name.lower()) or present.get(f"{name.lower()}.gz") or folder / name for name in names]
+    return [find_file(folder, f"{component}_{cycle}", (".xpt", ".xpt.gz")) for component in COMPONENTS]
 
 
 def read_xpt(path: Path) -> pl.DataFrame:
@@ -38,3 +36,12 @@ def parse_xpt(raw: bytes, name: str) -> pl.DataFrame:
     if "SEQN" not in numbers or numbers["SEQN"].has_nulls() or numbers["SEQN"].is_duplicated().any():
         raise InputError(f"{name} does not have one row per SEQN, as NHANES files do. Download it again.")
     return numbers
+
+
+def download(path: PathLike, url_pattern: str, timeout: float = 60) -> None:
+    """Save the file that `path` names, such as MCQ_J.xpt."""
+    name = Path(path).stem.upper()
+    year = CYCLES.get(name.rpartition("_")[2])
+    if year is None:
+        raise InputError(f"{path} is not named after a file of cycles E to J, such as MCQ_J.xpt.")
+    fetch(url_pattern.replace("{year}", str(year)).replace("{name}", name), path, parse_xpt, timeout)

@@ -148,12 +148,9 @@ class Cohort:
 
     def with_roles(self, sources: Sequence[str], targets: Sequence[str]) -> Self:
         """Only the named tasks, in the named roles."""
-        if twice := repeated([*sources, *targets]):
-            raise InputError(f"Task '{twice[0]}' is named twice. A task is either a source or a target.")
-        roles: list[tuple[str, Role]] = [(name, "source") for name in sources]
-        roles += [(name, "target") for name in targets]
-        columns = [position(name, self.task_names, "task") for name, _ in roles]
-        tasks = tuple(replace(self.task(name), role=role) for name, role in roles)
+        roles = roles_of(sources, targets)
+        columns = [position(name, self.task_names, "task") for name in roles]
+        tasks = tuple(replace(self.task(name), role=role) for name, role in roles.items())
         outcomes = self.outcomes[:, columns]
         return replace(self, tasks=tasks, labels=outcomes.labels, follow_up=outcomes.follow_up)
 
@@ -177,6 +174,12 @@ class Cohort:
         for values in self.predictors.values():
             digest.update("\x1f".join(values).encode() if is_categorical(values) else values.tobytes())
         return digest.hexdigest()
+
+
+def roles_of(sources: Sequence[str], targets: Sequence[str]) -> dict[str, Role]:
+    if twice := repeated([*sources, *targets]):
+        raise InputError(f"'{twice[0]}' is named twice. A disease is either a source or a target.")
+    return {name: "source" if name in sources else "target" for name in (*sources, *targets)}
 
 
 def is_categorical(values: np.ndarray) -> bool:

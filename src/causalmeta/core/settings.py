@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, TypeVar, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, field_validator, model_validator
+from pydantic_core import PydanticUseDefault
 
 from causalmeta.core.errors import InputError
 from causalmeta.core.names import column_key, fold
@@ -16,6 +17,15 @@ COMMA_SEPARATED = BeforeValidator(
 """Lets a list of names be written as one text."""
 DECIMAL_COMMA = re.compile(r"-?(?![1-9]\d{0,2},\d{3}$)\d+,\d+")
 """1,500 could be either, and is refused."""
+
+
+def _unless_auto(given: Any) -> Any:
+    if fold(str(given[0] if isinstance(given, list | tuple) and len(given) == 1 else given)) == "auto":
+        raise PydanticUseDefault
+    return given
+
+
+AUTO_IS_DEFAULT = BeforeValidator(_unless_auto)
 
 
 class BaseSettings(BaseModel):

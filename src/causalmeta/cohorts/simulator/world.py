@@ -111,11 +111,11 @@ def live(world: World, population: Population, sample: str) -> Lives:
     return Lives(population, seen, np.where(death <= population.lost, death, NEVER).astype(np.int32))
 
 
-def genetic_sample(world: World, diseases: Sequence[Disease], people: int, sample: str = "gwas") -> GeneticSample:
-    """Other people of the same world, with their genotypes. Samples of different names are independent."""
-    onsets = live(world, draw_population(people, world.seed, sample), sample).onsets
+def genetic_sample(world: World, diseases: Sequence[Disease], people: int) -> GeneticSample:
+    """Other people of the same world, with their genotypes."""
+    onsets = live(world, draw_population(people, world.seed, "gwas"), "gwas").onsets
     diagnosed = {d.name: np.any([onsets[code] != NEVER for code in d.categories], axis=0) for d in diseases}
-    return GeneticSample(world.variants, draw_genotypes(world.variants, people, world.seed, sample), diagnosed)
+    return GeneticSample(world.variants, draw_genotypes(world.variants, people, world.seed, "gwas"), diagnosed)
 
 
 def _onsets(world: World, population: Population, sample: str) -> Iterator[tuple[str, float, np.ndarray]]:

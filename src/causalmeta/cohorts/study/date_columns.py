@@ -50,8 +50,8 @@ def read_day_counts(table: Table, column: str) -> np.ndarray:
 
 def date_order(table: Table, columns: Sequence[str]) -> DateOrder | None:
     """The order that more of the columns' dates can be read in, if there is one."""
-    text = _plain(pl.concat([pl.Series(dtype=pl.String), *(_filled(table.column(name)) for name in columns)]))
-    readable = {order: _under(text, OPEN_ORDER, layout).count() for order, layout in ORDERS.items()}
+    text = pl.concat([pl.Series(dtype=pl.String), *(_filled(table.column(name)) for name in columns)])
+    readable = {order: day.count() for order, day in parse_dates(text).items()}
     return max(readable, key=readable.__getitem__) if len(set(readable.values())) > 1 else None
 
 
@@ -61,8 +61,7 @@ def read_dates(table: Table, column: str, order: DateOrder | None) -> np.ndarray
     if cells.dtype.is_temporal():
         return days(cells.dt.date(), UNDATED)
     cells, distinct = text_of(cells), _filled(cells)
-    text = _plain(distinct)
-    readings = {name: _under(text, OPEN_ORDER, layout) for name, layout in ORDERS.items()}
+    readings = parse_dates(distinct)
     if order is None:
         either = distinct.filter(readings["day_first"] != readings["month_first"])
         remedy = (
@@ -70,13 +69,18 @@ def read_dates(table: Table, column: str, order: DateOrder | None) -> np.ndarray
         )
         table.refuse(cells.is_in(either.implode()), column, remedy, cells)
     day = readings[order or "day_first"]
-    for shape, layout in FORMATS.items():
-        day = day.fill_null(_under(text, shape, layout))
     wrong = cells.is_in(distinct.filter(day.is_null()).implode())
-    short = distinct.filter(text.str.contains(r"^\d\d?-(\d\d?|[a-z]{3})-\d\d$"))
+    short = distinct.filter(_plain(distinct).str.contains(r"^\d\d?-(\d\d?|[a-z]{3})-\d\d$"))
     table.refuse(cells.is_in(short.implode()), column, "a year of two digits. Write dates as 2011-04-30.", cells)
     table.refuse(wrong, column, "not a date, or not spelt like the others. Write it as 2011-04-30.", cells)
     return cells.replace_strict(distinct, day, default=UNDATED, return_dtype=pl.Int32).to_numpy(writable=True)
+
+
+def parse_dates(text: pl.Series) -> dict[DateOrder, pl.Series]:
+    """Days since 1970 under each order, which most spellings do not depend on. Null where the text is no date."""
+    plain = _plain(text)
+    fixed = pl.select(pl.coalesce(_under(plain, shape, layout) for shape, layout in FORMATS.items())).to_series()
+    return {order: _under(plain, OPEN_ORDER, layout).fill_null(fixed) for order, layout in ORDERS.items()}
 
 
 def _filled(cells: pl.Series) -> pl.Series:

@@ -7,8 +7,7 @@ from pydantic import Field, model_validator
 
 from causalmeta.cohorts.study.days import Day
 from causalmeta.cohorts.study.diseases import AUTO, PAPER_SOURCES, PAPER_TARGETS, Disease, Diseases
-from causalmeta.core.cohort import Role
-from causalmeta.core.names import repeated
+from causalmeta.core.cohort import Role, roles_of
 from causalmeta.core.settings import BaseSettings
 
 
@@ -36,8 +35,7 @@ class Design(BaseSettings):
             raise ValueError("targets must be named; only sources can be auto.")
         if not self.diseases and not self.automatic and not self.score_only:
             raise ValueError("name at least one disease in sources or targets.")
-        if twice := repeated(disease.name for disease, _ in self.diseases):
-            raise ValueError(f"'{twice[0]}' is named twice. A disease is either a source or a target.")
+        roles_of(self.task_names, ())  # which refuses a disease that is named twice
         return self
 
     @property

@@ -7,7 +7,7 @@ import polars as pl
 
 from causalmeta.cohorts.study.records import NEVER, UNDATED
 from causalmeta.cohorts.ukb import fields
-from causalmeta.cohorts.ukb.dates import EARLIEST, DateColumn
+from causalmeta.cohorts.ukb.dates import EARLIEST, read_column
 from causalmeta.cohorts.ukb.design import Covariate
 from causalmeta.cohorts.ukb.files import File, whole
 from causalmeta.cohorts.ukb.folder import Export
@@ -60,9 +60,7 @@ def read_identifiers(batch: pl.DataFrame, file: File) -> pl.DataFrame:
 
 def read_days(cells: pl.Series, rows: pl.Series, place: str) -> np.ndarray:
     """For a death, a loss or a visit: `NEVER` where blank, and `UNDATED` where given but not a real day."""
-    column = DateColumn(place)
-    day = column.read(cells, rows)
-    column.finish()
+    day = read_column(cells, rows, place)
     return np.where(cells.is_null().to_numpy(), NEVER, np.where(day < EARLIEST, UNDATED, day)).astype(np.int32)
 
 

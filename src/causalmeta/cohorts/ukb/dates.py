@@ -7,7 +7,8 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from causalmeta.cohorts.study.records import UNDATED, day_of
+from causalmeta.cohorts.study.date_columns import parse_dates
+from causalmeta.cohorts.study.records import UNDATED, day_of, days
 from causalmeta.core.disclosure import MIN_CELL, in_words
 from causalmeta.core.errors import InputError
 
@@ -18,12 +19,6 @@ EARLIEST = day_of(date(1910, 1, 1))
 """Real days are at least this. The marks above, and all placeholders but one, lie below."""
 BIRTH_PLACEHOLDERS = [day_of(date(1902, 2, 2)), day_of(date(1903, 3, 3))]
 FUTURE_PLACEHOLDER = day_of(date(2037, 7, 7))
-FORMATS = {
-    r"\d{4}-\d\d?-\d\d?": "%Y-%m-%d",
-    r"\d\d?-\d\d?-\d{4}": "%d-%m-%Y",
-    r"\d{8}": "%Y%m%d",
-    r"\d\d?-[a-z]{3}-\d{4}": "%d-%b-%Y",
-}
 
 
 @dataclass
@@ -41,9 +36,7 @@ class DateColumn:
         """Days, or `UNDATED`, `AT_BIRTH` or `UNREADABLE`. Each distinct text is parsed once."""
         distinct = cells.drop_nulls().unique()
         parsed = _parse(distinct)
-        day = cells.replace_strict(distinct, parsed["day"], default=UNDATED, return_dtype=pl.Int32).to_numpy(
-            writable=True
-        )
+        day = days(cells.replace_strict(distinct, parsed["day"], default=None, return_dtype=pl.Int32), UNDATED)
         wrong = np.flatnonzero(day == UNREADABLE)
         if len(wrong) and not self.unreadable:
             self.first_unreadable_row = rows[int(wrong[0])]
@@ -64,27 +57,25 @@ class DateColumn:
             log.warning("%s: unreadable dates (%s), which count as undated.", self.place, in_words(self.unreadable))
 
 
+def read_column(cells: pl.Series, rows: pl.Series, place: str) -> np.ndarray:
+    """As `DateColumn` reads one that comes in a single batch."""
+    column = DateColumn(place)
+    day = column.read(cells, rows)
+    column.finish()
+    return day
+
+
 def _parse(distinct: pl.Series) -> pl.DataFrame:
     """`day_first` and `month_first` mark the dates that can be read in only that order."""
-    words = pl.col("text").str.to_lowercase()
-    text = words.str.replace(r"(\.0|[t ]\d\d?:\d\d.*)$", "").str.replace_all(r"[/. ]", "-")
-
-    def under(shape: str, layout: str) -> pl.Expr:
-        return pl.when(text.str.contains(f"^{shape}$")).then(text).str.to_date(layout, strict=False).cast(pl.Int32)
-
-    day = pl.coalesce(under(*style) for style in FORMATS.items())
-    forwards, backwards = (under(r"\d\d?-\d\d?-\d{4}", layout).is_not_null() for layout in ("%d-%m-%Y", "%m-%d-%Y"))
+    day, reverse = map(pl.lit, parse_dates(distinct.str.strip_suffix(".0")).values())
     # With labels instead of raw codes, a placeholder becomes a sentence.
+    words = pl.col("text").str.to_lowercase()
     sentence = words.str.starts_with("code has")
     at_birth = day.is_in(BIRTH_PLACEHOLDERS) | (sentence & words.str.contains("matching|same calendar year"))
     undated = sentence | (day < EARLIEST) | (day == FUTURE_PLACEHOLDER)
+    marked = pl.when(at_birth).then(AT_BIRTH).when(undated).then(UNDATED).otherwise(day.fill_null(UNREADABLE))
     return distinct.to_frame("text").select(
-        day=pl.when(at_birth)
-        .then(AT_BIRTH)
-        .when(undated)
-        .then(UNDATED)
-        .otherwise(day.fill_null(UNREADABLE))
-        .cast(pl.Int32),
-        day_first=forwards & ~backwards,
-        month_first=backwards & ~forwards,
+        day=marked.cast(pl.Int32),
+        day_first=day.is_not_null() & reverse.is_null(),
+        month_first=reverse.is_not_null() & day.is_null(),
     )

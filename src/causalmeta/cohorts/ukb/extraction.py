@@ -17,7 +17,7 @@ from causalmeta.cohorts.study.records import (
 )
 from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.baseline import read_baseline
-from causalmeta.cohorts.ukb.codes import CodeMaps, bnf
+from causalmeta.cohorts.ukb.codes import CodeMaps, Translator, bnf
 from causalmeta.cohorts.ukb.design import ExportDesign
 from causalmeta.cohorts.ukb.folder import Export, survey
 from causalmeta.cohorts.ukb.hospital import read_deaths, read_hospital
@@ -132,31 +132,24 @@ def _read(
     for codes in study.summaries:
         with problems.gather():
             read_summary(export, codes, maps, ledger)
-    if "first_occurrences" in study.sources:
+
+    def read_gp(source: str, table: str, date_column: str, **coded: Translator) -> None:
+        linked[source] = read_gp_table(export.tables[table], source, date_column, coded, ledger)
+
+    readers = {
+        "first_occurrences": lambda: read_first_occurrences(study.first_occurrences, ledger),
+        "cancer": lambda: read_cancers(export, maps, ledger),
+        "self_reports": lambda: read_self_reports(export, index_day, ledger),
+        "outcomes": lambda: read_outcomes(export, index_day, ledger),
+        "hospital": lambda: read_hospital(export, maps, ledger),
+        "gp": lambda: read_gp(GP_EVENTS, "gp_clinical", "event_dt", read_2=maps.read_v2, read_3=maps.read_ctv3),
+        "prescriptions": lambda: read_gp(
+            PRESCRIPTIONS, "gp_scripts", "issue_date", bnf_code=bnf, read_2=maps.read_drug
+        ),
+    }
+    for read in (read for source, read in readers.items() if source in study.sources):
         with problems.gather():
-            read_first_occurrences(study.first_occurrences, ledger)
-    if "cancer" in study.sources:
-        with problems.gather():
-            read_cancers(export, maps, ledger)
-    if "self_reports" in study.sources:
-        with problems.gather():
-            read_self_reports(export, index_day, ledger)
-    if "outcomes" in study.sources:
-        with problems.gather():
-            read_outcomes(export, index_day, ledger)
-    if "hospital" in study.sources:
-        with problems.gather():
-            read_hospital(export, maps, ledger)
-    if "gp" in study.sources:
-        with problems.gather():
-            coded = {"read_2": maps.read_v2, "read_3": maps.read_ctv3}
-            linked[GP_EVENTS] = read_gp_table(export.tables["gp_clinical"], GP_EVENTS, "event_dt", coded, ledger)
-    if "prescriptions" in study.sources:
-        with problems.gather():
-            drugs = {"bnf_code": bnf, "read_2": maps.read_drug}
-            linked[PRESCRIPTIONS] = read_gp_table(
-                export.tables["gp_scripts"], PRESCRIPTIONS, "issue_date", drugs, ledger
-            )
+            read()
     return Read(baseline, ledger, death, linked)
 
 

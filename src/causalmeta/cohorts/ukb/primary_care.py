@@ -7,7 +7,7 @@ import polars as pl
 
 from causalmeta.cohorts.study.records import NEVER, day_of
 from causalmeta.cohorts.ukb.codes import Translator
-from causalmeta.cohorts.ukb.dates import EARLIEST, DateColumn
+from causalmeta.cohorts.ukb.dates import EARLIEST, DateColumn, read_column
 from causalmeta.cohorts.ukb.design import Coverage
 from causalmeta.cohorts.ukb.fields import PROVIDERS
 from causalmeta.cohorts.ukb.files import File
@@ -51,13 +51,12 @@ def deregistered(files: Sequence[File], index_day: int, ledger: Ledger) -> np.nd
     spells = []
     for file in files:
         rows = pl.concat(file.records("reg_date", "deduct_date"))
-        days = {}
-        for name in ("reg_date", "deduct_date"):
-            column = DateColumn(f"{file.path}, column '{name}'")
-            days[name] = column.read(rows[name], rows["row"]).astype(np.int64)
-            column.finish()
-        end = np.where(days["deduct_date"] < EARLIEST, NEVER, days["deduct_date"])
-        spells.append(pl.DataFrame({"person": ledger.persons(rows["eid"]), "start": days["reg_date"], "end": end}))
+        first, last = (
+            read_column(rows[name], rows["row"], f"{file.path}, column '{name}'").astype(np.int64)
+            for name in ("reg_date", "deduct_date")
+        )
+        last = np.where(last < EARLIEST, NEVER, last)
+        spells.append(pl.DataFrame({"person": ledger.persons(rows["eid"]), "start": first, "end": last}))
     person, start, end_of = pl.col("person"), pl.col("start"), pl.col("end")
     usable = pl.concat(spells).filter(person >= 0, end_of >= start).sort("person", "start")
     after_gap = (start > end_of.cum_max().shift().over("person") + TRANSFER_DAYS).fill_null(True)

@@ -6,7 +6,7 @@ import polars as pl
 from causalmeta.cohorts.study.records import UNDATED
 from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.codes import CodeMaps, icd10
-from causalmeta.cohorts.ukb.dates import DateColumn
+from causalmeta.cohorts.ukb.dates import read_column
 from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.ledger import Ledger
 from causalmeta.cohorts.ukb.summaries import cells_of
@@ -66,7 +66,4 @@ def add_loosely(source: str, rows: pl.DataFrame, index_day: int, ledger: Ledger)
 
 
 def _with_days(cells: pl.DataFrame, place: str) -> pl.DataFrame:
-    column = DateColumn(place)
-    day = column.read(cells["cell"], cells["row"])
-    column.finish()
-    return cells.with_columns(day=day)
+    return cells.with_columns(day=read_column(cells["cell"], cells["row"], place))
