@@ -11,7 +11,7 @@ from causalmeta.cohorts.simulator import population
 from causalmeta.cohorts.simulator.genome import genetic_risk
 from causalmeta.cohorts.simulator.mechanisms import PAPER, PAPER_PEOPLE
 from causalmeta.cohorts.simulator.styles import STYLES
-from causalmeta.cohorts.simulator.world import NEW_YEARS_DAYS, live
+from causalmeta.cohorts.simulator.world import NEW_YEARS_DAYS, genetic_sample, live
 from causalmeta.cohorts.study.records import day_of
 from causalmeta.report.cohort_tables import characteristics
 
@@ -108,7 +108,7 @@ def test_a_hazard_model_recovers_the_true_effects_only_with_the_hidden_confounde
 def test_a_gwas_sample_has_instruments_and_linkage():
     settings = biobank.Settings(sources=["I10"], targets=["N18"])
     world = biobank.draw_world(settings, 0)
-    sample = biobank.genetic_sample(world, [disease for disease, _ in settings.diseases], 30_000)
+    sample = genetic_sample(world, [disease for disease, _ in settings.diseases], 30_000)
     assert sample.genotypes.mean(axis=0) / 2 == pytest.approx(sample.variants["frequency"].to_numpy(), abs=0.015)
     assert np.corrcoef(sample.genotypes[:, :6].T)[2] == pytest.approx([0.5, 0.9, 1, 0.8, 0.4, 0], abs=0.03)
     for code, ill in sample.diagnosed.items():

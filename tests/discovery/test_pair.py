@@ -11,6 +11,7 @@ import causalmeta as cm
 from causalmeta.api.variables import ASSUMPTION, read_variables
 from causalmeta.discovery.pair.benchmark import simulate_pair
 from causalmeta.discovery.pair.sample import dequantise, prepare
+from causalmeta.io.tables import read_table
 
 ROWS = 300
 
@@ -91,7 +92,7 @@ def test_gross_outliers_are_dropped_but_rare_ones_of_a_binary_are_not():
 
 
 def test_words_for_yes_and_no_are_read_as_binary():
-    variables = read_variables(pl.DataFrame({"smokes": ["Yes", "no"] * 10, "age": range(20)}))
+    variables = read_variables(read_table(pl.DataFrame({"smokes": ["Yes", "no"] * 10, "age": range(20)})))
     assert variables.names == ["smokes", "age"]
     assert variables.values[:2].tolist() == [[1, 0], [0, 1]]
 

@@ -11,9 +11,8 @@ from sklearn.metrics import roc_auc_score
 from causalmeta.api.pair_sets import read_pair_set
 from causalmeta.core.errors import InputError
 from causalmeta.discovery.pair.calibration import Calibration, fit_weights
-from causalmeta.discovery.pair.direction import gather_evidence
+from causalmeta.discovery.pair.direction import gather_evidence, reci
 from causalmeta.discovery.pair.metrics import auroc, auroc_error
-from causalmeta.discovery.pair.reci import reci
 from causalmeta.discovery.pair.settings import supplied_sets
 from causalmeta.discovery.pair.splines import entropy, fit_location_scale
 

@@ -9,7 +9,6 @@ from causalmeta.core.errors import InputError, Problems, listing
 from causalmeta.core.names import repeated
 from causalmeta.io.cells import FLAGS
 from causalmeta.io.columns import Table
-from causalmeta.io.tables import TableLike, read_table
 
 ASSUMPTION = "This assumes no hidden confounding: nothing outside the table causes two of its variables."
 LEAST_ROWS = 20
@@ -22,15 +21,13 @@ class Variables(NamedTuple):
 
 
 def read_variables(
-    table: Table | TableLike,
+    table: Table,
     columns: Sequence[str] | None = None,
     *,
     least_rows: int = LEAST_ROWS,
     most_variables: int | None = None,
 ) -> Variables:
     """The named columns, or all of them. Raises with every problem at once."""
-    if not isinstance(table, Table):
-        table = read_table(table, expect=columns or ())
     names = [table.column(column).name for column in columns] if columns else table.columns
     if twice := repeated(names):
         raise InputError(f"{table.name}: column '{twice[0]}' is named twice. Name different columns.")

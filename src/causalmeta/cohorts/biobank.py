@@ -1,7 +1,6 @@
 """A simulated biobank that resembles the paper's UK Biobank cohort, and whose causal structure is known.
 
-`draw_world(settings, seed)` is the ground truth behind `build(settings, seed)`, and `genetic_sample` draws other
-people of that world for a GWAS or an LD panel.
+`draw_world(settings, seed)` is the ground truth behind `build(settings, seed)`.
 """
 
 import math
@@ -15,7 +14,6 @@ from causalmeta.cohorts.simulator.care import Care, record_care
 from causalmeta.cohorts.simulator.population import INELIGIBLE_PER, draw_population, with_loss
 from causalmeta.cohorts.simulator.styles import STYLES
 from causalmeta.cohorts.simulator.world import YEARS, Lives, World, draw_world, live
-from causalmeta.cohorts.simulator.world import genetic_sample as genetic_sample
 from causalmeta.cohorts.study import epidemiology
 from causalmeta.cohorts.study.diseases import Disease
 from causalmeta.cohorts.study.records import SIMULATED_MARK, SIMULATED_TITLE, Records

@@ -88,6 +88,11 @@ class Embeddings:
         return tuple(split_axis(axis)[1] for axis in self.axes)
 
     @property
+    def of_names(self) -> np.ndarray:
+        """Which axes belong to the part `NAMES`."""
+        return np.array(self.parts, str) == NAMES
+
+    @property
     def saw_test_people(self) -> bool:
         return any(SAW_TEST_PEOPLE in note for note in self.notes)
 

@@ -1,7 +1,6 @@
 """What an embedding method provides, and what the methods share."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -82,6 +81,15 @@ def require_events(cohort: Cohort, axes: Sequence[str], method: str) -> None:
         )
 
 
+def of_tasks(
+    cohort: Cohort, tasks: Sequence[str], axes: Sequence[str], values: np.ndarray, **details: Any
+) -> Embeddings:
+    """Embeddings with the tasks' names, roles and descriptions as the cohort has them."""
+    described = [cohort.task(name) for name in tasks]
+    details |= {"roles": tuple(t.role for t in described), "descriptions": tuple(t.description for t in described)}
+    return Embeddings.of([task.name for task in described], axes, values, simulated=cohort.simulated, **details)
+
+
 def assemble(
     cohort: Cohort,
     tasks: Sequence[str],
@@ -92,21 +100,14 @@ def assemble(
     from_labels: bool = True,
 ) -> Embeddings:
     """Estimates as embeddings of the cohort's tasks, with each disease's own axis left blank."""
-    described = [cohort.task(name) for name in tasks]
     own = np.array([[fold(task) == fold(axis) for axis in axes] for task in tasks]).reshape(values.shape)
     twins = _twins(cohort) if from_labels else set()
+    hidden = np.array([cohort.task(name).name in twins for name in tasks], bool)
     notes = notes or [_too_few(cohort, name) for name in tasks]
-    hidden = np.array([task.name in twins for task in described], bool)
+    notes = tuple(TWIN if twin else note for twin, note in zip(hidden, notes, strict=True))
     values = np.where(own | hidden[:, None] | ~np.isfinite(values), np.nan, values)
-    return replace(
-        Embeddings.of([task.name for task in described], axes, values),
-        se=np.where(np.isnan(values), 0.0, se),
-        labels_used=np.array([np.count_nonzero(~np.isnan(cohort.labels_of(name))) for name in tasks], int),
-        roles=tuple(task.role for task in described),
-        descriptions=tuple(task.description for task in described),
-        notes=tuple(TWIN if twin else note for twin, note in zip(hidden, notes, strict=True)),
-        simulated=cohort.simulated,
-    )
+    used = np.array([np.count_nonzero(~np.isnan(cohort.labels_of(name))) * from_labels for name in tasks], int)
+    return of_tasks(cohort, tasks, axes, values, se=np.where(np.isnan(values), 0.0, se), labels_used=used, notes=notes)
 
 
 def _twins(cohort: Cohort) -> set[str]:

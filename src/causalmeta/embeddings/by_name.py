@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from causalmeta.core.cohort import Cohort, Task
-from causalmeta.core.embeddings import Embeddings, Placement, split_axis
+from causalmeta.core.embeddings import NAMES, Embeddings, Placement, split_axis
 from causalmeta.core.icd import guess_vocabulary
 from causalmeta.core.names import fold
 from causalmeta.core.settings import parse_settings
@@ -62,17 +62,17 @@ def _names_if_usable(cohort: Cohort, history_codes: int) -> Embeddings | None:
 
 def with_meanings(z: Embeddings, cohort: Cohort) -> Embeddings:
     """z.csv keeps only its axes' names. With what they mean in the cohort, a model can place new targets."""
-    if names.PART not in z.parts or z.meanings:
+    if NAMES not in z.parts or z.meanings:
         return z
     known = {fold(name): meaning for name, meaning in axis_meanings(cohort, vocabulary_of(cohort)).items()}
     subjects = map(split_axis, z.axes)
-    return replace(z, meanings=tuple(known.get(fold(subject), "") * (part == names.PART) for subject, part in subjects))
+    return replace(z, meanings=tuple(known.get(fold(subject), "") * (part == NAMES) for subject, part in subjects))
 
 
 def place_by_name(model: Model, cohort: Cohort, name: str) -> Placement | None:
     """The row that `fit` was given for a target, with its `names` filled in if blank. None without any names."""
     sources, others = model.sources, model.others
-    own = np.array([part == names.PART for part in sources.parts], bool)
+    own = sources.of_names
     if not own.any() or name in sources or fold(name) not in map(fold, cohort.task_names):
         return None
     task = cohort.task(name)
@@ -92,12 +92,12 @@ def place_by_name(model: Model, cohort: Cohort, name: str) -> Placement | None:
 
 def with_row_by_name(z: Embeddings, sources: Embeddings, task: Task) -> Embeddings:
     """`z` with a row for `task`, if its name places it among `sources`. For where there is no cohort."""
-    if names.PART not in sources.parts:
+    if NAMES not in sources.parts:
         return z
     if not sources.meanings:
         axes = [split_axis(axis) for axis in sources.axes]
         vocabulary = guess_vocabulary([subject for subject, _ in axes], {})
-        meanings = [task_meaning(Task(subject, "source"), vocabulary) * (part == names.PART) for subject, part in axes]
+        meanings = [task_meaning(Task(subject, "source"), vocabulary) * (part == NAMES) for subject, part in axes]
         sources = replace(sources, meanings=tuple(meanings))
     try:
         row, _ = _names_row(sources, task, "")

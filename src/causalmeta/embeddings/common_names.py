@@ -1,4 +1,4 @@
-"""Abbreviations and everyday names of diseases, which the sentence encoder misreads: CKD lies nearest kwashiorkor."""
+"""Everyday names of diseases and predictors. The sentence encoder misreads some: CKD lies nearest kwashiorkor."""
 
 import re
 
@@ -37,8 +37,31 @@ CODES = {
     "vte": ("I26,I80", "415.1,453"),
 }
 """In ICD-10 and in ICD-9."""
+SPELLINGS = {
+    "old age": "age|age at (index|baseline|recruitment)|age years",
+    "male": "male|is male|(sex|gender) (male|m|man)",
+    "female": "female|is female|(sex|gender) (female|f|woman)",
+    "obesity, high body mass index": "bmi|body mass index|weight|waist( circumference)?",
+    "tobacco smoking": "smok(er|ing)|current smoker|smoking( status)? (current|yes)|years smoked|pack years",
+    "former tobacco smoking": "smoking( status)? (former|previous|ex)",
+    "alcohol drinking": "alcohol( intake| units)?",
+    "high blood pressure": "[sd]bp|(sy|dia)stolic( bp| blood pressure)?|blood pressure",
+    "high blood glucose": "hba1c|glycated ha?emoglobin|(fasting |blood )?glucose",
+    "high blood cholesterol": "chol|(total |ldl )?cholesterol|ldl( direct)?",
+    "high blood triglycerides": "triglycerides?",
+    "inflammation, C-reactive protein": "crp|c reactive protein",
+    "high creatinine, poor kidney function": "creatinine|cystatin c",
+    "high uric acid": "urate|uric acid",
+    "liver fibrosis": "fib ?4",
+}
+"""What a high value of a predictor means, and the names that stand for it. These phrases' vectors are shipped."""
 
 
 def common_codes(words: str, vocabulary: str) -> tuple[icd.Code, ...]:
     icd10, icd9 = next((codes for spelling, codes in CODES.items() if re.fullmatch(spelling, words)), ("", ""))
     return icd.find_codes(icd9, "icd9") if vocabulary == "icd9" else icd.find_codes(icd10, "icd10")
+
+
+def risk_factor(feature: str) -> str | None:
+    words = " ".join(re.findall(r"[^\W_]+", feature.lower()))
+    return next((phrase for phrase, spelling in SPELLINGS.items() if re.fullmatch(spelling, words)), None)

@@ -10,8 +10,7 @@ from causalmeta.core import icd
 from causalmeta.core.cohort import Cohort, Task, is_categorical
 from causalmeta.core.disclosure import is_small
 from causalmeta.core.names import fold
-from causalmeta.embeddings.common_names import common_codes
-from causalmeta.embeddings.risk_factors import SPELLINGS, risk_factor
+from causalmeta.embeddings.common_names import SPELLINGS, common_codes, risk_factor
 from causalmeta.learners.predictor_features import Category
 
 PLACEHOLDER = re.compile(

@@ -1,9 +1,8 @@
 """Mendelian randomisation: each disease's log odds per unit log odds of the source diseases (Appendix E.1)."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -13,12 +12,15 @@ from causalmeta.core.embeddings import SAW_TEST_PEOPLE, Embeddings
 from causalmeta.core.errors import InputError, listing
 from causalmeta.core.names import fold
 from causalmeta.core.randomness import stream
+from causalmeta.embeddings import r_bridge
 from causalmeta.embeddings.base import EndpointSettings, assemble, axes_of
+from causalmeta.genetics import estimators
+from causalmeta.genetics.estimators import Regression
+from causalmeta.genetics.pairs import Harmonised, analyse, harmonise_diseases
+from causalmeta.genetics.panel import panel_files
+from causalmeta.genetics.quality import quality_table, variants_table
 from causalmeta.genetics.settings import Selection, StudyFile
-
-if TYPE_CHECKING:
-    from causalmeta.genetics.estimators import Regression
-    from causalmeta.genetics.pairs import Harmonised
+from causalmeta.genetics.study_facts import metadata_file
 
 USES_LABELS = False
 DEFAULT = "default"
@@ -50,8 +52,6 @@ def evidence(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]
 
 def prepare(settings: Settings, axes: Sequence[str], tasks: Sequence[str], seed: int) -> dict[str, pl.DataFrame]:
     """The costly work, which needs no cohort: the `evidence`, and the `variants` behind it."""
-    from causalmeta.genetics.quality import variants_table
-
     pairs = read_pairs(settings, axes, tasks)
     return {"evidence": estimate_pairs(pairs, settings, seed), "variants": variants_table(pairs)}
 
@@ -75,33 +75,22 @@ def studies_of(settings: Settings, diseases: Sequence[str]) -> dict[str, StudyFi
 
 def input_files(settings: Settings, diseases: Sequence[str]) -> list[Path]:
     """The files that `read_pairs` reads, so that the workflow runs again when one changes."""
-    from causalmeta.genetics.panel import panel_files
-    from causalmeta.genetics.study_facts import metadata_file
-
     files = [study.file for study in studies_of(settings, diseases).values()]
     described = [path for path in map(metadata_file, files) if path.exists()]
     return [*files, *described, *(panel_files(settings.panel) if settings.panel else [])]
 
 
-def read_pairs(settings: Settings, axes: Sequence[str], tasks: Sequence[str]) -> "dict[tuple[str, str], Harmonised]":
-    from causalmeta.genetics.pairs import harmonise_diseases
-
+def read_pairs(settings: Settings, axes: Sequence[str], tasks: Sequence[str]) -> dict[tuple[str, str], Harmonised]:
     studies = studies_of(settings, [*axes, *tasks])
     exposures, outcomes = ([name for name in names if name in studies] for names in (axes, tasks))
     return harmonise_diseases(studies, exposures, outcomes, settings)
 
 
-def regression(settings: Estimation) -> "Regression":
-    from causalmeta.embeddings import r_bridge
-    from causalmeta.genetics import estimators
-
+def regression(settings: Estimation) -> Regression:
     return r_bridge.regress if settings.engine == "r" else estimators.regress
 
 
-def estimate_pairs(pairs: "Mapping[tuple[str, str], Harmonised]", settings: Settings, seed: int) -> pl.DataFrame:
-    from causalmeta.genetics.pairs import analyse
-    from causalmeta.genetics.quality import quality_table
-
+def estimate_pairs(pairs: Mapping[tuple[str, str], Harmonised], settings: Settings, seed: int) -> pl.DataFrame:
     fit = regression(settings)
     table = quality_table({names: analyse(pair, stream(seed, "mr", *names), fit) for names, pair in pairs.items()})
     return table.with_columns(saw_test_people=True) if settings.overlapping_gwas else table
@@ -136,6 +125,4 @@ def from_evidence(cohort: Cohort, settings: Settings, tasks: Sequence[str], esti
             "overlapping samples": any(pair["overlap"] == "same sample" for pair in found.values()),
         }
         notes.append("; ".join(caveat for caveat, applies in caveats.items() if applies))
-    return replace(
-        assemble(cohort, tasks, axes, values, se, notes, from_labels=False), labels_used=np.zeros(len(tasks), int)
-    )
+    return assemble(cohort, tasks, axes, values, se, notes, from_labels=False)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +12,7 @@ from causalmeta.core.cohort import Cohort, Task
 from causalmeta.core.embeddings import NAMES, PART_MARK, Embeddings
 from causalmeta.core.errors import listing
 from causalmeta.core.settings import BaseSettings
+from causalmeta.embeddings.base import of_tasks
 from causalmeta.embeddings.meanings import axis_meanings, needs_encoder, task_meaning, vocabulary_of
 from causalmeta.embeddings.similarity import Point, points_of, similarities
 from causalmeta.learners.base import LearnerSettings
@@ -20,7 +20,6 @@ from causalmeta.learners.base import LearnerSettings
 log = logging.getLogger(__name__)
 
 USES_LABELS = False
-PART = NAMES
 DECIMALS = 4
 """Finer digits would only show the machine's rounding."""
 
@@ -53,14 +52,8 @@ def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -
     for note in filter(None, dict.fromkeys(notes)):
         blank = listing((task.name for task, own in zip(described, notes, strict=True) if own == note), 5)
         log.warning("names: %s: %s.", blank, note)
-    return replace(
-        Embeddings.of([task.name for task in described], [f"{axis}{PART_MARK}{PART}" for axis in axes], values),
-        roles=tuple(task.role for task in described),
-        descriptions=tuple(task.description for task in described),
-        notes=notes,
-        simulated=cohort.simulated,
-        meanings=tuple(axes.values()),
-    )
+    marked = [f"{axis}{PART_MARK}{NAMES}" for axis in axes]
+    return of_tasks(cohort, tasks, marked, values, notes=notes, meanings=tuple(axes.values()))
 
 
 def rows_of(meanings: Sequence[str], axes: Sequence[str], points: Mapping[str, Point]) -> np.ndarray:

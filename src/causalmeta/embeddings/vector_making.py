@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
+from causalmeta.embeddings.common_names import SPELLINGS
 from causalmeta.embeddings.encoder import encode
-from causalmeta.embeddings.risk_factors import SPELLINGS
 
 Row = tuple[str, str, str, str, str]
 HEADER = ("code", "title", "category", "block", "chapter")

@@ -13,7 +13,7 @@ from causalmeta.expert.answers import Answers
 from causalmeta.expert.neighbourhood import View
 from causalmeta.expert.neighbours import Neighbours
 from causalmeta.expert.place import answers_about, pool
-from causalmeta.expert.space import NAMES_PART, Space, by_name
+from causalmeta.expert.space import Space, by_name
 
 log = logging.getLogger(__name__)
 
@@ -97,7 +97,7 @@ def effect_space(model: Fitted, task: str, prior: Placement | None) -> Space:
     space = Space.of(Embeddings.of(sources.tasks, axes, effects, descriptions=sources.descriptions), task)
     placed = prior is not None and not np.isnan(prior.mean).all()
     views = [View(space.sources.values, expected if placed else None)]
-    if prior is not None and (named := np.array(sources.parts) == NAMES_PART).any():
+    if prior is not None and (named := sources.of_names).any():
         names = Scale.of(sources)
         points, target = names.apply(sources.select(space.names).values)[:, named], names.apply(prior.mean)[named]
         views.append(View(np.nan_to_num(points), None if np.isnan(target).all() else np.nan_to_num(target)))
@@ -111,7 +111,7 @@ def embedding_say(model: Fitted, task: str) -> float:
     farther out, where a trend that barely held among the sources is badly wrong. So the embedding earns its say by
     predicting the sources' own effects.
     """
-    if not model.sources.axes or NAMES_PART in model.sources.parts:
+    if not model.sources.axes or model.sources.of_names.any():
         return 0.0
     z = np.nan_to_num(Scale.of(model.sources).apply(model.sources.values))
     share = explained_share(z, model.effect_space(_from_name(model, task))[0])
@@ -134,7 +134,7 @@ def explained_share(z: np.ndarray, effects: np.ndarray) -> float:
 
 def names_only(placement: Placement, sources: Embeddings) -> Placement:
     """Blank on the axes that an expert stands in for."""
-    mean = np.where(np.array(sources.parts, str) == NAMES_PART, placement.mean, np.nan)
+    mean = np.where(sources.of_names, placement.mean, np.nan)
     return Placement(mean, np.zeros_like(placement.covariance), estimate=True)
 
 

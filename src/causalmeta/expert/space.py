@@ -19,7 +19,6 @@ SOURCE_SD = 0.8
 """The sources' standard deviation in the paper's generator, which is what gives its τ and N(0, I) a meaning."""
 GRID = 2.0**-12
 """Points are rounded to this, so that rounding error from a change of units cannot tip a random choice."""
-NAMES_PART = "names"
 MOST_OTHERS = -1
 """Stands for the farther source where one was named as closest."""
 
@@ -65,12 +64,12 @@ class Space:
         space = cls(
             target, sources, Scale(scale.centre, sample_sd / SOURCE_SD), unplaced, by_name(embeddings, target), None
         )
-        return space.seeing(space.views) if NAMES_PART in sources.parts else space
+        return space.seeing(space.views) if sources.of_names.any() else space
 
     @property
     def views(self) -> list[View]:
         """What the names say of the sources and the target, if there are any."""
-        axes = (np.array(self.sources.parts) == NAMES_PART)[self.known]
+        axes = self.sources.of_names[self.known]
         target = None if np.isnan(self.by_name).all() else self.locate(self.by_name)[axes]
         return [View(self.points[:, axes], target)] if axes.any() else []
 
@@ -160,7 +159,7 @@ class Space:
 def by_name(embeddings: Embeddings, target: str) -> np.ndarray:
     """The part of a target's row that took neither labels nor anything that an expert stands in for."""
     row = embeddings.select([target]).values[0] if target in embeddings else np.nan
-    return np.where(np.array(embeddings.parts, str) == NAMES_PART, row, np.nan)
+    return np.where(embeddings.of_names, row, np.nan)
 
 
 def on_grid(values: np.ndarray) -> np.ndarray:

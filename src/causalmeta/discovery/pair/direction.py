@@ -8,7 +8,6 @@ from scipy.special import expit
 from causalmeta.core.progress import progress
 from causalmeta.discovery.pair.calibration import Evidence
 from causalmeta.discovery.pair.evidence import evidence_bounds, log_bayes_factor
-from causalmeta.discovery.pair.reci import reci
 from causalmeta.discovery.pair.sample import Sample, normal_scores, prepare, uniform_scores
 from causalmeta.discovery.pair.splines import information
 
@@ -57,3 +56,17 @@ def verdict(p_forward: float, confidence: float) -> str:
     if abs(p_forward - 0.5) < confidence - 0.5:
         return "undecided"
     return "forward" if p_forward > 0.5 else "backward"
+
+
+def reci(pair: np.ndarray) -> float:
+    """Regression error (Blöbaum and others, 2018): with both scaled to [0, 1], a cubic predicts the effect better.
+
+    Positive if the first column of the (rows, 2) array seems the cause.
+    """
+    x, y = ((pair - pair.min(axis=0)) / np.ptp(pair, axis=0)).T
+
+    def error(cause: np.ndarray, effect: np.ndarray) -> float:
+        powers = np.vander(cause, 4)
+        return float(np.mean((effect - powers @ np.linalg.lstsq(powers, effect)[0]) ** 2))
+
+    return error(y, x) - error(x, y)
