@@ -12,6 +12,7 @@ import numpy as np
 from causalmeta.core.errors import InputError
 from causalmeta.evaluation.assessment import assess
 from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.predicting import risk_of
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from rare_worlds import comorbid, true_auroc, world
@@ -27,7 +28,7 @@ def trial(kind, seed):
     model = fit_model(cohort, whole.z, "causal_laplace", {}, 0)
     found = assess(model, cohort, "T", None, seed)
     own, claims = found.performance.scores[0], {row["topic"]: row["answer"] for row in found.performance.comparisons}
-    truth = true_auroc(new.risk, found.predictor.risk(model.encode(new.cohort)))
+    truth = true_auroc(new.risk, risk_of(found.predictor, model.encode(new.cohort)))
     leaky = (
         assess(model, cohort, "T", None, seed, refit=False).performance.scores[0]["auroc"]
         if kind == "comorbid"

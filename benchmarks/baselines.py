@@ -13,7 +13,9 @@ from causalmeta.cohorts import synthetic
 from causalmeta.evaluation.holdout import label_draws
 from causalmeta.evaluation.metrics import score
 from causalmeta.io.split import Split
+from causalmeta.learners.adapting import adapt_encoded
 from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.predicting import risk_of
 
 BUDGETS = [0, 10, 50, 175]
 MARGIN = 0.02
@@ -32,11 +34,11 @@ def trials(learner, seed):
         scored = ~np.isnan(truth)
         for (budget, _), rows in label_draws(train, task, BUDGETS, 1, seed).items():
             start = time.process_time()
-            predictor = model.adapt_encoded(
-                known.take(rows), labels[rows], task, world.embeddings.placement(task), seed
+            predictor = adapt_encoded(
+                model, known.take(rows), labels[rows], task, world.embeddings.placement(task), seed
             )
             trial = {"labels": int(budget), "shift": shift, "adapt_s": time.process_time() - start}
-            yield costs | trial | score(truth[scored], predictor.risk(asked.take(scored)))
+            yield costs | trial | score(truth[scored], risk_of(predictor, asked.take(scored)))
 
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -12,6 +12,7 @@ import numpy as np
 import causalmeta as cm
 from causalmeta.core.plugins import plugin_names
 from causalmeta.evaluation.metrics import calibration_slope
+from causalmeta.learners.predicting import risk_columns
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("learners", nargs="*", default=plugin_names("learners"))
@@ -32,7 +33,7 @@ for learner in arguments.learners:
         ratios, slopes = [], []
         for task, predictor in predictors.items():
             people = others.take(others.outcomes_of(task).counted)
-            truth, risk = people.outcomes_of(task).until(years), predictor.fitted.predict(people, years)["risk"]
+            truth, risk = people.outcomes_of(task).until(years), risk_columns(predictor.fitted, people, years)["risk"]
             ratios.append(risk.mean() / cm.score(truth, risk)["observed_rate"])
             slopes.append(calibration_slope(truth, risk))
         print(

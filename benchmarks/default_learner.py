@@ -17,7 +17,9 @@ from causalmeta.evaluation.placements import from_rows
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.simulate import simulate
 from causalmeta.io.split import Split
+from causalmeta.learners.adapting import adapt_encoded
 from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.predicting import risk_columns
 
 OURS = "causal_laplace"
 
@@ -43,7 +45,9 @@ class Bench:
             best = score(people.labels_of(task), true)
             for (budget, _), rows in label_draws(self.train, task, budgets, 1, self.seed).items():
                 labels = self.train.outcomes_of(task)[rows]
-                risks = model.adapt_encoded(encoded.take(rows), labels, task, placement, self.seed).predict(people)
+                risks = risk_columns(
+                    adapt_encoded(model, encoded.take(rows), labels, task, placement, self.seed), people
+                )
                 scores = score(people.labels_of(task), risks["risk"])
                 covered = (risks["risk_low"] <= true) & (true <= risks["risk_high"])
                 yield {

@@ -28,8 +28,10 @@ from causalmeta.expert.answers import Answers, naming, read_answers
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.simulate import simulate, simulate_in
 from causalmeta.io.split import Split
+from causalmeta.learners.adapting import adapt_encoded
+from causalmeta.learners.fits import SourceFit
 from causalmeta.learners.fitting import fit_model
-from causalmeta.learners.model import Model
+from causalmeta.learners.predicting import risk_of
 
 ANSWERS = [Path(__file__).with_name(f"meps_model_labelled_{part}.csv") for part in ("answers", "pairs")]
 AFTER_NAMING, PAIRS_ALONE = "model-labelled naming", "model-labelled pairs"
@@ -46,7 +48,7 @@ class Bench:
 
     def __init__(self, cohort: Cohort, z: Embeddings | None, learner: str = "causal_laplace") -> None:
         self.train, self.test = halves(cohort)
-        self.model: Model = fit_model(self.train, z, learner, None, 0)
+        self.model: SourceFit = fit_model(self.train, z, learner, None, 0)
         self.encoded_train, self.encoded_test = self.model.encode(self.train), self.model.encode(self.test)
 
     def score(self, task: str, advice: Advice, budget: int | str = 0) -> float:
@@ -55,8 +57,8 @@ class Bench:
         counted = np.r_[np.flatnonzero(labels == 1), controls]
         for people in label_draws(self.train, task, [budget], REPEATS, 0).values():
             labelled = self.encoded_train.take(people), self.train.outcomes_of(task)[people]
-            predictor = self.model.adapt_encoded(*labelled, task, advice.placement, 0, advice.likeness)
-            risk = predictor.risk(self.encoded_test.take(counted))
+            predictor = adapt_encoded(self.model, *labelled, task, advice.placement, 0, advice.likeness)
+            risk = risk_of(predictor, self.encoded_test.take(counted))
             scores.append(auroc(self.test.outcomes_of(task)[counted], risk))
         return float(np.mean(scores))
 
@@ -87,7 +89,7 @@ def show(scores: dict[tuple[object, str], list[float]], baseline: str) -> None:
         print(f"{budget!s:>8}  {name:<48} {np.mean(values):.4f}  {lead * (name != baseline)}")
 
 
-def bad_experts(model: Model, z: Embeddings, task: str, answers: Answers) -> dict[str, Answers]:
+def bad_experts(model: SourceFit, z: Embeddings, task: str, answers: Answers) -> dict[str, Answers]:
     rng = stream(0, "bad experts", task)
     (coin,) = simulate_in({task: interview_space(model, task)}, z, [(task, ExpertSettings(tau=0))], 0)
     another = answers.about(rng.choice([other for other in model.others.tasks if other != task]))

@@ -14,8 +14,10 @@ from causalmeta.cohorts import nonlinear
 from causalmeta.core.device import choose_device, running_on
 from causalmeta.core.errors import InputError
 from causalmeta.core.plugins import plugin_names
+from causalmeta.learners.adapting import adapt_cohort
+from causalmeta.learners.base import load_learner
 from causalmeta.learners.fitting import fit_model
-from causalmeta.learners.model import load_learner
+from causalmeta.learners.predicting import risk_columns
 
 PREDICTION_TOLERANCE = 1e-4
 """The largest difference in anyone's risk, from one predictor."""
@@ -35,8 +37,8 @@ def timed(device, work, *arguments):
 def run(learner, world, device, settings=None):
     cohort, task = world.cohort, world.cohort.targets[0]
     model, fit_s = timed(device, fit_model, cohort, world.embeddings, learner, settings, 0)
-    predictor, adapt_s = timed(device, model.adapt, cohort, task, None, 0)
-    risks, predict_s = timed(device, predictor.predict, cohort)
+    predictor, adapt_s = timed(device, adapt_cohort, model, cohort, task, None, 0)
+    risks, predict_s = timed(device, risk_columns, predictor, cohort)
     return predictor, risks["risk"], f"{fit_s:.2f}, {adapt_s:.2f}, {predict_s:.2f}"
 
 
@@ -54,7 +56,7 @@ def agrees(learner):
         run(learner, small_world, device, brief)
     _, expected, cpu_times = run(learner, world, "cpu")
     predictor, found, other_times = run(learner, other_world, other_device)
-    moved, _ = timed("cpu", predictor.predict, other_world.cohort)
+    moved, _ = timed("cpu", risk_columns, predictor, other_world.cohort)
     prediction, training = np.abs(moved["risk"] - found).max(), np.abs(expected - found)
     tolerance = LOOSER.get(learner, TRAINING_TOLERANCE)
     within = prediction <= PREDICTION_TOLERANCE and training.mean() <= tolerance

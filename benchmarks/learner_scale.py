@@ -17,7 +17,9 @@ from causalmeta.evaluation.metrics import score
 from causalmeta.io.cohort_files import read_cohort
 from causalmeta.io.embedding_files import read_embeddings
 from causalmeta.io.split import Split
+from causalmeta.learners.adapting import adapt_encoded
 from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.predicting import risk_of
 
 folder, z_file, learner = sys.argv[1:]
 cohort, z = read_cohort(folder), read_embeddings(z_file)
@@ -31,8 +33,10 @@ known, asked, scores = model.encode(train), model.encode(test), []
 for task in train.targets:
     labels, truth = train.labels_of(task), test.labels_of(task)
     labelled, scored = ~np.isnan(labels), ~np.isnan(truth)
-    predictor = model.adapt_encoded(known.take(labelled), train.outcomes_of(task)[labelled], task, z.placement(task), 0)
-    scores.append(score(truth[scored], predictor.risk(asked.take(scored))))
+    predictor = adapt_encoded(
+        model, known.take(labelled), train.outcomes_of(task)[labelled], task, z.placement(task), 0
+    )
+    scores.append(score(truth[scored], risk_of(predictor, asked.take(scored))))
 mean = {metric: np.mean([row[metric] for row in scores]) for metric in scores[0]}
 peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 print(

@@ -20,7 +20,9 @@ from causalmeta.evaluation.metrics import auroc, brier, observed_risk
 from causalmeta.evaluation.truth import Truth
 from causalmeta.io.cohort_files import read_cohort
 from causalmeta.io.split import Split
+from causalmeta.learners.adapting import adapt_cohort, adapt_encoded
 from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.predicting import risk_columns, risk_of
 
 LABELS, FEWEST_CASES = 300, 100
 PENALTIES = (3.0, 10.0, 30.0, 100.0, 300.0)
@@ -69,7 +71,7 @@ def levels(cohort, task):
     model, z = fitted(cohort, LEARNERS[0])
     people = cohort.take(cohort.outcomes_of(task).counted)
     risk, observed = (
-        model.adapt(cohort, task, z, 0).predict(people)["risk"].mean(),
+        risk_columns(adapt_cohort(model, cohort, task, z, 0), people)["risk"].mean(),
         observed_risk(people.outcomes_of(task)),
     )
     return {"task": task, "mean_risk": risk, "aalen_johansen": observed, "ratio": risk / observed}
@@ -84,7 +86,7 @@ def few_labels(cohort, task, draws):
         known, asked = model.encode(train), model.encode(test)
         for draw, rows in enumerate(drawn):
             outcomes = train.outcomes_of(task)[rows]
-            risks = {learner: model.adapt_encoded(known.take(rows), outcomes, task, z, 0).risk(asked)}
+            risks = {learner: risk_of(adapt_encoded(model, known.take(rows), outcomes, task, z, 0), asked)}
             if learner == "logistic":
                 risks["ridge Cox"] = cox_risk(known.take(rows).flat().astype(float), outcomes, asked.flat())
             for name, risk in risks.items():

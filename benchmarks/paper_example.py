@@ -14,7 +14,7 @@ import causalmeta as cm
 from causalmeta.evaluation.holdout import hold_out
 from causalmeta.evaluation.metrics import score
 from causalmeta.io.split import Split
-from causalmeta.learners.model import load_learner
+from causalmeta.learners.base import load_learner
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)

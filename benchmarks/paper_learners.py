@@ -20,7 +20,9 @@ from causalmeta.core.censoring import censoring_weights
 from causalmeta.embeddings import names
 from causalmeta.evaluation.holdout import label_draws, parse_budget
 from causalmeta.io.split import Split
+from causalmeta.learners.adapting import adapt_encoded
 from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.predicting import risk_of
 from causalmeta.learners.recalibration import recalibrate
 
 parser = argparse.ArgumentParser(description=__doc__)
@@ -62,7 +64,7 @@ def trials(learner):
         for (budget, _), rows in label_draws(train, task, budgets, 1, 0).items():
             start = time.process_time()
             labelled = known.take(rows), train.outcomes_of(task)[rows]
-            risk = model.adapt_encoded(*labelled, task, z.placement(task), 0).risk(asked)
+            risk = risk_of(adapt_encoded(model, *labelled, task, z.placement(task), 0), asked)
             costs = {"fit_s": fit_s, "adapt_s": time.process_time() - start}
             yield {"learner": learner, "labels": budget} | scores(test.outcomes_of(task), risk) | costs
 

@@ -24,7 +24,9 @@ from causalmeta.embeddings.by_name import embeddings_and_learner
 from causalmeta.evaluation.holdout import disease_folds, in_fold, label_draws, parse_budget
 from causalmeta.evaluation.metrics import auroc, log_loss
 from causalmeta.io.split import Split
+from causalmeta.learners.adapting import adapt_encoded
 from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.predicting import risk_of
 
 DEFAULT, MEPS_FOLDS, NHANES_DISEASES = "causal_laplace", 4, 14
 BUDGETS = [0, "5 cases", "20 cases", "80 cases", "all"]
@@ -67,7 +69,9 @@ def trials(method, train, test, budgets, draws):
         scored = ~np.isnan(test.labels_of(task))
         people, truth, outcomes = asked.take(scored), test.labels_of(task)[scored], train.outcomes_of(task)
         for (budget, draw), rows in label_draws(train, task, budgets, draws, 0).items():
-            risk = model.adapt_encoded(known.take(rows), outcomes[rows], task, z and z.placement(task), 0).risk(people)
+            risk = risk_of(
+                adapt_encoded(model, known.take(rows), outcomes[rows], task, z and z.placement(task), 0), people
+            )
             spent = {
                 "method": method,
                 "task": task,
@@ -162,7 +166,9 @@ def speed(arguments):
         drawn = {task: next(iter(label_draws(train, task, [budget], 1, 0).values())) for task in train.targets[:10]}
         start = time.process_time()
         for task, rows in drawn.items():
-            model.adapt_encoded(known.take(rows), train.outcomes_of(task)[rows], task, z.placement(task), 0).risk(asked)
+            risk_of(
+                adapt_encoded(model, known.take(rows), train.outcomes_of(task)[rows], task, z.placement(task), 0), asked
+            )
         report(f"adapting to {budget} and scoring {len(test):,} people, a target", len(drawn))
 
 

@@ -13,7 +13,9 @@ import numpy as np
 from scipy.special import logit
 
 import causalmeta as cm
+from causalmeta.learners.adapting import adapt_cohort
 from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.predicting import risk_of
 from causalmeta.learners.recalibration import recalibrate
 from causalmeta.learners.representative import require_representative
 
@@ -48,7 +50,7 @@ def main(worlds):
             rows = own.chosen(*design)
             cohorts = {"in the cohort": own.labelling(rows)} | ({"alone": own.cohort.take(rows)} if design[1] else {})
             for where, cohort in cohorts.items():
-                risk = model.adapt(cohort, "T", None, 0, prevalence=RATE).risk(model.encode(new.cohort))
+                risk = risk_of(adapt_cohort(model, cohort, "T", None, 0, prevalence=RATE), model.encode(new.cohort))
                 slope = recalibrate(logit(risk), new.risk, np.array([1.0, 0.0]), np.full(2, 100.0))[0]
                 found[design, where].append((risk.mean() / new.risk.mean(), slope))
                 said[design, where][reaction(model, cohort)] += 1

@@ -11,6 +11,7 @@ from causalmeta.core.embeddings import Embeddings, Placement
 from causalmeta.core.errors import InputError
 from causalmeta.core.outcomes import Outcomes
 from causalmeta.evaluation import theory
+from causalmeta.learners.adapting import adapt_encoded
 from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.paper.prior_map import PriorMap
 
@@ -81,12 +82,12 @@ def test_the_map_in_raw_units_gives_the_prior_that_the_model_adapts_from(world):
     z = Embeddings.of(world.embeddings.tasks, world.embeddings.axes, 1000 * world.embeddings.values + 7)
     model = fit_model(world.cohort, z, "causal_vi", {"outer_steps": 10}, seed=0)
     nobody = model.encode(world.cohort).take(slice(0))
-    predictor = model.adapt_encoded(
-        nobody, Outcomes(np.zeros(0)), "task_5", Placement(z.values[-1], np.zeros((4, 4))), seed=0
+    predictor = adapt_encoded(
+        model, nobody, Outcomes(np.zeros(0)), "task_5", Placement(z.values[-1], np.zeros((4, 4))), seed=0
     )
     prior = theory.prior_map_of(model)
     mean = prior.mean(z.values[-1] - z.values[:-1].mean(axis=0))
-    assert mean == pytest.approx(predictor.posterior["mean"], abs=1e-5)
+    assert mean == pytest.approx(predictor.posterior.mean, abs=1e-5)
     assert np.abs(mean - prior.theta).max() > 1e-3
 
 

@@ -9,8 +9,7 @@ from causalmeta.core.errors import DivergedError, InputError
 from causalmeta.core.plugins import plugin_names
 from causalmeta.evaluation import tuning
 from causalmeta.evaluation.tuning_results import best_settings, trials_frame
-from causalmeta.learners.base import LogUniform
-from causalmeta.learners.model import load_learner
+from causalmeta.learners.base import LogUniform, load_learner
 
 WORLD = planted(people=300, sources=6)
 FOLDS = tuning.source_folds(WORLD.cohort, WORLD.z, 0)

@@ -7,6 +7,8 @@ from scipy.special import expit
 
 from causalmeta.core.cohort import Cohort, Task
 from causalmeta.core.embeddings import Embeddings
+from causalmeta.learners.adapting import adapt_cohort
+from causalmeta.learners.predicting import risk_of
 
 THETA = np.array([1.0, -0.5, 0.0])
 W = np.array([[0.8, 0.0], [0.0, -0.7], [0.5, 0.5]])
@@ -39,5 +41,7 @@ def planted(people=1_500, sources=10, intercepts=(0.0, 0.0)):
 
 def risks(model, world, labels, placement=None):
     """Everyone's predicted risk of the target, after adapting to the first `labels` people."""
-    predictor = model.adapt(world.cohort.take(np.arange(labels)), "target", placement or world.z.placement("target"), 0)
-    return predictor.risk(model.encode(world.cohort))
+    predictor = adapt_cohort(
+        model, world.cohort.take(np.arange(labels)), "target", placement or world.z.placement("target"), 0
+    )
+    return risk_of(predictor, model.encode(world.cohort))

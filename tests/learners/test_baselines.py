@@ -5,8 +5,8 @@ import pytest
 from learners.planted import planted, risks
 
 from causalmeta.core.embeddings import Placement
+from causalmeta.learners.base import load_learner
 from causalmeta.learners.fitting import fit_model
-from causalmeta.learners.model import load_learner
 
 TRANSFERRING = ["causal_vi", "hbm", "maml", "dkt", "boosting"]
 
@@ -31,7 +31,7 @@ def test_risks_of_a_rare_disease_are_calibrated_and_near_the_truth(rare, learner
 def test_boosting_reads_the_embedding():
     world = planted(sources=30, people=500)
     model = fit_model(world.cohort, world.z, "boosting", {}, 0)
-    assert model.weights["trees"].dtype == np.uint8
+    assert model.state.trees.dtype == np.uint8
     flipped = Placement(-world.z.values[-1], np.zeros((2, 2)))
     right, wrong = (np.abs(risks(model, world, 0, placement) - world.risk).mean() for placement in (None, flipped))
     assert right < wrong / 2

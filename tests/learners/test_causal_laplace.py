@@ -10,11 +10,13 @@ from scipy.special import expit
 from causalmeta.cohorts import nonlinear, synthetic
 from causalmeta.core.embeddings import Embeddings, Likeness, Placement, Scale
 from causalmeta.evaluation.holdout import only_labelled
+from causalmeta.learners.adapting import adapt_cohort
 from causalmeta.learners.base import Inputs
+from causalmeta.learners.explaining import explain
 from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.laplace.head import Gaussian
 from causalmeta.learners.laplace.neighbours import Neighbourhood
-from causalmeta.learners.laplace.prior import TaskPrior
+from causalmeta.learners.predicting import risk_columns
 
 W = np.array([[0.8, 0.0], [0.0, -0.6], [0.4, 0.4], [0.0, 0.0]])
 THETA = np.array([0.5, 1.0, 0.0, -0.5])
@@ -45,21 +47,21 @@ def model():
 
 
 def adapted(model, labels, placement):
-    return model.adapt(only_labelled(WORLD.cohort, TARGET, PEOPLE[:labels]), TARGET, placement, seed=0)
+    return adapt_cohort(model, only_labelled(WORLD.cohort, TARGET, PEOPLE[:labels]), TARGET, placement, seed=0)
 
 
 def excess_loss(predictor, world=WORLD, people=PEOPLE):
-    risk, true = predictor.predict(world.cohort.take(people))["risk"], world.true_risk[people]
+    risk, true = risk_columns(predictor, world.cohort.take(people))["risk"], world.true_risk[people]
     return np.mean(true * np.log(true / risk) + (1 - true) * np.log((1 - true) / (1 - risk)))
 
 
 def test_a_planted_w_is_recovered(model):
-    slopes = TaskPrior.restore(model.weights, "embedding").slopes / Scale.of(model.sources).spread
+    slopes = model.state.embedding.solved.slopes / Scale.of(model.sources).spread
     np.testing.assert_allclose(slopes, W, atol=0.08)
 
 
 def test_doubling_z_moves_the_prior_along_w_and_widens_it(model):
-    prior = TaskPrior.restore(model.weights, "embedding")
+    prior = model.state.embedding.solved
     near, far = (prior.effects(Gaussian(np.full(2, size), np.zeros((2, 2))))[0] for size in (2.0, 4.0))
     np.testing.assert_allclose(far.mean - near.mean, prior.slopes @ [2, 2], atol=1e-8)
     assert (np.diag(far.covariance) > np.diag(near.covariance)).all()
@@ -73,26 +75,26 @@ def test_the_embedding_replaces_most_of_the_labels(model):
 def test_the_guard_drops_a_wrong_embedding(model):
     right = Z.placement(TARGET)
     wrong = adapted(model, 60, replace(right, mean=-right.mean))
-    assert adapted(model, 60, right).explain()["prior_weights"]["embedding"] > 0.95
-    assert wrong.explain()["prior_weights"]["embedding"] < 0.01
+    assert explain(adapted(model, 60, right))["prior_weights"]["embedding"] > 0.95
+    assert explain(wrong)["prior_weights"]["embedding"] < 0.01
     assert excess_loss(wrong) < excess_loss(adapted(linear(WORLD.cohort, None, "hierarchical"), 60, None)) + 0.01
 
 
 def test_an_embedding_made_from_the_same_labels_is_not_counted_again(model):
     own = replace(Z.placement(TARGET), labels_used=30)
     hierarchical = adapted(linear(WORLD.cohort, None, "hierarchical"), 30, None)
-    np.testing.assert_array_equal(adapted(model, 30, own).posterior["draws"], hierarchical.posterior["draws"])
-    assert adapted(model, 3, own).explain()["embedding_counted"] == pytest.approx(0.9)
+    np.testing.assert_array_equal(adapted(model, 30, own).posterior.draws, hierarchical.posterior.draws)
+    assert explain(adapted(model, 3, own))["embedding_counted"] == pytest.approx(0.9)
 
 
 def test_an_unsure_placement_widens_the_intervals_and_labels_refine_it(model):
     unsure = Placement(np.zeros(2), 4 * np.eye(2))
     widths = []
     for placement in (unsure, Placement(np.zeros(2), np.zeros((2, 2)))):
-        risks = replace(adapted(model, 0, placement), level="known").predict(WORLD.cohort.take(PEOPLE))
+        risks = risk_columns(replace(adapted(model, 0, placement), level="known"), WORLD.cohort.take(PEOPLE))
         widths.append(np.mean(risks["risk_high"] - risks["risk_low"]))
     assert widths[0] > 1.5 * widths[1]
-    refined = adapted(model, 800, unsure).explain()["refined_embedding"]
+    refined = explain(adapted(model, 800, unsure))["refined_embedding"]
     np.testing.assert_allclose(list(refined.values()), [2, 2], atol=0.5)
 
 
@@ -106,13 +108,13 @@ def test_noisy_and_blank_source_embeddings_are_refined():
     values, se = Z.values.copy(), np.zeros_like(Z.values)
     values[:4] += np.random.default_rng(1).normal(size=(4, 2))
     values[4, 0], se[:4] = np.nan, 1.0
-    explanation = adapted(linear(WORLD.cohort, replace(Z, values=values, se=se)), 0, Z.placement(TARGET)).explain()
+    explanation = explain(adapted(linear(WORLD.cohort, replace(Z, values=values, se=se)), 0, Z.placement(TARGET)))
     refined = np.array([list(row.values()) for row in explanation["refined_sources"].values()])
     assert np.abs(refined - Z.values[:20])[:5].mean() < np.nanmean(np.abs(values - Z.values)[:4]) / 3
 
 
 def test_the_explanation_names_the_near_sources_the_drivers_and_the_shift(model):
-    explanation = adapted(model, 0, Z.placement(TARGET)).explain()
+    explanation = explain(adapted(model, 0, Z.placement(TARGET)))
     assert explanation["sources"][0]["source"] in np.take(Z.tasks, np.argsort(-Z.values[:20].sum(axis=1))[:2])
     assert sum(source["weight"] for source in explanation["sources"]) == pytest.approx(1, abs=0.1)
     assert [driver["feature"] for driver in explanation["drivers"][:2]] == ["X1", "X3"]
@@ -127,7 +129,7 @@ def test_five_sources_and_300_mostly_useless_axes_cost_little():
     people = np.flatnonzero(~np.isnan(world.cohort.labels_of("task_5")))
     cohort = only_labelled(world.cohort, "task_5", people[:50])
     ours, theirs = (
-        excess_loss(linear(cohort, z, learner).adapt(cohort, "task_5", z.placement("task_5"), 0), world, people)
+        excess_loss(adapt_cohort(linear(cohort, z, learner), cohort, "task_5", z.placement("task_5"), 0), world, people)
         for learner in ("causal_laplace", "hierarchical")
     )
     assert ours < theirs + 0.02
@@ -137,12 +139,14 @@ def test_a_disease_far_rarer_than_the_sources_keeps_their_effects_and_gets_its_o
     logits = np.log(WORLD.true_risk / (1 - WORLD.true_risk))[PEOPLE] - 5
     labels = np.full(len(WORLD.cohort), np.nan)
     labels[PEOPLE] = np.random.default_rng(4).random(len(PEOPLE)) < expit(logits)
-    predictor = model.adapt(WORLD.cohort.with_labels(TARGET, labels), TARGET, Z.placement(TARGET), seed=0)
-    assert predictor.predict(WORLD.cohort.take(PEOPLE))["risk"].mean() == pytest.approx(np.nanmean(labels), rel=0.15)
-    assert predictor.explain()["prior_weights"]["embedding"] > 0.9
+    predictor = adapt_cohort(model, WORLD.cohort.with_labels(TARGET, labels), TARGET, Z.placement(TARGET), seed=0)
+    assert risk_columns(predictor, WORLD.cohort.take(PEOPLE))["risk"].mean() == pytest.approx(
+        np.nanmean(labels), rel=0.15
+    )
+    assert explain(predictor)["prior_weights"]["embedding"] > 0.9
     agreeing = Likeness(np.zeros(20), trust=0.7)
-    advised = model.adapt(WORLD.cohort.with_labels(TARGET, labels), TARGET, Z.placement(TARGET), 0, agreeing)
-    assert advised.explain()["prior_weights"]["expert"] == pytest.approx(0.7, abs=0.05)
+    advised = adapt_cohort(model, WORLD.cohort.with_labels(TARGET, labels), TARGET, Z.placement(TARGET), 0, agreeing)
+    assert explain(advised)["prior_weights"]["expert"] == pytest.approx(0.7, abs=0.05)
 
 
 def test_codes_that_go_with_a_names_neighbours_are_found_without_the_diseases_own_code():
@@ -154,13 +158,15 @@ def test_codes_that_go_with_a_names_neighbours_are_found_without_the_diseases_ow
 
 
 def test_non_linear_terms_are_kept_only_where_they_help():
-    assert not fit_model(WORLD.cohort, Z, "causal_laplace", {}, seed=0).weights["learned"].any()
+    assert not fit_model(WORLD.cohort, Z, "causal_laplace", {}, seed=0).state.learned.any()
     world = nonlinear.draw_world(nonlinear.Settings(source_tasks=10, shifts=(1,)), seed=0)
     people = np.flatnonzero(~np.isnan(world.cohort.labels_of("task_10")))
     cohort = only_labelled(world.cohort, "task_10", people[:100])
     with_terms, without = (
         excess_loss(
-            fit_model(cohort, world.embeddings, "causal_laplace", s, 0).adapt(cohort, "task_10", None, 0), world, people
+            adapt_cohort(fit_model(cohort, world.embeddings, "causal_laplace", s, 0), cohort, "task_10", None, 0),
+            world,
+            people,
         )
         for s in ({}, {"learned_features": 0})
     )

@@ -6,6 +6,7 @@ from learners.planted import THETA, W, planted, risks
 
 from causalmeta.core.embeddings import Embeddings, Scale
 from causalmeta.core.errors import DivergedError, InputError
+from causalmeta.learners.adapting import adapt_cohort
 from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.paper import causal_vi
 from causalmeta.learners.paper.gaussian_logits import design_of
@@ -28,7 +29,7 @@ def model(world):
 def prior_mean(model, world, mean):
     """With no labels the posterior is the prior."""
     placement = replace(world.z.placement("target"), mean=np.array(mean, float))
-    return model.adapt(world.cohort.take(np.arange(0)), "target", placement, 0).posterior["mean"]
+    return adapt_cohort(model, world.cohort.take(np.arange(0)), "target", placement, 0).posterior.mean
 
 
 def test_a_planted_w_is_recovered(world, model):
@@ -64,7 +65,7 @@ def test_a_blank_entry_counts_as_the_sources_mean(world, model):
 
 def test_the_caps_only_shorten(world):
     model = fit_model(world.cohort, world.z, "causal_vi", QUICK | {"max_w_norm": 0.05, "adaptation_scale": 0.12}, 0)
-    prior = causal_vi.prior_map(model.weights, model.settings)
+    prior = causal_vi.prior_map(model.state, model.settings)
     assert np.linalg.norm(prior.w, 2) == pytest.approx(0.05, rel=1e-3)
     near, far = np.array([0.01, 0.0]), np.array([100.0, 0.0])
     np.testing.assert_allclose(prior.mean(near), prior.theta + prior.w @ near)
@@ -72,25 +73,25 @@ def test_the_caps_only_shorten(world):
 
 
 def test_sensitivity_is_the_mean_squared_change_in_logit(world, model):
-    move, prior = np.array([0.3, -0.2]), causal_vi.prior_map(model.weights, model.settings)
+    move, prior = np.array([0.3, -0.2]), causal_vi.prior_map(model.state, model.settings)
     change = design_of(model.encode(world.cohort).tabular) @ (prior.mean(move) - prior.theta)
-    assert move @ causal_vi.sensitivity(model.weights, model.settings) @ move == pytest.approx(np.mean(change**2))
+    assert move @ causal_vi.sensitivity(model.state, model.settings) @ move == pytest.approx(np.mean(change**2))
 
 
 def test_w_ignores_directions_in_which_the_sources_do_not_vary(world):
     wide = np.random.default_rng(0).normal(size=(2, 300))
     z = Embeddings.of(world.z.tasks, [f"axis{number}" for number in range(300)], world.z.values @ wide)
     model = fit_model(world.cohort, z, "causal_vi", TIGHT | {"outer_steps": 100}, 0)
-    assert np.linalg.matrix_rank(model.weights["w"], tol=1e-6) == 2
+    assert np.linalg.matrix_rank(model.state.w, tol=1e-6) == 2
     assert np.abs(risks(model, world._replace(z=z), 0) - world.risk).mean() < 0.05
 
 
 def test_the_whole_network_can_be_the_task_parameters(world):
     model = fit_model(world.cohort, world.z, "causal_vi", TIGHT | {"task_parameters": "network"}, 0)
-    assert len(model.weights["w"]) == (3 + 1) * 32 + (32 + 1) * 32 + 32 + 1
+    assert len(model.state.w) == (3 + 1) * 32 + (32 + 1) * 32 + 32 + 1
     assert np.abs(risks(model, world, 30) - world.risk).mean() < 0.08
     with pytest.raises(InputError, match="task_parameters"):
-        causal_vi.prior_map(model.weights, model.settings)
+        causal_vi.prior_map(model.state, model.settings)
 
 
 def test_the_preset_gives_table_2_unless_a_setting_is_stated():

@@ -11,9 +11,12 @@ from worlds import clinic
 from causalmeta.core.cohort import Task
 from causalmeta.core.plugins import plugin_names
 from causalmeta.evaluation.metrics import score
+from causalmeta.learners.adapting import adapt_cohort
+from causalmeta.learners.base import load_learner
 from causalmeta.learners.fitting import fit_model
-from causalmeta.learners.model import load_learner
 from causalmeta.learners.model_files import read_model, read_predictor, write_model, write_predictor
+from causalmeta.learners.predicting import risk_columns
+from causalmeta.learners.trees import flatten
 
 LEARNERS = plugin_names("learners")
 BLIND = {"conditions": 0.52, "age_sex": 0.58}
@@ -29,7 +32,7 @@ def fitted(learner, cohort=COHORT, z=Z):
 
 
 def risks(model, cohort=COHORT, z=Z, people=NEW_PEOPLE):
-    return model.adapt(cohort, "T", z.placement("T"), seed=3).predict(people)
+    return risk_columns(adapt_cohort(model, cohort, "T", z.placement("T"), seed=3), people)
 
 
 @pytest.fixture(scope="module", params=LEARNERS)
@@ -58,7 +61,7 @@ def test_one_seed_gives_one_model_whatever_the_targets_and_unlabelled_people_are
     )
     again = fitted(model.learner, joined, replace(Z, values=Z.values * [[1], [1], [1], [1], [-7]]))
     assert again.preprocessor == model.preprocessor
-    np.testing.assert_equal(again.weights, model.weights)
+    np.testing.assert_equal(flatten(again.state), flatten(model.state))
     np.testing.assert_equal(risks(again), risks(model))
 
 
@@ -74,9 +77,9 @@ def test_the_units_of_the_embeddings_change_nothing(model):
 
 def test_saved_files_predict_identically_and_name_nobody(model, tmp_path):
     write_model(model, tmp_path / "model")
-    predictor = read_model(tmp_path / "model").adapt(COHORT, "T", Z.placement("T"), seed=3)
+    predictor = adapt_cohort(read_model(tmp_path / "model"), COHORT, "T", Z.placement("T"), seed=3)
     write_predictor(predictor, tmp_path / "predictor")
-    np.testing.assert_equal(read_predictor(tmp_path / "predictor").predict(NEW_PEOPLE), risks(model))
+    np.testing.assert_equal(risk_columns(read_predictor(tmp_path / "predictor"), NEW_PEOPLE), risks(model))
     assert not [path for path in tmp_path.glob("*/*") if b"ID900" in path.read_bytes()]
 
 
@@ -134,7 +137,7 @@ def test_constant_and_duplicated_predictors_blank_embeddings_and_one_case(learne
 def test_learners_load_without_torch_or_a_dataframe_library():
     code = f"""
 import sys
-from causalmeta.learners.model import load_learner
+from causalmeta.learners.base import load_learner
 for name in {LEARNERS}: load_learner(name)
 print(*sorted({{'torch', 'polars', 'pandas'}} & set(sys.modules)))"""
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout == "\n"

@@ -14,7 +14,7 @@ from causalmeta.core.device import running_on
 from causalmeta.core.plugins import plugin_names
 from causalmeta.io.cohort_files import write_cohort
 from causalmeta.io.embedding_files import embeddings_frame
-from causalmeta.learners.model import load_learner
+from causalmeta.learners.base import load_learner
 from causalmeta.learners.torch_context import computing
 
 COHORT, Z = clinic(200)

@@ -1,5 +1,7 @@
 """The weight-space posterior against gpytorch's exact GP, on fixed features."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
@@ -22,7 +24,7 @@ def gp():
 
 
 def stored(gp):
-    return gp.weights() | {"base_rate": np.array([0.0, 1.0]), "calibration": np.array([2.0, 0.0])}
+    return replace(gp.state(np.array([0.0, 1.0])), calibration=np.array([2.0, 0.0]))
 
 
 def test_the_posterior_is_the_exact_gps(gp):
@@ -54,4 +56,4 @@ def test_gp_steps_raise_the_marginal_likelihood(gp):
 
 def test_a_predictor_holds_no_rows(gp):
     posterior = adapt(stored(gp), KNOWN, LABELS, 25)
-    assert {name: values.shape for name, values in posterior.items()} == {"mean": (5,), "root": (5, 5)}
+    assert {name: values.shape for name, values in vars(posterior).items()} == {"mean": (5,), "root": (5, 5)}

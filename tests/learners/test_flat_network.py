@@ -21,7 +21,7 @@ def people(features, codes):
 def by_torch_layers(network, phi, inputs):
     """The logits from `nn.Linear` and `nn.LSTM` on dense histories, one person at a time."""
     parts = network.split(phi)
-    encoder = Encoder.restore({f"encoder.{name}": part.numpy() for name, part in parts.items()}, inputs, 5, 2)
+    encoder = Encoder.restore({name: part.numpy() for name, part in parts.items()}, inputs, 5, 2)
     logits = []
     for tabular, history in zip(torch.tensor(inputs.tabular), torch.tensor(inputs.history.toarray()), strict=True):
         features = [encoder.mlp(tabular)] if len(tabular) else []

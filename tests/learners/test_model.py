@@ -8,9 +8,12 @@ from worlds import SOURCES, clinic
 
 from causalmeta.core.cohort import History
 from causalmeta.core.errors import InputError
+from causalmeta.learners.adapting import adapt_cohort
 from causalmeta.learners.base import LearnerSettings
+from causalmeta.learners.explaining import explain
 from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.predicting import risk_columns
 from causalmeta.learners.risks import summarise
 
 COHORT, Z = clinic()
@@ -45,10 +48,12 @@ def test_a_rare_disease_keeps_its_lower_bounds():
 @pytest.mark.parametrize("size", [1e2, 1e6, np.nan])
 def test_a_far_or_blank_embedding_leaves_the_labels_to_decide(size):
     model, far = fit(), replace(Z.placement("T"), mean=Z.values[-1] * size)
-    unlabelled = model.adapt(COHORT.with_labels("T", np.full(400, np.nan)), "T", far, 0)
-    assert ("out_of_distribution" in unlabelled.explain()) == np.isfinite(size)
-    assert np.isfinite(unlabelled.predict(COHORT)["risk"]).all()
-    ours, usual = (model.adapt(COHORT, "T", z, 0).predict(COHORT)["risk"] for z in (far, Z.placement("T")))
+    unlabelled = adapt_cohort(model, COHORT.with_labels("T", np.full(400, np.nan)), "T", far, 0)
+    assert ("out_of_distribution" in explain(unlabelled)) == np.isfinite(size)
+    assert np.isfinite(risk_columns(unlabelled, COHORT)["risk"]).all()
+    ours, usual = (
+        risk_columns(adapt_cohort(model, COHORT, "T", z, 0), COHORT)["risk"] for z in (far, Z.placement("T"))
+    )
     assert np.abs(ours - usual).mean() < 0.03
 
 
@@ -64,8 +69,8 @@ def test_a_target_file_in_other_units_places_the_target_alike():
         (lambda: fit(z=None), "needs embeddings"),
         (lambda: fit(COHORT.with_labels("B", np.zeros(400))), "'B' has no cases"),
         (lambda: fit(replace(COHORT, predictors={"leak": COHORT.labels_of("A").astype(float)})), "Leakage.*'leak'"),
-        (lambda: fit(z=Z.select(SOURCES)).adapt(COHORT, "T", None, 0), "'T' has no embedding"),
-        (lambda: fit().adapt(COHORT.with_roles(["B"], ["A"]), "a", None, 0), "count twice"),
+        (lambda: adapt_cohort(fit(z=Z.select(SOURCES)), COHORT, "T", None, 0), "'T' has no embedding"),
+        (lambda: adapt_cohort(fit(), COHORT.with_roles(["B"], ["A"]), "a", None, 0), "count twice"),
         (lambda: fit().locate(replace(Z, values=-Z.values), "T"), "same embedding method"),
         (lambda: fit().encode(replace(COHORT, predictors={"age": COHORT.predictors["age"]})), "lacks .* sex"),
         (lambda: fit().encode(replace(COHORT, history=replace(COHORT.history, year=COHORT.history.year + 1))), "2011"),

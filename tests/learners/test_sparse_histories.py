@@ -5,7 +5,9 @@ import pytest
 from scipy.special import expit, logit
 
 from causalmeta.core.cohort import Cohort, History, Task
+from causalmeta.learners.adapting import adapt_cohort
 from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.predicting import risk_columns
 from causalmeta.learners.recalibration import recalibrate
 
 CODES = 120
@@ -26,7 +28,7 @@ def world(seed, people=5000):
 def test_the_targets_own_code_is_learned_and_the_others_are_not(learner, least):
     (train, _), (test, marked) = world(0), world(1)
     model = fit_model(train, None, learner, {} if learner == "bnn" else {"outer_steps": 40}, 0)
-    logits = logit(model.adapt(train, "T", None, 0).predict(test)["risk"])
+    logits = logit(risk_columns(adapt_cohort(model, train, "T", None, 0), test)["risk"])
     slope, _ = recalibrate(logits, test.labels_of("T"), np.array([1.0, 0.0]), np.array([10.0, 10.0]))
     assert logits[marked].mean() - logits[~marked].mean() > least
     assert 0.7 < slope < 2
@@ -35,5 +37,5 @@ def test_the_targets_own_code_is_learned_and_the_others_are_not(learner, least):
 def test_bnn_ranks_nobody_without_labels():
     cohort, _ = world(0, people=500)
     unlabelled = cohort.with_labels("T", np.full(500, np.nan))
-    risk = fit_model(cohort, None, "bnn", {}, 0).adapt(unlabelled, "T", None, 0).predict(cohort)["risk"]
+    risk = risk_columns(adapt_cohort(fit_model(cohort, None, "bnn", {}, 0), unlabelled, "T", None, 0), cohort)["risk"]
     assert np.ptp(risk) == 0

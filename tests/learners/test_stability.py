@@ -7,8 +7,10 @@ import pytest
 
 from causalmeta.cohorts import nonlinear
 from causalmeta.evaluation.holdout import only_labelled
+from causalmeta.learners.adapting import adapt_cohort
 from causalmeta.learners.fitting import fit_model
-from causalmeta.learners.laplace.terms import Kind, Terms
+from causalmeta.learners.laplace.terms import Kind
+from causalmeta.learners.predicting import risk_columns
 
 WORLD = nonlinear.draw_world(nonlinear.Settings(shifts=(1,)), seed=0)
 TARGET = WORLD.cohort.targets[0]
@@ -17,12 +19,12 @@ COHORT = only_labelled(WORLD.cohort, TARGET, PEOPLE[:100])
 
 
 def adapted(cohort, seed=0):
-    return fit_model(cohort, WORLD.embeddings, "causal_laplace", {}, seed).adapt(cohort, TARGET, None, seed)
+    return adapt_cohort(fit_model(cohort, WORLD.embeddings, "causal_laplace", {}, seed), cohort, TARGET, None, seed)
 
 
 def change(cohort, usual, seed=0):
     people = COHORT.take(PEOPLE)
-    return np.abs(adapted(cohort, seed).predict(people)["risk"] - usual.predict(people)["risk"])
+    return np.abs(risk_columns(adapted(cohort, seed), people)["risk"] - risk_columns(usual, people)["risk"])
 
 
 @pytest.fixture(scope="module")
@@ -31,7 +33,7 @@ def usual():
 
 
 def test_the_planted_terms_are_found(usual):
-    found = {term[:3] for term in Terms.restore(usual.model.weights).terms}
+    found = {term[:3] for term in usual.model.state.extra.terms}
     assert found >= {(Kind.PRODUCT, 0, 1), (Kind.PRODUCT, 2, 3), (Kind.ORDER, 8, 9), (Kind.ORDER, 10, 11)}
 
 

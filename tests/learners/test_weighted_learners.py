@@ -9,8 +9,10 @@ from causalmeta.core.cohort import Cohort, Task
 from causalmeta.core.embeddings import Embeddings
 from causalmeta.core.errors import InputError
 from causalmeta.core.outcomes import FollowUp, Outcomes
+from causalmeta.learners.adapting import adapt_encoded
 from causalmeta.learners.base import Sampling
 from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.predicting import risk_of
 
 HORIZON, PEOPLE = 10.0, 12_000
 Z = Embeddings.of(list("ABCT"), ["u"], np.array([[0.0], [1], [-1], [0.5]]))
@@ -46,8 +48,8 @@ def model(request):
 
 def mean_risk(model, rows, outcomes, sampling=None):
     encoded = model.encode(COHORT)
-    predictor = model.adapt_encoded(encoded.take(rows), outcomes, "T", Z.placement("T"), 0, sampling=sampling)
-    return predictor.risk(encoded.take(slice(4000))).mean()
+    predictor = adapt_encoded(model, encoded.take(rows), outcomes, "T", Z.placement("T"), 0, sampling=sampling)
+    return risk_of(predictor, encoded.take(slice(4000))).mean()
 
 
 def test_the_mean_risk_is_within_a_tenth_of_the_truth(model):

@@ -7,6 +7,7 @@ from worlds import clinic
 from causalmeta.core.errors import InputError
 from causalmeta.expert.answers import Answers
 from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.predicting import risk_columns
 from causalmeta.pipeline.answers import answers_for
 from causalmeta.pipeline.config import PredictorSettings
 from causalmeta.pipeline.final import final_predictors, gives_people_away
@@ -20,7 +21,7 @@ def handed_over(cases, controls, **settings):
     labels[chosen] = known[chosen]
     model, cohort = fit_model(COHORT, None, "hierarchical", {}, 0), COHORT.with_labels("T", labels)
     (predictor,), table = final_predictors(model, cohort, Answers(), PredictorSettings(repeats=1, **settings), None)
-    return predictor.predict(COHORT)["risk"].mean(), table
+    return risk_columns(predictor, COHORT)["risk"].mean(), table
 
 
 @pytest.mark.parametrize(("cases", "note"), [(0, "Too few labels"), (3, "hidden")])

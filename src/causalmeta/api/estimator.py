@@ -19,7 +19,9 @@ from causalmeta.core.outcomes import FollowUp
 from causalmeta.io.cohort_tables import read_predictor
 from causalmeta.io.files import PathLike
 from causalmeta.io.tables import TableLike, read_table
+from causalmeta.learners.adapting import adapt_encoded
 from causalmeta.learners.fitting import fit_alone
+from causalmeta.learners.predicting import levelled, risk_of
 from causalmeta.learners.sampling import Sample
 
 POSITION = "causalmeta row"
@@ -96,7 +98,9 @@ class RiskClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         fitted = self.predictor_.fitted
-        risk = fitted.risk(fitted.model.encode(self._people(X, Model(fitted.model), reset=False)), self.horizon_years)
+        risk = risk_of(
+            fitted, fitted.model.encode(self._people(X, Model(fitted.model), reset=False)), self.horizon_years
+        )
         return np.column_stack([1 - risk.astype(float), risk])
 
     def predict(self, X: Any) -> np.ndarray:
@@ -155,9 +159,9 @@ class RiskClassifier(ClassifierMixin, BaseEstimator):
         """With no model there is nothing to check the data against, so they are taken as they come."""
         model, sample = fit_alone(cohort, self.task, "logistic"), Sample.of(cohort, self.task, self.prevalence)
         encoded, sampling = model.encode(cohort), sample.sampling()
-        adapted = model.adapt_encoded(encoded, sample.outcomes, self.task, None, self.random_state, None, sampling)
+        adapted = adapt_encoded(model, encoded, sample.outcomes, self.task, None, self.random_state, None, sampling)
         return Predictor(
-            adapted.levelled(sampling.prevalence, encoded, sample.design_weights()) if sampling else adapted
+            levelled(adapted, sampling.prevalence, encoded, sample.design_weights()) if sampling else adapted
         )
 
 

@@ -18,9 +18,12 @@ from causalmeta.io.embedding_files import embeddings_frame, read_embeddings
 from causalmeta.io.files import PathLike
 from causalmeta.io.store import stores_in
 from causalmeta.io.tables import TableLike
-from causalmeta.learners import model as core
 from causalmeta.learners import model_files
+from causalmeta.learners.adapting import adapt_cohort, refuse_leakage
+from causalmeta.learners.explaining import equation_of, explain
+from causalmeta.learners.fits import SourceFit, TargetFit
 from causalmeta.learners.fitting import fit_model
+from causalmeta.learners.predicting import risk_columns
 from causalmeta.learners.representative import require_representative
 from causalmeta.report.equation import equation_table
 
@@ -31,7 +34,7 @@ def embed(
     """z.csv as a frame: every task's embedding by one method or several, as in "names,icp"."""
     parsed = several.settings_by_method(method, settings)
     cohort = as_cohort(cohort)
-    core.refuse_leakage(cohort, cohort.task_names)
+    refuse_leakage(cohort, cohort.task_names)
     return embeddings_frame(several.embed_all(cohort, parsed, seed, cohort.task_names))
 
 
@@ -39,10 +42,11 @@ def embed(
 class Predictor:
     """A model adapted to one task."""
 
-    fitted: core.Predictor
+    fitted: TargetFit
 
     def __repr__(self) -> str:
-        return repr(self.fitted)
+        fitted = self.fitted
+        return f"Predictor({fitted.model.learner} for {fitted.task}, adapted on {fitted.labels_used:,} labels)"
 
     def predict(self, people: PeopleLike, history: TableLike | None = None, **options: Any) -> pl.DataFrame:
         """risks.csv as a frame. See `causalmeta.predict`."""
@@ -50,11 +54,11 @@ class Predictor:
 
     def explain(self) -> dict[str, Any]:
         """What the predictor leaned on, as far as its learner can tell."""
-        return self.fitted.explain()
+        return explain(self.fitted)
 
     def equation(self) -> pl.DataFrame:
         """equation.csv as a frame."""
-        if (equation := self.fitted.equation()) is None:
+        if (equation := equation_of(self.fitted)) is None:
             raise InputError(f"This {self.fitted.model.learner} predictor has no equation. Fit the default learner.")
         return equation_table(self.fitted, equation)
 
@@ -69,10 +73,11 @@ class Predictor:
 class Model:
     """What meta-training learned from the source tasks."""
 
-    fitted: core.Model
+    fitted: SourceFit
 
     def __repr__(self) -> str:
-        return repr(self.fitted)
+        sources = self.fitted.sources
+        return f"Model({self.fitted.learner}, {len(sources.tasks)} sources, {len(sources.axes)} axes)"
 
     def adapt(self, cohort: CohortLike, task: str, **options: Any) -> Predictor:
         """Adapt on every labelled person of `task`, who may be none. The options are those of `adapt_many`."""
@@ -114,7 +119,7 @@ class Model:
                 level = prevalences.get(task)
                 if level is None and not representative:
                     require_representative(model, cohort, task, placed.placement)
-                adapted = model.adapt(cohort, task, placed.placement, seed, placed.likeness, level, encoded)
+                adapted = adapt_cohort(model, cohort, task, placed.placement, seed, placed.likeness, level, encoded)
                 predictors[task] = Predictor(placed.recorded_in(adapted))
         return predictors
 
@@ -190,7 +195,7 @@ def predict(
                 model, encoded = each.model, each.model.encode(cohort)
                 unreadable = model.preprocessor.unreadable(cohort)
             columns = {"task": each.task} if many else {}
-            risks = pl.DataFrame(each.predict(cohort, horizon_years, encoded))
+            risks = pl.DataFrame(risk_columns(each, cohort, horizon_years, encoded))
             risks = with_unreadable(risks, unreadable, cohort)
             risks = risks.with_columns(saw_test_people=True) if each.saw_test_people else risks
             frames.append(pl.DataFrame({identifiers.name: identifiers, **columns}).hstack(risks))

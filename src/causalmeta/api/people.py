@@ -19,7 +19,7 @@ from causalmeta.io.files import PathLike
 from causalmeta.io.history_tables import read_history
 from causalmeta.io.tables import TableLike, read_table
 from causalmeta.learners.features import Preprocessor
-from causalmeta.learners.model import Model, Predictor
+from causalmeta.learners.fits import SourceFit, TargetFit
 from causalmeta.learners.predictor_features import Category
 
 log = logging.getLogger(__name__)
@@ -33,7 +33,7 @@ CODE_SEPARATORS = r"\s*[;,|]\s*"
 
 
 def read_people(
-    people: PeopleLike, history: TableLike | None, predictors: Sequence[Predictor]
+    people: PeopleLike, history: TableLike | None, predictors: Sequence[TargetFit]
 ) -> tuple[Cohort, pl.Series]:
     """As a cohort, with the identifiers that label their risks: in the type that they came in, or else row numbers."""
     if isinstance(people, Cohort) or (isinstance(people, PathLike) and as_path(people).is_dir()):
@@ -47,7 +47,10 @@ def read_people(
 
 
 def read_plain(
-    people: TableLike | Mapping[str, Any], history: TableLike | None, models: Sequence[Model], also: Sequence[str] = ()
+    people: TableLike | Mapping[str, Any],
+    history: TableLike | None,
+    models: Sequence[SourceFit],
+    also: Sequence[str] = (),
 ) -> tuple[Cohort, pl.Series]:
     """The columns of a table that `models` need, and `also` those. Any others are ignored."""
     columns = {column.name: column for model in models for column in model.preprocessor.columns}

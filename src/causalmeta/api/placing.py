@@ -12,7 +12,7 @@ from causalmeta.expert.answers import Answers, naming, once_each, read_answers
 from causalmeta.expert.place import answers_about
 from causalmeta.io.embedding_files import read_embeddings
 from causalmeta.io.tables import TableLike
-from causalmeta.learners.model import Model, Predictor
+from causalmeta.learners.fits import SourceFit, TargetFit
 
 log = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ class Placed:
     simulated: bool = False
     saw_test_people: bool = False
 
-    def recorded_in(self, predictor: Predictor) -> Predictor:
+    def recorded_in(self, predictor: TargetFit) -> TargetFit:
         checksums = {**predictor.checksums, **self.checksums}
         return replace(
             predictor,
@@ -37,7 +37,7 @@ class Placed:
 
 
 def place_target(
-    model: Model,
+    model: SourceFit,
     cohort: Cohort,
     task: str,
     embeddings: TableLike | None = None,

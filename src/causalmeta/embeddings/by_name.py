@@ -17,7 +17,8 @@ from causalmeta.embeddings import names
 from causalmeta.embeddings.encoder import NoEncoderError
 from causalmeta.embeddings.meanings import axis_meanings, codes_in, task_meaning, vocabulary_of
 from causalmeta.embeddings.similarity import points_of
-from causalmeta.learners.model import Model, load_learner
+from causalmeta.learners.base import load_learner
+from causalmeta.learners.fits import SourceFit
 
 log = logging.getLogger(__name__)
 
@@ -69,7 +70,7 @@ def with_meanings(z: Embeddings, cohort: Cohort) -> Embeddings:
     return replace(z, meanings=tuple(known.get(fold(subject), "") * (part == NAMES) for subject, part in subjects))
 
 
-def place_by_name(model: Model, cohort: Cohort, name: str) -> Placement | None:
+def place_by_name(model: SourceFit, cohort: Cohort, name: str) -> Placement | None:
     """The row that `fit` was given for a target, with its `names` filled in if blank. None without any names."""
     sources, others = model.sources, model.others
     own = sources.of_names

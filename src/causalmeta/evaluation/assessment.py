@@ -11,7 +11,8 @@ from causalmeta.evaluation import cross_validation as cv
 from causalmeta.evaluation.performance import Performance, Rows, comparison, groups_of, truth_of
 from causalmeta.evaluation.ranking import Ranking
 from causalmeta.evaluation.subgroups import Subgroups
-from causalmeta.learners.model import Model, Predictor
+from causalmeta.learners.adapting import adapt_cohort
+from causalmeta.learners.fits import SourceFit, TargetFit
 from causalmeta.learners.sampling import Sample
 
 MIN_CLASS = 2
@@ -24,13 +25,13 @@ SHARED_TRAINING = 1.5
 
 @dataclass(frozen=True)
 class Assessment:
-    predictor: Predictor
+    predictor: TargetFit
     """Adapted on all the labels, and carrying `performance`."""
     performance: Performance
 
 
 def assess(
-    model: Model,
+    model: SourceFit,
     cohort: Cohort,
     task: str,
     placement: Placement | None,
@@ -58,7 +59,7 @@ def assess(
         )
     if repeats is not None and not 1 <= repeats <= MAX_REPEATS:
         raise InputError(f"The repeats must be between 1 and {MAX_REPEATS}.")
-    predictor = model.adapt(cohort, task, placement, seed, likeness, prevalence)
+    predictor = adapt_cohort(model, cohort, task, placement, seed, likeness, prevalence)
 
     refitted = refit and model.fitted_on(cohort)
     folds = (

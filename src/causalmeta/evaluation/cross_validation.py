@@ -15,10 +15,12 @@ from causalmeta.core.names import fold
 from causalmeta.core.progress import progress
 from causalmeta.core.randomness import lottery, stream
 from causalmeta.evaluation.ranking import share_below
-from causalmeta.learners.base import Inputs, LearnerSettings
+from causalmeta.learners.adapting import adapt_encoded
+from causalmeta.learners.base import Inputs, LearnerSettings, load_learner
 from causalmeta.learners.baselines.age_sex import AGE_OR_SEX
+from causalmeta.learners.fits import SourceFit
 from causalmeta.learners.fitting import fit_alone, fit_checked
-from causalmeta.learners.model import Model, load_learner
+from causalmeta.learners.predicting import risk_of
 from causalmeta.learners.risks import shift_to
 from causalmeta.learners.sampling import Sample
 
@@ -45,7 +47,7 @@ class Fold:
 
 @dataclass(frozen=True)
 class Method:
-    model: Model
+    model: SourceFit
     encoded: Inputs
     placement: Placement | None = None
     likeness: Likeness | None = None
@@ -66,7 +68,7 @@ class HeldOut:
 
 
 def random_folds(
-    model: Model, sample: Sample, cohort: Cohort, repeats: int | None, refit: bool, seed: int
+    model: SourceFit, sample: Sample, cohort: Cohort, repeats: int | None, refit: bool, seed: int
 ) -> list[Fold]:
     """Stratified by outcome. Where the labelled people are a fold's worth of the cohort, one refit serves all."""
     labels, places, everyone = sample.outcomes.labels, cohort.rows_of(sample.people), np.arange(len(cohort))
@@ -121,11 +123,11 @@ def _learned(method: Method, sample: Sample, centiles: np.ndarray, seed: int) ->
     return float(1 - np.mean([max(np.corrcoef(before, after)[0, 1], 0) ** 2 for after in centiles]))
 
 
-def _method(model: Model, sample: Sample) -> Method:
+def _method(model: SourceFit, sample: Sample) -> Method:
     return Method(model, model.encode(sample.people))
 
 
-def _alone(model: Model, sample: Sample) -> Iterator[tuple[str, Method]]:
+def _alone(model: SourceFit, sample: Sample) -> Iterator[tuple[str, Method]]:
     """The rivals that borrow nothing, on the predictors that the model has."""
     people = _as_fitted(model, sample.people)
     yield LOGISTIC, _method(fit_alone(people, sample.task, LOGISTIC, _shared_settings(model)), sample)
@@ -162,7 +164,7 @@ def _with_sources(ours: Method, others: Cohort | None, sample: Sample, alone: di
     }
 
 
-def _as_fitted(model: Model, cohort: Cohort) -> Cohort:
+def _as_fitted(model: SourceFit, cohort: Cohort) -> Cohort:
     """With no predictor that the model lacks."""
     used = {fold(column.name) for column in model.preprocessor.columns}
     return replace(
@@ -170,14 +172,15 @@ def _as_fitted(model: Model, cohort: Cohort) -> Cohort:
     )
 
 
-def _shared_settings(model: Model) -> dict[str, Any]:
+def _shared_settings(model: SourceFit) -> dict[str, Any]:
     return model.settings.model_dump(include=set(LearnerSettings.model_fields))
 
 
 def _adapted_risk(method: Method, training: Sample, rows: np.ndarray, seed: int) -> np.ndarray:
     """Everyone's, after adapting to the people in `rows`."""
     sampling, encoded = training.sampling(), method.encoded
-    predictor = method.model.adapt_encoded(
+    predictor = adapt_encoded(
+        method.model,
         encoded.take(np.flatnonzero(rows)),
         training.outcomes,
         training.task,
@@ -186,7 +189,7 @@ def _adapted_risk(method: Method, training: Sample, rows: np.ndarray, seed: int)
         method.likeness,
         sampling,
     )
-    risk = predictor.risk(encoded).astype(float)
+    risk = risk_of(predictor, encoded).astype(float)
     if sampling is None:
         return risk
     return expit(logit(risk) + shift_to(sampling.prevalence, logit(risk[rows, None]), training.design_weights()))

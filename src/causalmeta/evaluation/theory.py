@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,8 @@ from causalmeta.core.cohort import Cohort
 from causalmeta.core.embeddings import Embeddings, Scale
 from causalmeta.core.errors import InputError
 from causalmeta.evaluation.placements import Placed
-from causalmeta.learners.model import Model, load_learner
+from causalmeta.learners.base import load_learner
+from causalmeta.learners.fits import SourceFit
 from causalmeta.learners.paper.gaussian_logits import design_of, gaussian_draws
 from causalmeta.learners.paper.prior_map import PriorMap
 
@@ -33,12 +34,16 @@ class Locations:
         return {f"{name}_error": float(np.linalg.norm(step)) for name, step in steps.items()}
 
 
-def prior_map_of(model: Model) -> PriorMap:
+@runtime_checkable
+class HasPriorMap(Protocol):
+    def prior_map(self, state: Any, settings: Any) -> PriorMap: ...
+
+
+def prior_map_of(model: SourceFit) -> PriorMap:
     """The model's Equation 7, for embeddings in raw units less the sources' mean."""
-    learner: Any = load_learner(model.learner)
-    if not hasattr(learner, "prior_map"):
+    if not isinstance(learner := load_learner(model.learner), HasPriorMap):
         raise InputError(f"The theory is about the prior N(θ + Wz, σ²I), which {model.learner} lacks. Use causal_vi.")
-    prior = learner.prior_map(model.weights, model.settings)
+    prior = learner.prior_map(model.state, model.settings)
     return replace(prior, w=prior.w / Scale.of(model.sources).spread)
 
 
@@ -81,7 +86,7 @@ def diagnose(prior: PriorMap, at: Locations, features: np.ndarray, labels: np.nd
 
 
 def diagnose_targets(
-    model: Model, truth: Embeddings, placed: Sequence[Placed], test: Cohort, outcomes: pl.DataFrame
+    model: SourceFit, truth: Embeddings, placed: Sequence[Placed], test: Cohort, outcomes: pl.DataFrame
 ) -> Iterator[dict[str, Any]]:
     """Each target at its last placement."""
     prior, centre, features = prior_map_of(model), Scale.of(model.sources).centre, model.encode(test).tabular
@@ -91,7 +96,7 @@ def diagnose_targets(
         yield {"task": task} | diagnose(prior, at, features[counted], outcomes[task].to_numpy()[counted])
 
 
-def geometry_of(model: Model, truth: Embeddings) -> dict[str, Any]:
+def geometry_of(model: SourceFit, truth: Embeddings) -> dict[str, Any]:
     """Figure 1's columns."""
     prior = prior_map_of(model)
     return {"task": truth.tasks, **geometry(prior, truth.values - Scale.of(model.sources).centre), "sigma": prior.sigma}

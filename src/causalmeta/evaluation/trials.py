@@ -11,7 +11,9 @@ from causalmeta.core.progress import progress
 from causalmeta.evaluation.holdout import Budget, label_draws, only_labelled
 from causalmeta.evaluation.placements import Placed
 from causalmeta.expert.advice import Advice, advise
-from causalmeta.learners.model import Model
+from causalmeta.learners.adapting import adapt_cohort, adapt_encoded
+from causalmeta.learners.fits import SourceFit
+from causalmeta.learners.predicting import risk_of
 
 QUESTION_STEPS = (0, 1, 2, 3, 5, 7, 10, 15, 20, 30, 50, 100)
 
@@ -28,7 +30,7 @@ class Schedule:
 
 
 def run_trials(
-    model: Model, train: Cohort, test: Cohort, placed: list[Placed], schedule: Schedule, seed: int
+    model: SourceFit, train: Cohort, test: Cohort, placed: list[Placed], schedule: Schedule, seed: int
 ) -> pl.DataFrame:
     """A row per trial. `risk` lists the test people who count for the task; `questions` is set on the traced rows."""
     encoded_train, encoded_test = model.encode(train), model.encode(test)
@@ -41,18 +43,20 @@ def run_trials(
             inputs, outcomes = encoded_train.take(people), train.outcomes_of(task)[people]
             for questions, advice in _stops(own, draw, schedule):
                 if train.sampling_weights is None:
-                    predictor = model.adapt_encoded(inputs, outcomes, task, advice.placement, seed, advice.likeness)
+                    predictor = adapt_encoded(model, inputs, outcomes, task, advice.placement, seed, advice.likeness)
                 else:
                     drawn = only_labelled(train, task, people)
-                    predictor = model.adapt(drawn, task, advice.placement, seed, advice.likeness, None, encoded_train)
+                    predictor = adapt_cohort(
+                        model, drawn, task, advice.placement, seed, advice.likeness, None, encoded_train
+                    )
                 spent = {"labels": len(people), "cases": int(outcomes.labels.sum())}
                 trial = pl.DataFrame({"task": task, "budget": draw[0], "repeat": draw[1], **spent})
-                risks = pl.Series(predictor.risk(scored), dtype=pl.Float32).implode()
+                risks = pl.Series(risk_of(predictor, scored), dtype=pl.Float32).implode()
                 rows.append(trial.with_columns(questions=pl.lit(questions, pl.Int32), risk=risks))
     return pl.concat(rows)
 
 
-def _advised(model: Model, own: list[Placed], seed: int) -> list[Stop]:
+def _advised(model: SourceFit, own: list[Placed], seed: int) -> list[Stop]:
     def advice(entry: Placed) -> Advice:
         if entry.answers is None:
             return Advice(entry.placement)

@@ -21,9 +21,10 @@ from causalmeta.core.settings import parse_settings
 from causalmeta.evaluation.holdout import label_draws
 from causalmeta.evaluation.metrics import log_loss
 from causalmeta.evaluation.truth import Truth
-from causalmeta.learners.base import LogUniform
+from causalmeta.learners.adapting import adapt_encoded
+from causalmeta.learners.base import LogUniform, load_learner
 from causalmeta.learners.fitting import fit_model
-from causalmeta.learners.model import load_learner
+from causalmeta.learners.predicting import risk_of
 from causalmeta.learners.risks import entropy
 
 LABEL_BUDGETS = (10, 100, 1_000)
@@ -82,8 +83,8 @@ def _losses(learner: str, settings: Mapping[str, Any], fold: Fold) -> Iterator[f
         placement = fold.embeddings.placement(task) if fold.embeddings else None
         for rows in label_draws(fold.train, task, list(LABEL_BUDGETS), 1, fold.seed).values():
             known = fold.train.take(rows)
-            predictor = model.adapt_encoded(model.encode(known), known.outcomes_of(task), task, placement, fold.seed)
-            yield log_loss(truth, predictor.risk(encoded)) / float(entropy(np.array(truth.rate)))
+            predictor = adapt_encoded(model, model.encode(known), known.outcomes_of(task), task, placement, fold.seed)
+            yield log_loss(truth, risk_of(predictor, encoded)) / float(entropy(np.array(truth.rate)))
 
 
 def tune(

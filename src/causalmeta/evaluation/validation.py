@@ -14,7 +14,8 @@ from causalmeta.evaluation.performance import Performance, comparison, groups_of
 from causalmeta.evaluation.ranking import Ranking
 from causalmeta.evaluation.shareable import TOO_FEW, publishable
 from causalmeta.evaluation.subgroups import Subgroups
-from causalmeta.learners.model import Predictor
+from causalmeta.learners.fits import TargetFit
+from causalmeta.learners.predicting import levelled, risk_of
 from causalmeta.learners.recalibration import recalibrate
 from causalmeta.learners.sampling import MAX_POPULATION, Sample, at_most, effective_number
 
@@ -30,13 +31,13 @@ SAMPLED = (
 
 @dataclass(frozen=True)
 class Validation:
-    predictor: Predictor
+    predictor: TargetFit
     """With this `performance` added to its record."""
     performance: Performance
     sample: Sample
     horizon: float | None
 
-    def recalibrated(self) -> Predictor:
+    def recalibrated(self) -> TargetFit:
         """With a new intercept and slope, under which these people's mean risk is the observed one."""
         predictor, truth = self.predictor, truth_of(self.sample)
         if not publishable(truth):
@@ -45,7 +46,7 @@ class Validation:
             raise InputError(f"Recalibration needs the predictor's whole horizon, {predictor.horizon:g} years.")
         people = self.sample.people
         encoded = predictor.model.encode(people)
-        logits = logits_of(predictor.risk(encoded))
+        logits = logits_of(risk_of(predictor, encoded))
         # The slope is that of a case-control analysis, in which sampling weights count only within each class.
         weights = truth.weights.copy()
         for group in (truth.cases, truth.controls):
@@ -56,14 +57,14 @@ class Validation:
             raise InputError("The predictor does not rank these people, so recalibration cannot mend it. Adapt afresh.")
         rows = np.flatnonzero(truth.cases | at_most(MAX_POPULATION, ~truth.cases, people, 0))
         stand_for = truth.people * np.where(truth.cases, 1, (~truth.cases).sum() / (~truth.cases[rows]).sum())
-        levelled = predictor.levelled(truth.rate, encoded.take(rows), stand_for[rows], slope)
+        mended = levelled(predictor, truth.rate, encoded.take(rows), stand_for[rows], slope)
         note = "The predictor was then recalibrated to these people, and has not been validated since."
         last = replace(self.performance.shared(), notes=[*self.performance.notes, note]).stored()
-        return replace(levelled, performance=(*predictor.performance[:-1], last))
+        return replace(mended, performance=(*predictor.performance[:-1], last))
 
 
 def validate(
-    predictor: Predictor,
+    predictor: TargetFit,
     cohort: Cohort,
     task: str,
     existing: Mapping[str, np.ndarray] | None = None,
@@ -91,7 +92,7 @@ def validate(
     sample = Sample.of(cohort.take(scored), task, prevalence, predictor.seed)
     if not len(sample.people) or not (truth := truth_of(sample)).scorable:
         raise InputError(f"Validation needs cases and controls of '{task}', and this cohort lacks one or the other.")
-    scores = {OWN: predictor.risk(predictor.model.encode(sample.people), horizon)}
+    scores = {OWN: risk_of(predictor, predictor.model.encode(sample.people), horizon)}
     risks: dict[str, np.ndarray | None] = dict(scores)
     for name, values in existing.items():
         scores[name] = values[cohort.rows_of(sample.people)]
@@ -116,7 +117,7 @@ def validate(
 
 
 def same_horizon(
-    predictor: Predictor, cohort: Cohort, task: str, horizon: float | None, notes: list[str]
+    predictor: TargetFit, cohort: Cohort, task: str, horizon: float | None, notes: list[str]
 ) -> tuple[Cohort, float | None]:
     """The cohort followed for as long as is predicted, and that time where it is short of the predictor's own."""
     cohort = cohort.with_roles([], [task])

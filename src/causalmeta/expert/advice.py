@@ -44,7 +44,7 @@ class Fitted(Protocol):
 
 @dataclass(frozen=True)
 class Advice:
-    """The arguments of `Model.adapt`."""
+    """The arguments of `adapt_cohort`."""
 
     placement: Placement | None
     likeness: Likeness | None = None

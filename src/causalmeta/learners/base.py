@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, Protocol, Self
 
 import numpy as np
@@ -12,9 +12,11 @@ from scipy import sparse
 from causalmeta.core.censoring import censoring_weights
 from causalmeta.core.embeddings import Likeness, Placement
 from causalmeta.core.outcomes import Outcomes
+from causalmeta.core.plugins import load_plugin
 from causalmeta.core.settings import BaseSettings
 
 Weights = dict[str, np.ndarray]
+"""Arrays by name, as a network or a store holds them."""
 
 
 class LearnerSettings(BaseSettings):
@@ -133,21 +135,35 @@ class LogUniform:
 
 
 class Learner(Protocol):
-    """A module of this package. Importing it must not import torch, since configurations are checked against it."""
+    """A module of this package. Importing it must not import torch, since configurations are checked against it.
+
+    Its state and posterior are trees (see `trees`), which a store is read into by the return annotations of `fit` and
+    `adapt`. `abilities` lists what else it may offer.
+    """
 
     Settings: type[LearnerSettings]
     USES_EMBEDDINGS: bool
     SEARCH_SPACE: Mapping[str, LogUniform | tuple[Any, ...]]
     """The settings that tuning tries: a range, or the choices."""
 
-    def fit(self, sources: Sources, settings: Any, rng: np.random.Generator) -> Weights:
-        """Meta-train. The weights hold nothing about any one person."""
+    def fit(self, sources: Sources, settings: Any, rng: np.random.Generator) -> Any:
+        """Meta-train. The state holds nothing about any one person."""
 
-    def encode(self, weights: Weights, inputs: Inputs, settings: Any) -> Inputs:
+    def encode(self, state: Any, inputs: Inputs, settings: Any) -> Inputs:
         """All work that no target changes, so that it is done once for any number of adaptations."""
 
-    def adapt(self, weights: Weights, target: Target, settings: Any, rng: np.random.Generator) -> Weights:
-        """The target's posterior."""
+    def adapt(self, state: Any, target: Target, settings: Any, rng: np.random.Generator) -> Any:
+        """The target's posterior; or a pair of it and diagnostics, which prediction does not need."""
 
-    def predict(self, weights: Weights, posterior: Weights, encoded: Inputs, settings: Any) -> np.ndarray:
+    def predict(self, state: Any, posterior: Any, encoded: Inputs, settings: Any) -> np.ndarray:
         """(people, draws) logits, under equally likely posterior draws. Each row depends on its person alone."""
+
+
+def with_diagnostics(adapted: Any) -> tuple[Any, Any]:
+    """The posterior and the diagnostics in what `adapt` gave."""
+    return adapted if isinstance(adapted, tuple) else (adapted, None)
+
+
+@cache
+def load_learner(name: str) -> Learner:
+    return load_plugin("learners", name, "learner")

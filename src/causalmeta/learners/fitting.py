@@ -13,9 +13,10 @@ from causalmeta.core.errors import InputError, listing
 from causalmeta.core.leakage import leakage_problems
 from causalmeta.core.randomness import stream
 from causalmeta.core.settings import parse_settings
-from causalmeta.learners.base import Inputs, LearnerSettings, Sources
+from causalmeta.learners.base import Inputs, LearnerSettings, Sources, load_learner
 from causalmeta.learners.features import Preprocessor
-from causalmeta.learners.model import Model, load_learner, one_blas_thread, require_finite
+from causalmeta.learners.fits import SourceFit
+from causalmeta.learners.numerics import one_blas_thread, require_finite
 from causalmeta.learners.sampling import seen_share
 
 VALIDATION_FRACTION = 0.2
@@ -25,7 +26,7 @@ ROWS_AT_ONCE = 2048
 
 def fit_model(
     cohort: Cohort, embeddings: Embeddings | None, learner: str, settings: Mapping[str, Any] | None, seed: int
-) -> Model:
+) -> SourceFit:
     """Meta-train on every labelled person of the source tasks. Target tasks and unlabelled people play no part."""
     parsed = parse_settings(load_learner(learner).Settings, settings, f"Settings of {learner}")
     if len(cohort.sources) > MAX_SOURCES:
@@ -37,7 +38,7 @@ def fit_model(
 
 def fit_checked(
     cohort: Cohort, embeddings: Embeddings | None, learner: str, parsed: LearnerSettings, seed: int
-) -> Model:
+) -> SourceFit:
     """`fit_model`, for a cohort that has passed its checks, or a part of one."""
     module = load_learner(learner)
     cohort = cohort.with_roles(cohort.sources, [])
@@ -66,16 +67,16 @@ def fit_checked(
     id_column, rate = cohort.id_column, float(np.nanmean(cohort.labels))
     del cohort
     with one_blas_thread():
-        weights = module.fit(sources, parsed, stream(seed, "fit"))
-    require_finite(weights, learner)
+        state = module.fit(sources, parsed, stream(seed, "fit"))
+    require_finite(state, learner)
     given = embeddings if embeddings and z.axes else z
     others = given.select([task for task in given.tasks if task not in z])
     name, horizon = learner.strip().lower(), outcomes.follow_up.horizon if outcomes.follow_up else None
-    return Model(
+    return SourceFit(
         name,
         parsed,
         preprocessor,
-        weights,
+        state,
         z,
         others,
         rate,
@@ -89,7 +90,7 @@ def fit_checked(
     )
 
 
-def fit_alone(people: Cohort, task: str, learner: str, settings: Mapping[str, Any] | None = None) -> Model:
+def fit_alone(people: Cohort, task: str, learner: str, settings: Mapping[str, Any] | None = None) -> SourceFit:
     """A learner that borrows nothing, set up from the target's own labelled people, with no need of any source."""
     model = fit_checked(
         people.with_roles([task], []), None, learner, load_learner(learner).Settings(**settings or {}), 0

@@ -1,8 +1,8 @@
 """MODEL and PREDICTOR folders."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict
-from typing import Any
+from typing import Any, get_type_hints
 
 import numpy as np
 from pydantic import TypeAdapter
@@ -12,10 +12,12 @@ from causalmeta.core.embeddings import Embeddings
 from causalmeta.core.settings import parse_settings
 from causalmeta.io.files import PathLike
 from causalmeta.io.store import read_store, write_store
-from causalmeta.learners.base import Weights
+from causalmeta.learners.abilities import HasMigration
+from causalmeta.learners.base import Weights, load_learner, with_diagnostics
 from causalmeta.learners.development import Development
 from causalmeta.learners.features import Preprocessor
-from causalmeta.learners.model import Model, Predictor, load_learner
+from causalmeta.learners.fits import SourceFit, TargetFit
+from causalmeta.learners.trees import flatten, under, unflatten
 
 TYPED_FIELDS: dict[str, Any] = {
     "only": Restriction | None,
@@ -25,16 +27,16 @@ TYPED_FIELDS: dict[str, Any] = {
 }
 
 
-def write_model(model: Model, folder: PathLike) -> None:
+def write_model(model: SourceFit, folder: PathLike) -> None:
     write_store(folder, "model", *_pack(model))
 
 
-def read_model(folder: PathLike) -> Model:
+def read_model(folder: PathLike) -> SourceFit:
     return _unpack(*_upgraded(*read_store(folder, "model")), folder)
 
 
 def write_predictor(
-    predictor: Predictor, folder: PathLike, documents: Mapping[str, bytes | None] | None = None
+    predictor: TargetFit, folder: PathLike, documents: Mapping[str, bytes | None] | None = None
 ) -> None:
     details, arrays = _pack(predictor.model)
     details["adaptation"] = {
@@ -52,30 +54,33 @@ def write_predictor(
         "performance": predictor.performance,
         "saw_test_people": predictor.saw_test_people,
     }
-    write_store(folder, "predictor", details, arrays | _prefixed("posterior", predictor.posterior), documents)
+    arrays |= _prefixed("posterior", flatten((predictor.posterior, predictor.diagnostics)))
+    write_store(folder, "predictor", details, arrays, documents)
 
 
-def read_predictor(folder: PathLike) -> Predictor:
+def read_predictor(folder: PathLike) -> TargetFit:
     details, arrays = _upgraded(*read_store(folder, "predictor"))
     adaptation = details["adaptation"]
     for name in TYPED_FIELDS.keys() & adaptation.keys():
         adaptation[name] = TypeAdapter(TYPED_FIELDS[name]).validate_python(adaptation[name])
-    return Predictor(_unpack(details, arrays, folder), posterior=_under("posterior", arrays), **adaptation)
+    model = _unpack(details, arrays, folder)
+    posterior, diagnostics = with_diagnostics(_as_given_by(load_learner(model.learner).adapt, "posterior", arrays))
+    return TargetFit(model, posterior=posterior, diagnostics=diagnostics, **adaptation)
 
 
 def _upgraded(details: dict[str, Any], arrays: Weights) -> tuple[dict[str, Any], Weights]:
     """A learner whose arrays have changed since format 1 says how to bring them up to date."""
-    learner: Any = load_learner(details["learner"])
-    if details["format_version"] == 1 and hasattr(learner, "from_format_1"):
+    learner = load_learner(details["learner"])
+    if details["format_version"] == 1 and isinstance(learner, HasMigration):
         codes = len(details["preprocessing"]["codes"])
-        weights, posterior = learner.from_format_1(_under("weights", arrays), _under("posterior", arrays), codes)
+        weights, posterior = learner.from_format_1(under("weights/", arrays), under("posterior/", arrays), codes)
         arrays = arrays | _prefixed("weights", weights) | _prefixed("posterior", posterior)
         settings = details["settings"]
         details["settings"] = {name: settings[name] for name in settings.keys() & learner.Settings.model_fields}
     return details, arrays
 
 
-def _pack(model: Model) -> tuple[dict[str, Any], Weights]:
+def _pack(model: SourceFit) -> tuple[dict[str, Any], Weights]:
     details = {
         "learner": model.learner,
         "settings": model.settings.model_dump(mode="json"),
@@ -89,7 +94,7 @@ def _pack(model: Model) -> tuple[dict[str, Any], Weights]:
         "source_rate": model.source_rate,
         "input_checksums": model.checksums,
     }
-    arrays = _prefixed("weights", model.weights)
+    arrays = _prefixed("weights", flatten(model.state))
     for part, embeddings in (("sources", model.sources), ("others", model.others)):
         fields = asdict(embeddings)
         numbers = {name: value for name, value in fields.items() if isinstance(value, np.ndarray)}
@@ -98,16 +103,17 @@ def _pack(model: Model) -> tuple[dict[str, Any], Weights]:
     return details, arrays
 
 
-def _unpack(details: dict[str, Any], arrays: Weights, folder: PathLike) -> Model:
+def _unpack(details: dict[str, Any], arrays: Weights, folder: PathLike) -> SourceFit:
     def embeddings(part: str) -> Embeddings:
         fields = {name: tuple(value) if isinstance(value, list) else value for name, value in details[part].items()}
-        return Embeddings(**fields, **_under(part, arrays))  # type: ignore[arg-type]
+        return Embeddings(**fields, **under(f"{part}/", arrays))  # type: ignore[arg-type]
 
-    return Model(
+    learner = load_learner(details["learner"])
+    return SourceFit(
         learner=details["learner"],
-        settings=parse_settings(load_learner(details["learner"]).Settings, details["settings"], str(folder)),
+        settings=parse_settings(learner.Settings, details["settings"], str(folder)),
         preprocessor=TypeAdapter(Preprocessor).validate_python(details["preprocessing"]),
-        weights=_under("weights", arrays),
+        state=_as_given_by(learner.fit, "weights", arrays),
         sources=embeddings("sources"),
         others=embeddings("others"),
         source_rate=details["source_rate"],
@@ -125,5 +131,5 @@ def _prefixed(prefix: str, arrays: Weights) -> Weights:
     return {f"{prefix}/{name}": values for name, values in arrays.items()}
 
 
-def _under(prefix: str, arrays: Weights) -> Weights:
-    return {name.removeprefix(f"{prefix}/"): values for name, values in arrays.items() if name.startswith(f"{prefix}/")}
+def _as_given_by(function: Callable[..., Any], prefix: str, arrays: Weights) -> Any:
+    return unflatten(get_type_hints(function).get("return"), under(f"{prefix}/", arrays))

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from causalmeta.learners.abilities import Equation
 from causalmeta.learners.features import Preprocessor
-from causalmeta.learners.laplace.equation import Equation
 from causalmeta.learners.laplace.terms import Kind, Term
 from causalmeta.learners.predictor_features import CLIP_SD, INDICATOR_SCALE, Category, Measurement
 from causalmeta.learners.risks import INTERVAL

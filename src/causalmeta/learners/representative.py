@@ -10,7 +10,9 @@ from causalmeta.core.cohort import Cohort
 from causalmeta.core.disclosure import in_words
 from causalmeta.core.embeddings import Placement
 from causalmeta.core.errors import InputError
-from causalmeta.learners.model import Model, Predictor
+from causalmeta.learners.adapting import adapt_encoded
+from causalmeta.learners.fits import SourceFit, TargetFit
+from causalmeta.learners.predicting import risk_of
 from causalmeta.learners.sampling import at_most, seen_share, unlabelled
 
 log = logging.getLogger(__name__)
@@ -30,22 +32,22 @@ FAR_FROM_SOURCES = 3.0
 COMPARED = 4_000
 
 
-def require_representative(model: Model, cohort: Cohort, task: str, placement: Placement | None) -> None:
+def require_representative(model: SourceFit, cohort: Cohort, task: str, placement: Placement | None) -> None:
     """Stop where the labelled people are plainly no sample of the cohort, and warn where they may be none."""
 
-    def unadapted() -> Predictor:
+    def unadapted() -> TargetFit:
         nobody = cohort.take(np.zeros(0, int))
-        return model.adapt_encoded(model.encode(nobody), nobody.outcomes_of(task), task, placement, 0)
+        return adapt_encoded(model, model.encode(nobody), nobody.outcomes_of(task), task, placement, 0)
 
     _judge(model, cohort, task, model.source_risk, "the sources have", unadapted)
 
 
-def require_representative_for(predictor: Predictor, cohort: Cohort, task: str) -> None:
+def require_representative_for(predictor: TargetFit, cohort: Cohort, task: str) -> None:
     """The same for people whom a finished predictor is to be recalibrated to."""
     _judge(predictor.model, cohort, task, predictor.base_rate, "the predictor expects about", lambda: predictor)
 
 
-def _judge(model: Model, cohort: Cohort, task: str, risk: float, who: str, ranker: Callable[[], Predictor]) -> None:
+def _judge(model: SourceFit, cohort: Cohort, task: str, risk: float, who: str, ranker: Callable[[], TargetFit]) -> None:
     rate = risk * seen_share(cohort.outcomes_of(task))
     odds = _odds_of_selection(model, cohort, task, rate, ranker)
     cases, controls = (int((cohort.labels_of(task) == label).sum()) for label in (1, 0))
@@ -60,7 +62,9 @@ def _judge(model: Model, cohort: Cohort, task: str, risk: float, who: str, ranke
         log.warning("%s They are taken for a random sample; --representative says that they are.", doubt)
 
 
-def _odds_of_selection(model: Model, cohort: Cohort, task: str, rate: float, ranker: Callable[[], Predictor]) -> float:
+def _odds_of_selection(
+    model: SourceFit, cohort: Cohort, task: str, rate: float, ranker: Callable[[], TargetFit]
+) -> float:
     """The posterior odds that cases were taken on purpose: from their share, and from who is labelled."""
     labels = cohort.labels_of(task)
     cases, controls = int((labels == 1).sum()), int((labels == 0).sum())
@@ -110,7 +114,7 @@ def _evidence_of_share(cases: int, controls: int, usual: np.ndarray) -> float:
 
 
 def _evidence_of_people(
-    ranker: Predictor, cohort: Cohort, labels: np.ndarray, others: np.ndarray, rate: float
+    ranker: TargetFit, cohort: Cohort, labels: np.ndarray, others: np.ndarray, rate: float
 ) -> float:
     """The log Bayes factor of their risks, by a predictor that has not seen their labels.
 
@@ -118,7 +122,7 @@ def _evidence_of_people(
     """
     groups = [at_most(COMPARED, group, cohort, 0) for group in (labels == 1, labels == 0, others)]
     compared = np.any(groups, axis=0)
-    logits = logit(ranker.risk(ranker.model.encode(cohort.take(compared))).astype(float))
+    logits = logit(risk_of(ranker, ranker.model.encode(cohort.take(compared))).astype(float))
     cases, controls, rest = (logits[group[compared]] for group in groups)
     if rest.std() < 1e-6:
         return 0.0

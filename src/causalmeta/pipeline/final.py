@@ -16,15 +16,16 @@ from causalmeta.evaluation.placements import usable_answers
 from causalmeta.evaluation.subgroups import Subgroups
 from causalmeta.expert.advice import Advice, advise
 from causalmeta.expert.answers import Answers
-from causalmeta.learners.model import Model, Predictor
+from causalmeta.learners.adapting import adapt_cohort
+from causalmeta.learners.fits import SourceFit, TargetFit
 from causalmeta.learners.representative import require_representative
 from causalmeta.learners.sampling import Sample
 from causalmeta.pipeline.config import PredictorSettings
 
 
 def final_predictors(
-    model: Model, cohort: Cohort, answers: Answers, settings: PredictorSettings, subgroups: Subgroups
-) -> tuple[list[Predictor], pl.DataFrame]:
+    model: SourceFit, cohort: Cohort, answers: Answers, settings: PredictorSettings, subgroups: Subgroups
+) -> tuple[list[TargetFit], pl.DataFrame]:
     """With the rows of the table `assessment`, which are fit to share."""
     targets = cohort.targets
     prevalences = {targets[position(name, targets, "target")]: share for name, share in settings.prevalence.items()}
@@ -38,7 +39,7 @@ def final_predictors(
         given = (cohort, task, advice.placement, 0, advice.likeness, prevalence)
         outcomes = Sample.of(cohort, task, prevalence).outcomes
         if min((outcomes.labels == 1).sum(), ((outcomes.labels == 0) & ~outcomes.lost).sum()) < MIN_CLASS:
-            predictors.append(model.adapt(*given))
+            predictors.append(adapt_cohort(model, *given))
             note = "Too few labels to cross-validate"
             rows.append({"task": task, "cases": None, "method": model.learner, "note": note})
             continue
@@ -54,7 +55,7 @@ def gives_people_away(cohort: Cohort, task: str) -> bool:
     return any(count and not enough(count) for count in ((cohort.labels_of(task) == label).sum() for label in (1, 0)))
 
 
-def _require_representative(model: Model, cohort: Cohort, task: str, advice: Advice) -> None:
+def _require_representative(model: SourceFit, cohort: Cohort, task: str, advice: Advice) -> None:
     try:
         require_representative(model, cohort, task, advice.placement)
     except InputError as error:

@@ -3,8 +3,7 @@
 from collections.abc import Mapping
 
 from causalmeta.core.settings import BaseSettings
-from causalmeta.learners.base import LogUniform
-from causalmeta.learners.model import load_learner
+from causalmeta.learners.base import LogUniform, load_learner
 
 
 def settings_in_force(learners: Mapping[str, BaseSettings]) -> list[dict[str, str | None]]:

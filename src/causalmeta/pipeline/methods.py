@@ -8,7 +8,7 @@ from causalmeta.core.errors import InputError
 from causalmeta.core.settings import parse_settings
 from causalmeta.embeddings.base import EndpointSettings, load_method
 from causalmeta.embeddings.given import GivenSettings
-from causalmeta.learners.model import load_learner
+from causalmeta.learners.base import load_learner
 from causalmeta.pipeline.config import Config
 from causalmeta.pipeline.study import GIVEN, JOINED, NONE, REFERENCE, Embedding, Method
 

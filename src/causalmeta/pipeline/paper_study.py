@@ -11,7 +11,7 @@ from causalmeta.embeddings import correlation
 from causalmeta.embeddings.given import GivenSettings
 from causalmeta.expert.place import MAX_ANSWERS
 from causalmeta.expert.settings import ExpertSettings
-from causalmeta.learners.model import load_learner
+from causalmeta.learners.base import load_learner
 from causalmeta.paper import design
 from causalmeta.pipeline.study import GIVEN, Embedding, Method, SplitSettings, Study
 

@@ -13,7 +13,7 @@ from causalmeta.core.settings import BaseSettings, parse_settings
 from causalmeta.evaluation.holdout import Fold
 from causalmeta.expert.answers import read_answers
 from causalmeta.io.files import write_text
-from causalmeta.learners.model import load_learner
+from causalmeta.learners.base import load_learner
 from causalmeta.pipeline.config import DEFAULT_LEARNERS, Config
 from causalmeta.pipeline.methods import embeddings_of, methods_of
 from causalmeta.pipeline.paper_study import paper_study

@@ -10,7 +10,8 @@ import polars as pl
 
 from causalmeta.core.icd import title_of
 from causalmeta.evaluation.performance import Performance
-from causalmeta.learners.model import Predictor
+from causalmeta.learners.explaining import explain, is_own_history
+from causalmeta.learners.fits import TargetFit
 from causalmeta.report import performance
 from causalmeta.report.explanation import LEVELS, borrowing
 
@@ -19,8 +20,8 @@ TERMS_SHOWN = 25
 """Beyond these, the history terms are folded away."""
 
 
-def card(predictor: Predictor, equation: pl.DataFrame | None) -> str:
-    development, explanation = predictor.development, predictor.explain()
+def card(predictor: TargetFit, equation: pl.DataFrame | None) -> str:
+    development, explanation = predictor.development, explain(predictor)
 
     def meaning(name: str) -> str:
         known = development.descriptions.get(name, "") if development else ""
@@ -38,7 +39,7 @@ def card(predictor: Predictor, equation: pl.DataFrame | None) -> str:
         borrowing=borrowing(explanation),
         sources=explanation.get("sources", [])[:SOURCES_SHOWN],
         ratio=explanation.get("ratio", "odds"),
-        terms=[term for term in terms if not predictor.is_own_history(term["term"])],
+        terms=[term for term in terms if not is_own_history(predictor, term["term"])],
         terms_shown=TERMS_SHOWN,
         findings=[Performance(**stored) for stored in predictor.performance],
         performance=performance,

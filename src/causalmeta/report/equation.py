@@ -6,12 +6,12 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
+from causalmeta.learners.fits import TargetFit
 from causalmeta.learners.laplace.hazards import EDGES
-from causalmeta.learners.model import Predictor
 from causalmeta.learners.natural_units import NaturalEquation, NaturalTerm
 
 
-def equation_table(predictor: Predictor, equation: NaturalEquation) -> pl.DataFrame:
+def equation_table(predictor: TargetFit, equation: NaturalEquation) -> pl.DataFrame:
     scaled, terms = equation.scaled, list(equation.terms)
     parts = {"disease": (terms, equation.draws)}
     if scaled.baseline is not None:

@@ -14,7 +14,8 @@ from causalmeta.evaluation.performance import TABLES, Performance
 from causalmeta.io.files import PathLike, atomic_folder
 from causalmeta.io.store import MANIFEST, check_store
 from causalmeta.io.tables import write_table
-from causalmeta.learners.model import Predictor
+from causalmeta.learners.explaining import equation_of
+from causalmeta.learners.fits import TargetFit
 from causalmeta.learners.model_files import write_predictor
 from causalmeta.report.card import card
 from causalmeta.report.equation import equation_table
@@ -26,12 +27,12 @@ if TYPE_CHECKING:
 CARD, EQUATION, SCRIPT = "card.html", "equation.csv", "equation.py"
 
 
-def save_predictor(predictor: Predictor, folder: PathLike) -> None:
+def save_predictor(predictor: TargetFit, folder: PathLike) -> None:
     """With its card, and its equation if it has one."""
     write_predictor(predictor, folder, _documents(predictor))
 
 
-def save_predictors(predictors: Sequence[Predictor], folder: PathLike) -> None:
+def save_predictors(predictors: Sequence[TargetFit], folder: PathLike) -> None:
     """Each in a folder named after its target."""
     if as_path(folder, MANIFEST).exists():
         raise InputError(f"{folder} holds one predictor, and there are now several. Choose another output.")
@@ -54,8 +55,8 @@ def write_validation(validation: "Validation", folder: PathLike) -> None:
     _write_findings(validation.predictor, validation.performance, page, folder, "validation.json")
 
 
-def _documents(predictor: Predictor) -> dict[str, bytes | None]:
-    equation = predictor.equation()
+def _documents(predictor: TargetFit) -> dict[str, bytes | None]:
+    equation = equation_of(predictor)
     table = None if equation is None else equation_table(predictor, equation)
     documents: dict[str, bytes | None] = {CARD: card(predictor, table).encode(), EQUATION: None, SCRIPT: None}
     if table is not None:
@@ -67,7 +68,7 @@ def _documents(predictor: Predictor) -> dict[str, bytes | None]:
 
 
 def _write_findings(
-    predictor: Predictor, performance: Performance, page: bytes | None, folder: PathLike, summary: str
+    predictor: TargetFit, performance: Performance, page: bytes | None, folder: PathLike, summary: str
 ) -> None:
     shared = performance.shared()
     with atomic_folder(folder, marker=summary) as staged:

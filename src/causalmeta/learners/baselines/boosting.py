@@ -1,5 +1,6 @@
 """Boosted trees, pooled over the source tasks with z as features, then continued on the target's labels."""
 
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -7,7 +8,7 @@ from pydantic import Field
 from scipy.special import logit
 
 from causalmeta.core.errors import InputError
-from causalmeta.learners.base import Inputs, LearnerSettings, LogUniform, Sources, Target, Weights
+from causalmeta.learners.base import Inputs, LearnerSettings, LogUniform, Sources, Target
 from causalmeta.learners.episodes import Pool
 from causalmeta.learners.recalibration import base_rate_prior, recalibrate
 
@@ -46,7 +47,26 @@ class Settings(LearnerSettings):
     """How far the target's labels may rescale the pooled trees' log-odds."""
 
 
-def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weights:
+@dataclass(frozen=True)
+class State:
+    trees: np.ndarray
+    """The pooled booster's bytes."""
+    axes: np.ndarray
+    """From z to the features that the trees see."""
+    base_rate: np.ndarray
+    """The mean and spread of the sources' log-odds."""
+
+
+@dataclass(frozen=True)
+class Posterior:
+    z: np.ndarray
+    line: np.ndarray
+    """The slope and intercept that recalibrate the pooled trees."""
+    trees: np.ndarray | None = None
+    """The target's own."""
+
+
+def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> State:
     xgboost = _xgboost()
     z = np.nan_to_num(sources.z)
     # Past a few axes, z would outnumber the features, and so is given by its principal components.
@@ -70,23 +90,22 @@ def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weigh
         callbacks=[xgboost.callback.EarlyStopping(rounds=PATIENCE, save_best=True)] if checked else None,
         verbose_eval=False,
     )
-    return {"trees": _to_bytes(booster), "axes": axes, "base_rate": base_rate_prior(prevalences)}
+    return State(_to_bytes(booster), axes, base_rate_prior(prevalences))
 
 
-def encode(weights: Weights, inputs: Inputs, settings: Settings) -> Inputs:
+def encode(state: State, inputs: Inputs, settings: Settings) -> Inputs:
     return inputs
 
 
-def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
-    z = np.nan_to_num(target.z.mean) @ weights["axes"]
+def adapt(state: State, target: Target, settings: Settings, rng: np.random.Generator) -> Posterior:
+    z = np.nan_to_num(target.z.mean) @ state.axes
     rows, labels, importance = Pool.of_target(target).draw(_most_rows(target.inputs) // 2, rng)
     people = target.inputs.take(rows)
-    pooled = _margin(weights["trees"], _with_z(people, z))
-    centre, sd = weights["base_rate"]
+    pooled = _margin(state.trees, _with_z(people, z))
+    centre, sd = state.base_rate
     line = recalibrate(pooled, labels, np.array([1.0, centre]), np.array([settings.slope_sd, sd]), importance)
-    posterior = {"z": z, "line": line}
     if min(labels.sum(), (1 - labels).sum()) < FOLDS or not settings.target_rounds:
-        return posterior
+        return Posterior(z, line)
 
     xgboost = _xgboost()
     table = xgboost.DMatrix(people.flat(), labels, weight=importance, base_margin=np.polyval(line, pooled), nthread=1)
@@ -97,14 +116,14 @@ def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.G
     losses = xgboost.cv(
         parameters, table, settings.target_rounds, folds=folds, early_stopping_rounds=PATIENCE // 2, as_pandas=False
     )
-    return posterior | {"trees": _to_bytes(xgboost.train(parameters, table, np.size(losses["test-logloss-mean"])))}
+    return Posterior(z, line, _to_bytes(xgboost.train(parameters, table, np.size(losses["test-logloss-mean"]))))
 
 
-def predict(weights: Weights, posterior: Weights, encoded: Inputs, settings: Settings) -> np.ndarray:
+def predict(state: State, posterior: Posterior, encoded: Inputs, settings: Settings) -> np.ndarray:
     """(people, 1): a point estimate has one draw."""
-    logits = np.polyval(posterior["line"], _margin(weights["trees"], _with_z(encoded, posterior["z"])))
-    if "trees" in posterior:
-        logits += _margin(posterior["trees"], encoded.flat())
+    logits = np.polyval(posterior.line, _margin(state.trees, _with_z(encoded, posterior.z)))
+    if posterior.trees is not None:
+        logits += _margin(posterior.trees, encoded.flat())
     return logits[:, None]
 
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import logit
 
-from causalmeta.core.outcomes import FollowUp, Outcomes
-from causalmeta.learners.base import Inputs, Sampling, Target, Weights
+from causalmeta.core.outcomes import FollowUp
+from causalmeta.learners.base import Inputs, Sampling, Target
 from causalmeta.learners.laplace.design import Design, logits_under
-from causalmeta.learners.laplace.hazards import Baseline, incidence_logits
+from causalmeta.learners.laplace.hazards import Baseline, incidence_logits, relative_hazards, times_of
 from causalmeta.learners.laplace.head import DRAWS, Gaussian, Posterior, Prior, centred, coefficients_of, draw, laplace
-from causalmeta.learners.laplace.likelihood import MAX_LOG_HAZARD, Likelihood
+from causalmeta.learners.laplace.likelihood import Likelihood
+from causalmeta.learners.laplace.state import Draws, Features
 
 PREVALENCE_SD = 0.1
 """Of the logit of a stated prevalence."""
@@ -25,34 +26,28 @@ class Cause:
     baseline: Baseline
 
 
-def population_of(weights: Weights) -> Gaussian:
-    return Gaussian(weights["centre"], weights["feature_covariance"])
-
-
-def times_of(outcomes: Outcomes) -> np.ndarray:
-    """As shares of the horizon; zero for those who do not count."""
-    assert outcomes.follow_up is not None
-    return np.where(outcomes.counted, outcomes.follow_up.years / np.float32(outcomes.follow_up.horizon), 0)
+def uses_times(target: Target) -> bool:
+    return target.outcomes.timed and not target.sampling
 
 
 def adapt(
     target: Target, population: Gaussian, disease: Cause, death: Cause | None, rng: np.random.Generator
-) -> tuple[Weights, np.ndarray]:
+) -> tuple[Draws, np.ndarray]:
     """The draws, and the share of each of the disease's priors after the evidence."""
     design, outcomes = Design(target.inputs), target.outcomes[:, None]
-    if target.sampling or not outcomes.timed:
+    if not uses_times(target):
         likelihood, priors = Likelihood.of_labels(design, outcomes.labels, target.weights[:, None]), disease.priors
         if target.sampling:
             likelihood, priors = _sampled(design, target.labels, target.sampling, priors)
         posterior = centred(laplace(likelihood, priors, population), likelihood, priors, population)
-        return {"draws": draw(posterior, population, False, rng)}, posterior.shares
+        return Draws(draw(posterior, population, False, rng)), posterior.shares
     follow_up: FollowUp = outcomes.follow_up  # type: ignore[assignment]
     posterior, baseline = fit_hazard(design, times_of(outcomes), outcomes.labels == 1, disease, population)
-    draws = {"draws": draw(posterior, population, True, rng), "baseline": baseline.draw(DRAWS, rng)}
+    draws = Draws(draw(posterior, population, True, rng), baseline.draw(DRAWS, rng))
     if death:
         dying, baseline = fit_hazard(design, times_of(outcomes), follow_up.died, death, population)
-        draws["death_draws"] = rng.permutation(draw(dying, population, True, rng))
-        draws["death_baseline"] = baseline.draw(DRAWS, rng)
+        effects = rng.permutation(draw(dying, population, True, rng))
+        draws = replace(draws, death_draws=effects, death_baseline=baseline.draw(DRAWS, rng))
     return draws, posterior.shares
 
 
@@ -68,20 +63,19 @@ def fit_hazard(
     return centred(posterior, likelihood, cause.priors, population), baseline
 
 
-def relative_hazards(coefficients: np.ndarray, encoded: Inputs) -> np.ndarray:
-    return np.exp(np.minimum(logits_under(coefficients.astype(np.float32), encoded), MAX_LOG_HAZARD))
-
-
-def predict(weights: Weights, posterior: Weights, encoded: Inputs, settings: object, share: float = 1.0) -> np.ndarray:
+def predict(state: Features, posterior: Draws, encoded: Inputs, settings: object, share: float = 1.0) -> np.ndarray:
     """Logits of the risk by a `share` of the horizon."""
-    logits = logits_under(posterior["draws"], encoded)
-    if "baseline" not in posterior:
+    logits = logits_under(posterior.draws, encoded)
+    if (baseline := posterior.baseline) is None:
         return logits
-    baseline = posterior["baseline"]
-    if "death_draws" not in posterior:
+    if posterior.death_draws is None or posterior.death_baseline is None:
         return incidence_logits(logits, baseline, logits, 0 * baseline, share)
-    death = logits_under(posterior["death_draws"], encoded)
-    return incidence_logits(logits, baseline, death, posterior["death_baseline"], share)
+    death = logits_under(posterior.death_draws, encoded)
+    return incidence_logits(logits, baseline, death, posterior.death_baseline, share)
+
+
+def has_times(posterior: Draws) -> bool:
+    return posterior.baseline is not None
 
 
 def _sampled(

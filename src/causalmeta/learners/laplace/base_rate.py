@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import expit, logit, logsumexp
 
 from causalmeta.core.outcomes import Outcomes
-from causalmeta.learners.laplace.adaptation import times_of
+from causalmeta.learners.laplace.hazards import times_of
 from causalmeta.learners.laplace.head import NODE_WEIGHTS, NODES, Gaussian
 
 MIN_SD = 0.15

@@ -1,7 +1,7 @@
 """The default learner: the prior N(θ + Wz, Σ) by empirical Bayes, Laplace posteriors, and a guard on transfer."""
 
-from causalmeta.learners.laplace.equation import equation
-from causalmeta.learners.laplace.explanation import explain
+from causalmeta.learners.laplace.adaptation import has_times
+from causalmeta.learners.laplace.explanation import equation, explain
 from causalmeta.learners.laplace.format_1 import from_format_1
 from causalmeta.learners.laplace.learner import (
     SEARCH_SPACE,
@@ -23,6 +23,7 @@ __all__ = [
     "explain",
     "fit",
     "from_format_1",
+    "has_times",
     "predict",
     "sensitivity",
 ]

@@ -5,20 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from causalmeta.learners.base import Target, Weights
+from causalmeta.learners.base import Target
 from causalmeta.learners.laplace import base_rate
 from causalmeta.learners.laplace.base_rate import WIDE_SHARE
 from causalmeta.learners.laplace.head import Gaussian, Prior
-from causalmeta.learners.laplace.prior import TaskPrior
 from causalmeta.learners.laplace.standalone import ridge_priors
+from causalmeta.learners.laplace.state import EXPERT, NO_TRANSFER, PriorState, State
 
-EMBEDDING, GLOBAL, NO_TRANSFER, EXPERT, LABEL_FREE = KINDS = (
-    "embedding",
-    "global",
-    "no transfer",
-    "expert",
-    "label-free embedding",
-)
 NOWHERE = Gaussian(np.zeros(0), np.zeros((0, 0)))
 # A target may be less like the sources than they are like each other, so each prior has a wider copy.
 WIDE_EFFECTS = 4.0
@@ -33,7 +26,7 @@ class Place:
 
 
 def candidates(
-    weights: Weights,
+    state: State,
     places: Mapping[str, Place],
     target: Target,
     no_transfer_weight: float,
@@ -44,8 +37,10 @@ def candidates(
     likeliest = max(places, key=lambda kind: places[kind].chance)
     trust = likeness.trust if likeness else 0.0
     for kind, place in places.items():
-        prior, weight = TaskPrior.restore(weights, kind), place.chance * (1 - no_transfer_weight) * (1 - trust)
-        base = base_rate.allowing_for(_base(weights, kind, place.z, level_shift), target.outcomes)
+        prior, weight = state.priors[kind].solved, place.chance * (1 - no_transfer_weight) * (1 - trust)
+        base = base_rate.allowing_for(
+            _base(state.base_rates, state.priors[kind], place.z, level_shift), target.outcomes
+        )
         effects, own = prior.effects(place.z)
         if weight:
             yield kind, Prior.of(weight * (1 - WIDE_SHARE), base, effects)
@@ -54,14 +49,13 @@ def candidates(
         if likeness and trust and kind == likeliest:
             moved = effects.mean + likeness.weights @ (prior.regression.effects.T - effects.mean)
             yield EXPERT, Prior.of(trust * (1 - no_transfer_weight), base, Gaussian(moved, effects.covariance))
-    unborrowed = base_rate.wide(base_rate.belief(weights["base_rates"], level_shift))
-    for ridge in ridge_priors(no_transfer_weight, unborrowed, ~weights["learned"]):
+    unborrowed = base_rate.wide(base_rate.belief(state.base_rates, level_shift))
+    for ridge in ridge_priors(no_transfer_weight, unborrowed, ~state.learned):
         yield NO_TRANSFER, ridge
 
 
-def _base(weights: Weights, kind: str, z: Gaussian, level_shift: float) -> Gaussian:
-    if kind == GLOBAL:
-        return base_rate.belief(weights["base_rates"], level_shift)
-    slopes = weights[f"{kind}.base_slopes"]
-    base = base_rate.belief(weights["base_rates"], level_shift + slopes @ z.mean, float(weights[f"{kind}.base_rest"]))
+def _base(base_rates: np.ndarray, prior: PriorState, z: Gaussian, level_shift: float) -> Gaussian:
+    if (slopes := prior.base_slopes) is None or prior.base_rest is None:
+        return base_rate.belief(base_rates, level_shift)
+    base = base_rate.belief(base_rates, level_shift + slopes @ z.mean, prior.base_rest)
     return Gaussian(base.mean, base.covariance + slopes @ z.covariance @ slopes)

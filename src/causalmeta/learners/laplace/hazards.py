@@ -9,6 +9,9 @@ from typing import Self
 
 import numpy as np
 
+from causalmeta.core.outcomes import Outcomes
+from causalmeta.learners.base import Inputs
+from causalmeta.learners.laplace.design import logits_under
 from causalmeta.learners.laplace.likelihood import MAX_LOG_HAZARD
 
 EDGES = np.array([0, 0.1, 0.25, 0.5, 0.75, 1], np.float32)
@@ -66,6 +69,16 @@ class Baseline:
         factors = np.exp(np.r_[noise, -noise] / np.sqrt(self.events) - 0.5 / self.events)
         overall = np.average(factors, axis=1, weights=self.events.ravel())
         return rng.permutation(self.shares * factors / overall[:, None]).astype(np.float32)
+
+
+def times_of(outcomes: Outcomes) -> np.ndarray:
+    """As shares of the horizon; zero for those who do not count."""
+    assert outcomes.follow_up is not None
+    return np.where(outcomes.counted, outcomes.follow_up.years / np.float32(outcomes.follow_up.horizon), 0)
+
+
+def relative_hazards(coefficients: np.ndarray, encoded: Inputs) -> np.ndarray:
+    return np.exp(np.minimum(logits_under(coefficients.astype(np.float32), encoded), MAX_LOG_HAZARD))
 
 
 def incidence_logits(

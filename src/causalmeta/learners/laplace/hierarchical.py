@@ -1,11 +1,22 @@
 """`causal_laplace` without embeddings: one prior for all tasks."""
 
-from causalmeta.learners.laplace.equation import equation
-from causalmeta.learners.laplace.explanation import explain
+from causalmeta.learners.laplace.adaptation import has_times
+from causalmeta.learners.laplace.explanation import equation, explain
 from causalmeta.learners.laplace.format_1 import from_format_1
 from causalmeta.learners.laplace.learner import SEARCH_SPACE, LaplaceSettings, adapt, effect_space, encode, fit, predict
 
-__all__ = ["SEARCH_SPACE", "adapt", "effect_space", "encode", "equation", "explain", "fit", "from_format_1", "predict"]
+__all__ = [
+    "SEARCH_SPACE",
+    "adapt",
+    "effect_space",
+    "encode",
+    "equation",
+    "explain",
+    "fit",
+    "from_format_1",
+    "has_times",
+    "predict",
+]
 
 USES_EMBEDDINGS = False
 predict_at = predict

@@ -1,35 +1,17 @@
 """The prior that the source tasks give a new task."""
 
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
-from typing import Self
+from functools import cached_property
 
 import numpy as np
 from scipy.linalg import lu_factor, lu_solve
 
-from causalmeta.learners.base import Weights
 from causalmeta.learners.laplace.head import Gaussian
-from causalmeta.learners.laplace.neighbours import Neighbourhood
-from causalmeta.learners.laplace.positions import Positions
-from causalmeta.learners.laplace.regression import Measurements, Regression
+from causalmeta.learners.laplace.regression import Regression
 from causalmeta.learners.laplace.sites import Sites
 
 CORRELATION_SHARES = (0.0, 0.3, 0.6, 0.9)
 JUDGING_SOURCES = 24
-STORED = (
-    "variances",
-    "shared_slopes",
-    "z",
-    "z_variance",
-    "named",
-    "parts",
-    "basis",
-    "similarity_units",
-    "association",
-    "effects",
-    "effect_variances",
-    "correlation",
-)
 
 
 @dataclass(frozen=True)
@@ -58,42 +40,6 @@ class TaskPrior:
             return z.mean
         prior = self.effects(z)[0]
         return z.mean + z.covariance @ (self.slopes.T @ np.linalg.solve(prior.covariance, effects - prior.mean))
-
-    def weights(self, prefix: str) -> Weights:
-        fit, at, measured = self.regression, self.regression.positions, self.regression.measured
-        places = (
-            at.mean,
-            at.variance,
-            at.named,
-            at.parts,
-            at.basis,
-            at.neighbourhood.units,
-            at.neighbourhood.association,
-        )
-        arrays = fit.variances, fit.shared_slopes, *places, measured.value, measured.variance, self.correlation
-        return {f"{prefix}.{name}": np.ascontiguousarray(a) for name, a in zip(STORED, arrays, strict=True)}
-
-    @classmethod
-    def restore(cls, weights: Weights, prefix: str) -> Self:
-        return _restored(_Arrays(weights[f"{prefix}.{name}"] for name in STORED))  # type: ignore[return-value]
-
-
-class _Arrays(tuple[np.ndarray, ...]):
-    """A key for a cache: arrays cannot be hashed, but their identities can, and the cache keeps them alive."""
-
-    def __hash__(self) -> int:
-        return hash(tuple(map(id, self)))
-
-    def __eq__(self, other: object) -> bool:
-        return hash(self) == hash(other)
-
-
-@lru_cache(maxsize=3)
-def _restored(arrays: _Arrays) -> TaskPrior:
-    """Kept, so that the regression is solved once for any number of targets."""
-    variances, shared, z, z_variance, named, parts, basis, units, association, value, error, correlation = arrays
-    positions = Positions(z, z_variance, named, parts, basis, Neighbourhood(units, association))
-    return TaskPrior(Regression(variances, shared, positions, Measurements(value, error)), correlation)
 
 
 def task_prior(regression: Regression, sites: Sites) -> TaskPrior:

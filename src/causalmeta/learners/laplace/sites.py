@@ -7,9 +7,8 @@ import numpy as np
 from scipy.linalg import get_lapack_funcs
 
 from causalmeta.learners.base import Inputs, Labelled
-from causalmeta.learners.laplace.adaptation import relative_hazards, times_of
 from causalmeta.learners.laplace.design import Design
-from causalmeta.learners.laplace.hazards import EDGES, Baseline
+from causalmeta.learners.laplace.hazards import EDGES, Baseline, relative_hazards, times_of
 from causalmeta.learners.laplace.likelihood import Likelihood
 from causalmeta.learners.laplace.newton import maximise
 from causalmeta.learners.laplace.regression import Measurements

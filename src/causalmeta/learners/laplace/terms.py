@@ -8,7 +8,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from causalmeta.learners.base import Inputs, Weights
+from causalmeta.learners.base import Inputs
 
 SAME_FEATURE_CORRELATION = 0.95
 
@@ -107,12 +107,11 @@ class Terms(NamedTuple):
         return cls((), np.zeros((1 + linear, 0)))
 
     @classmethod
-    def restore(cls, weights: Weights) -> Self:
-        terms = tuple(Term(Kind(int(kind)), int(a), int(b), float(knot)) for kind, a, b, knot in weights["terms"])
-        return cls(terms, weights["term_mix"])
+    def of_table(cls, table: np.ndarray, mix: np.ndarray) -> Self:
+        return cls(tuple(Term(Kind(int(kind)), int(a), int(b), float(knot)) for kind, a, b, knot in table), mix)
 
-    def weights(self) -> Weights:
-        return {"terms": np.array(self.terms, float).reshape(-1, len(Term._fields)), "term_mix": self.mix}
+    def table(self) -> np.ndarray:
+        return np.array(self.terms, float).reshape(-1, len(Term._fields))
 
     def encode(self, inputs: Inputs) -> Inputs:
         """The dense features are the tabular ones, then the extra ones; the history is its summaries."""

@@ -6,8 +6,9 @@ from typing import Any, ClassVar
 import numpy as np
 from pydantic import Field
 
-from causalmeta.learners.base import Inputs, LogUniform, Sources, Target, Weights
+from causalmeta.learners.base import Inputs, LogUniform, Sources, Target
 from causalmeta.learners.paper.network_settings import NetworkSettings
+from causalmeta.learners.paper.states import MeanField
 
 USES_EMBEDDINGS = False
 SEARCH_SPACE = {
@@ -39,21 +40,21 @@ class Settings(NetworkSettings):
     """Whether cross-validation on the target's labels ends the training and calibrates it."""
 
 
-def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weights:
-    return {}
+def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> None:
+    """It keeps nothing of the sources."""
 
 
-def encode(weights: Weights, inputs: Inputs, settings: Settings) -> Inputs:
+def encode(state: None, inputs: Inputs, settings: Settings) -> Inputs:
     return inputs
 
 
-def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
+def adapt(state: None, target: Target, settings: Settings, rng: np.random.Generator) -> MeanField:
     from causalmeta.learners.paper import bnn_training
 
     return bnn_training.adapt(target, settings, rng)
 
 
-def predict(weights: Weights, posterior: Weights, encoded: Inputs, settings: Settings) -> np.ndarray:
+def predict(state: None, posterior: MeanField, encoded: Inputs, settings: Settings) -> np.ndarray:
     from causalmeta.learners.paper.variational import predict_network
 
     return predict_network(posterior, encoded, settings)

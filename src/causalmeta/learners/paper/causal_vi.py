@@ -3,8 +3,9 @@
 import numpy as np
 
 from causalmeta.core.errors import InputError
-from causalmeta.learners.base import LogUniform, Sources, Target, Weights
+from causalmeta.learners.base import LogUniform, Sources, Target
 from causalmeta.learners.paper.prior_map import PriorMap
+from causalmeta.learners.paper.states import MeanField, VariationalState
 from causalmeta.learners.paper.vi_prediction import encode, predict
 from causalmeta.learners.paper.vi_settings import VI_SEARCH_SPACE, EmbeddingSettings
 
@@ -23,31 +24,31 @@ class Settings(EmbeddingSettings):
     pass
 
 
-def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weights:
+def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> VariationalState:
     from causalmeta.learners.paper import meta_vi
 
     return meta_vi.fit(sources, settings, rng)
 
 
-def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
+def adapt(state: VariationalState, target: Target, settings: Settings, rng: np.random.Generator) -> MeanField:
     from causalmeta.learners.paper import meta_vi
 
-    return meta_vi.adapt(_map(weights, settings).mean(target.z.mean), target, settings, rng)
+    return meta_vi.adapt(_map(state, settings).mean(target.z.mean), target, settings, rng)
 
 
-def prior_map(weights: Weights, settings: Settings) -> PriorMap:
+def prior_map(state: VariationalState, settings: Settings) -> PriorMap:
     """The fitted Equation 7, over the head."""
     if settings.task_parameters != "head":
         raise InputError("The map from embeddings to priors is given for a head only. Set task_parameters to head.")
-    return _map(weights, settings)
+    return _map(state, settings)
 
 
-def sensitivity(weights: Weights, settings: Settings) -> np.ndarray:
+def sensitivity(state: VariationalState, settings: Settings) -> np.ndarray:
     """(axes, axes) S. Within the cap, a move d of scaled z changes the sources' logits by d'Sd in mean square."""
-    w = prior_map(weights, settings).w
-    return w.T @ weights["second_moment"] @ w
+    w = prior_map(state, settings).w
+    return w.T @ state.second_moment @ w
 
 
-def _map(weights: Weights, settings: Settings) -> PriorMap:
-    theta = weights["theta"].astype(float)
-    return PriorMap(theta, weights["w"], settings.prior_sd, settings.adaptation_scale * float(np.linalg.norm(theta)))
+def _map(state: VariationalState, settings: Settings) -> PriorMap:
+    theta = state.theta.astype(float)
+    return PriorMap(theta, state.w, settings.prior_sd, settings.adaptation_scale * float(np.linalg.norm(theta)))

@@ -5,9 +5,10 @@ The kernel is linear, so a target's exact posterior is a Gaussian over weights a
 
 import numpy as np
 
-from causalmeta.learners.base import Inputs, LogUniform, Sources, Target, Weights
+from causalmeta.learners.base import Inputs, LogUniform, Sources, Target
 from causalmeta.learners.episodes import Pool
 from causalmeta.learners.paper.network_settings import DktSettings
+from causalmeta.learners.paper.states import DktState, FullGaussian
 
 USES_EMBEDDINGS = False
 SEARCH_SPACE = {
@@ -23,26 +24,26 @@ class Settings(DktSettings):
     pass
 
 
-def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weights:
+def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> DktState:
     from causalmeta.learners.paper import dkt_training
 
     return dkt_training.fit(sources, settings, rng)
 
 
-def encode(weights: Weights, inputs: Inputs, settings: Settings) -> Inputs:
+def encode(state: DktState, inputs: Inputs, settings: Settings) -> Inputs:
     from causalmeta.learners.paper.network import encode_people
 
-    return encode_people(weights, inputs, settings)
+    return encode_people(state, inputs, settings)
 
 
-def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
+def adapt(state: DktState, target: Target, settings: Settings, rng: np.random.Generator) -> FullGaussian:
     from causalmeta.learners.paper import gp_posterior
 
     rows, labels, counts = Pool.of_target(target).draw(MOST_PEOPLE, rng)
-    return gp_posterior.adapt(weights, target.inputs.tabular[rows], labels, settings.gp_steps, counts)
+    return gp_posterior.adapt(state, target.inputs.tabular[rows], labels, settings.gp_steps, counts)
 
 
-def predict(weights: Weights, posterior: Weights, encoded: Inputs, settings: Settings) -> np.ndarray:
+def predict(state: DktState, posterior: FullGaussian, encoded: Inputs, settings: Settings) -> np.ndarray:
     from causalmeta.learners.paper import gp_posterior
 
     return gp_posterior.predict(posterior, encoded.tabular)

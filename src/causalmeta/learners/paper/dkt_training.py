@@ -1,5 +1,7 @@
 """DKT's meta-training: the encoder, mean and kernel maximise the source tasks' marginal likelihood."""
 
+from dataclasses import replace
+
 import gpytorch
 import numpy as np
 import torch
@@ -8,13 +10,14 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from causalmeta.core.errors import DivergedError
-from causalmeta.learners.base import Sources, Weights
+from causalmeta.learners.base import Sources
 from causalmeta.learners.episodes import Episodes, SourcePools
 from causalmeta.learners.paper.gaussian_logits import design_of
 from causalmeta.learners.paper.gp_posterior import MIN_NOISE, balanced_regression
-from causalmeta.learners.paper.network import Encoder, with_direct_path
+from causalmeta.learners.paper.network import Encoder, direct_path
 from causalmeta.learners.paper.network_settings import DktSettings
 from causalmeta.learners.paper.outer_loop import Group, meta_train, require_finite
+from causalmeta.learners.paper.states import DktState
 from causalmeta.learners.recalibration import base_rate_prior, recalibrate
 from causalmeta.learners.torch_context import computing
 
@@ -36,19 +39,21 @@ class DeepKernelGP(gpytorch.models.ExactGP):
         design = pad(features, (0, 1), value=1.0)
         return gpytorch.distributions.MultivariateNormal(design @ self.mean_weights, self.kernel(design))
 
-    def weights(self) -> Weights:
-        named = {"mean": self.mean_weights, "scale": self.kernel.variance, "noise": self.likelihood.noise}
-        return {name: value.flatten().double().numpy(force=True) for name, value in named.items()}
+    def state(self, base_rate: np.ndarray) -> DktState:
+        """Not yet calibrated."""
+        parts = self.mean_weights, self.kernel.variance, self.likelihood.noise
+        mean, scale, noise = (part.flatten().double().numpy(force=True) for part in parts)
+        return DktState(mean, scale, noise, base_rate, FIRST_CALIBRATION[0])
 
 
 @computing()
-def fit(sources: Sources, settings: DktSettings, rng: np.random.Generator) -> Weights:
+def fit(sources: Sources, settings: DktSettings, rng: np.random.Generator) -> DktState:
     pools = SourcePools(sources, settings.samples_per_task)
     encoder = Encoder(sources.inputs, settings.hidden, settings.layers, rng)
     gp = DeepKernelGP(encoder.width)
     evidence = gpytorch.mlls.ExactMarginalLogLikelihood(gp.likelihood, gp)
     validation = pools.validation(rng)
-    base_rate = {"base_rate": base_rate_prior(pools.prevalences)}
+    base_rate = base_rate_prior(pools.prevalences)
 
     def objective() -> Tensor:
         sample = pools.balanced(settings.tasks_per_batch, rng)
@@ -61,15 +66,16 @@ def fit(sources: Sources, settings: DktSettings, rng: np.random.Generator) -> We
             raise DivergedError("The fit diverged: the kernel is singular. Lower the learning rate.") from error
 
     def validate() -> tuple[np.ndarray, float]:
-        return _calibrate(gp.weights() | base_rate, encoder, sources, validation)
+        return _calibrate(gp.state(base_rate), encoder, sources, validation)
 
     group = Group([*encoder.parameters(), *gp.parameters()], settings.outer_learning_rate)
     meta_train([group], objective, lambda: torch.tensor(validate()[1]), pools, settings)
-    weights = encoder.weights() | gp.weights() | base_rate | {"calibration": validate()[0]}
-    return with_direct_path(weights, ["mean"], encoder.width, sources.inputs, settings.direct_scale)
+    state = replace(gp.state(base_rate), calibration=validate()[0], encoder=encoder.weights())
+    direct, places = direct_path(encoder.width, sources.inputs, settings.direct_scale)
+    return replace(state, mean=np.insert(state.mean, places, 0), direct=direct)
 
 
-def _calibrate(weights: Weights, encoder: Encoder, sources: Sources, episodes: Episodes) -> tuple[np.ndarray, float]:
+def _calibrate(state: DktState, encoder: Encoder, sources: Sources, episodes: Episodes) -> tuple[np.ndarray, float]:
     """The map from scores to a balanced sample's log-odds on held-out people, and its loss there."""
     support, query = episodes.support, episodes.query
     known, asked = (
@@ -77,7 +83,7 @@ def _calibrate(weights: Weights, encoder: Encoder, sources: Sources, episodes: E
     )
     scores = np.empty(query.rows.shape)
     for task in range(len(scores)):
-        regression, _ = balanced_regression(weights, known[task], support.labels[task], support.weights[task])
+        regression, _ = balanced_regression(state, known[task], support.labels[task], support.weights[task])
         scores[task] = design_of(asked[task]) @ regression.posterior()[0]
     used = query.weights > 0
     # Balancing each task makes its base rate drop out of the intercept.

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from causalmeta.learners.base import Weights
 from causalmeta.learners.paper.gaussian_logits import design_of, gaussian_draws
+from causalmeta.learners.paper.states import DktState, FullGaussian
 from causalmeta.learners.recalibration import recalibrate
 
 HYPERPARAMETER_RATE = 0.02
@@ -53,37 +53,36 @@ class Regression(NamedTuple):
 
 
 def balanced_regression(
-    weights: Weights, features: np.ndarray, labels: np.ndarray, counts: np.ndarray | float = 1.0
+    state: DktState, features: np.ndarray, labels: np.ndarray, counts: np.ndarray | float = 1.0
 ) -> tuple[Regression, float]:
     """The task's regression, and the log-odds of its base rate.
 
     Meta-training saw balanced samples, so the commoner class is weighted down to match. Unweighted least squares
     would all but ignore the cases of a rare disease.
     """
-    centre, sd = weights["base_rate"]
+    centre, sd = state.base_rate
     log_odds = recalibrate(np.zeros(len(labels)), labels, np.array([0, centre]), np.array([0, sd]), counts)[1]
     importance = counts * np.exp(np.minimum(0, np.where(labels == 1, -log_odds, log_odds)))
-    hyperparameters = float(weights["scale"][0]), float(weights["noise"][0])
-    return Regression(design_of(features), 2.0 * labels - 1, importance, weights["mean"], *hyperparameters), log_odds
+    hyperparameters = float(state.scale[0]), float(state.noise[0])
+    return Regression(design_of(features), 2.0 * labels - 1, importance, state.mean, *hyperparameters), log_odds
 
 
 def adapt(
-    weights: Weights, features: np.ndarray, labels: np.ndarray, gp_steps: int, counts: np.ndarray | float = 1.0
-) -> Weights:
-    """A Gaussian over the weights of the logit."""
-    regression, log_odds = balanced_regression(weights, features, labels, counts)
+    state: DktState, features: np.ndarray, labels: np.ndarray, gp_steps: int, counts: np.ndarray | float = 1.0
+) -> FullGaussian:
+    regression, log_odds = balanced_regression(state, features, labels, counts)
     regression = regression.refined(gp_steps if len(labels) else 0)
-    slope, intercept = weights["calibration"]
-    prior = np.array([slope, intercept + log_odds]), np.array([SLOPE_SD * abs(slope), weights["base_rate"][1]])
+    slope, intercept = state.calibration
+    prior = np.array([slope, intercept + log_odds]), np.array([SLOPE_SD * abs(slope), state.base_rate[1]])
     slope, intercept = recalibrate(regression.left_out(), labels, *prior, counts)
     mean, covariance = regression.posterior()
     mean = slope * mean
     mean[-1] += intercept
-    return {"mean": mean, "root": slope * np.linalg.cholesky(covariance)}
+    return FullGaussian(mean, slope * np.linalg.cholesky(covariance))
 
 
-def predict(posterior: Weights, features: np.ndarray) -> np.ndarray:
+def predict(posterior: FullGaussian, features: np.ndarray) -> np.ndarray:
     design = design_of(features)
-    variance = ((design @ posterior["root"]) ** 2).sum(axis=1)
+    variance = ((design @ posterior.root) ** 2).sum(axis=1)
     # The calibrated logit already allows for the score's error, so the draws are centred to average to its risk.
-    return gaussian_draws(design @ posterior["mean"] * np.sqrt(1 + np.pi / 8 * variance), variance)
+    return gaussian_draws(design @ posterior.mean * np.sqrt(1 + np.pi / 8 * variance), variance)

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from causalmeta.learners.base import Sources, Target, Weights
+from causalmeta.learners.base import Sources, Target
+from causalmeta.learners.paper.states import MeanField, VariationalState
 from causalmeta.learners.paper.vi_prediction import encode, predict
 from causalmeta.learners.paper.vi_settings import VI_SEARCH_SPACE, EmbeddingSettings, VariationalSettings
 
@@ -16,14 +17,14 @@ class Settings(VariationalSettings):
     pass
 
 
-def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weights:
+def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> VariationalState:
     from causalmeta.learners.paper import meta_vi
 
     # W has no columns, so its settings are idle.
     return meta_vi.fit(sources, EmbeddingSettings(**settings.model_dump()), rng)
 
 
-def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
+def adapt(state: VariationalState, target: Target, settings: Settings, rng: np.random.Generator) -> MeanField:
     from causalmeta.learners.paper import meta_vi
 
-    return meta_vi.adapt(weights["theta"], target, settings, rng)
+    return meta_vi.adapt(state.theta, target, settings, rng)

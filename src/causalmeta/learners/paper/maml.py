@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from causalmeta.learners.base import Inputs, LogUniform, Sources, Target, Weights
+from causalmeta.learners.base import Inputs, LogUniform, Sources, Target
 from causalmeta.learners.paper.network_settings import MamlSettings
+from causalmeta.learners.paper.states import MamlState, PointEstimate
 
 USES_EMBEDDINGS = False
 SEARCH_SPACE = {
@@ -19,23 +20,23 @@ class Settings(MamlSettings):
     pass
 
 
-def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> Weights:
+def fit(sources: Sources, settings: Settings, rng: np.random.Generator) -> MamlState:
     from causalmeta.learners.paper import maml_training
 
     return maml_training.fit(sources, settings, rng)
 
 
-def encode(weights: Weights, inputs: Inputs, settings: Settings) -> Inputs:
+def encode(state: MamlState, inputs: Inputs, settings: Settings) -> Inputs:
     return inputs
 
 
-def adapt(weights: Weights, target: Target, settings: Settings, rng: np.random.Generator) -> Weights:
+def adapt(state: MamlState, target: Target, settings: Settings, rng: np.random.Generator) -> PointEstimate:
     from causalmeta.learners.paper import maml_training
 
-    return maml_training.adapt(weights, target, settings, rng)
+    return maml_training.adapt(state, target, settings, rng)
 
 
-def predict(weights: Weights, posterior: Weights, encoded: Inputs, settings: Settings) -> np.ndarray:
+def predict(state: MamlState, posterior: PointEstimate, encoded: Inputs, settings: Settings) -> np.ndarray:
     from causalmeta.learners.paper import maml_training
 
-    return maml_training.predict(posterior["phi"], encoded, settings)
+    return maml_training.predict(posterior.phi, encoded, settings)

@@ -9,13 +9,14 @@ import torchopt
 from scipy.special import expit
 from torch import Tensor
 
-from causalmeta.learners.base import Inputs, Sources, Target, Weights
+from causalmeta.learners.base import Inputs, Sources, Target
 from causalmeta.learners.episodes import Episodes, Pool, SourcePools
 from causalmeta.learners.paper import stopping
 from causalmeta.learners.paper.batches import Data, network_batches
 from causalmeta.learners.paper.flat_network import FlatNetwork
 from causalmeta.learners.paper.network_settings import MamlSettings
 from causalmeta.learners.paper.outer_loop import Group, Rate, meta_train, require_finite
+from causalmeta.learners.paper.states import MamlState, PointEstimate
 from causalmeta.learners.recalibration import base_rate_prior
 from causalmeta.learners.torch_context import computing
 
@@ -61,7 +62,7 @@ def meta_loss(
 
 
 @computing()
-def fit(sources: Sources, settings: MamlSettings, rng: np.random.Generator) -> Weights:
+def fit(sources: Sources, settings: MamlSettings, rng: np.random.Generator) -> MamlState:
     pools = SourcePools(sources, settings.samples_per_task)
     base_rate = base_rate_prior(pools.prevalences)
     network = FlatNetwork(sources.inputs, settings, rng)
@@ -81,40 +82,40 @@ def fit(sources: Sources, settings: MamlSettings, rng: np.random.Generator) -> W
         pools,
         settings,
     )
-    return {"theta": theta.numpy(force=True), "base_rate": base_rate}
+    return MamlState(theta.numpy(force=True), base_rate)
 
 
 @computing()
-def adapt(weights: Weights, target: Target, settings: MamlSettings, rng: np.random.Generator) -> Weights:
+def adapt(state: MamlState, target: Target, settings: MamlSettings, rng: np.random.Generator) -> PointEstimate:
     """The inner loop, or with many labels fine-tuning until they stop it. Then the intercept is refitted."""
     if not (pool := Pool.of_target(target)):
-        return {"phi": weights["theta"]}
+        return PointEstimate(state.theta)
     network = FlatNetwork(target.inputs, settings, rng)
     if settings.fine_tuning_rate and stopping.has_folds(pool) and len(pool) > settings.samples_per_task:
-        adapted = _fine_tuned(network, weights, target, pool, settings, rng)
+        adapted = _fine_tuned(network, state, target, pool, settings, rng)
     else:
-        adapted = _descended(network, weights, target, settings, rng)
+        adapted = _descended(network, state, target, settings, rng)
     require_finite(adapted, "the adapted network")
     phi = adapted.numpy(force=True)
     logits_of = partial(predict, phi, settings=settings)
-    phi[-1] += stopping.intercept_shift(logits_of, target.inputs, pool, weights["base_rate"][1], rng)
-    return {"phi": phi}
+    phi[-1] += stopping.intercept_shift(logits_of, target.inputs, pool, state.base_rate[1], rng)
+    return PointEstimate(phi)
 
 
 def _fine_tuned(
-    network: FlatNetwork, weights: Weights, target: Target, pool: Pool, settings: MamlSettings, rng: np.random.Generator
+    network: FlatNetwork, state: MamlState, target: Target, pool: Pool, settings: MamlSettings, rng: np.random.Generator
 ) -> Tensor:
-    theta = torch.tensor(weights["theta"][None])
-    logits_of = partial(predict, weights["theta"], settings=settings)
-    theta[0, -1] += stopping.intercept_shift(logits_of, target.inputs, pool, weights["base_rate"][1], rng)
+    theta = torch.tensor(state.theta[None])
+    logits_of = partial(predict, state.theta, settings=settings)
+    theta[0, -1] += stopping.intercept_shift(logits_of, target.inputs, pool, state.base_rate[1], rng)
 
     def path(batches: Iterable[Data]) -> Iterator[Tensor]:
         phi, optimizer = theta.repeat(stopping.FOLDS, 1), stopping.by_layer(network, settings.fine_tuning_rate)
-        state = optimizer.init(phi)
+        momentum = optimizer.init(phi)
         yield phi[:, None]
         for data in batches:
             (gradient,) = torch.autograd.grad(data.loss(phi.requires_grad_()[:, None]), phi)
-            update, state = optimizer.update(gradient, state, inplace=False)
+            update, momentum = optimizer.update(gradient, momentum, inplace=False)
             phi = phi.detach() + update
             yield phi.detach()[:, None]
 
@@ -124,11 +125,11 @@ def _fine_tuned(
 
 
 def _descended(
-    network: FlatNetwork, weights: Weights, target: Target, settings: MamlSettings, rng: np.random.Generator
+    network: FlatNetwork, state: MamlState, target: Target, settings: MamlSettings, rng: np.random.Generator
 ) -> Tensor:
-    """Steps grow with the labels, so that each label pulls as far as in training."""
+    """Steps grow with the labels, so that each label has the weight that it had in training."""
     (batch,) = network_batches(network, target, 1, rng)
-    divisor = effective_labels(batch, expit(weights["base_rate"][0]), settings)
+    divisor = effective_labels(batch, expit(state.base_rate[0]), settings)
     wanted = settings.adaptation_factor * settings.inner_steps * float(divisor) / (settings.samples_per_task // 2)
     # Past the steps seen in training the rate falls to zero, or a long descent would end on a bounce.
     steps = min(round(2 * wanted) - settings.inner_steps, max(MOST_ADAPTATION_STEPS, settings.inner_steps))
@@ -136,7 +137,7 @@ def _descended(
     def rate(step: Tensor) -> Tensor:
         return settings.inner_learning_rate * ((steps - step) / (steps - settings.inner_steps + 1)).clamp(max=1)
 
-    theta = torch.tensor(weights["theta"][None], requires_grad=True)
+    theta = torch.tensor(state.theta[None], requires_grad=True)
     return descend(theta, network_batches(network, target, steps, rng), divisor, rate, differentiable=False)[0]
 
 

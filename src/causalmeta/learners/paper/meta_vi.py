@@ -1,5 +1,6 @@
 """Algorithms B.1 and B.2. With no embedding axes, Equation 7 is Equation 2, and this is the global prior."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -10,13 +11,14 @@ from torch import Tensor
 from torch.nn.functional import pad
 from torchopt.base import GradientTransformation
 
-from causalmeta.learners.base import Sources, Target, Weights
+from causalmeta.learners.base import Sources, Target
 from causalmeta.learners.episodes import Episodes, Pool, SourcePools, stacked
 from causalmeta.learners.paper.batches import Data, network_batches
 from causalmeta.learners.paper.flat_network import FlatNetwork
 from causalmeta.learners.paper.gaussian_logits import design_of
-from causalmeta.learners.paper.network import with_direct_path
+from causalmeta.learners.paper.network import direct_path
 from causalmeta.learners.paper.outer_loop import Group, Rate, decaying, meta_train
+from causalmeta.learners.paper.states import MeanField, VariationalState
 from causalmeta.learners.paper.variational import Gaussian, infer, newton, per_label, unroll
 from causalmeta.learners.paper.vi_prediction import encode
 from causalmeta.learners.paper.vi_settings import EmbeddingSettings, VariationalSettings
@@ -99,7 +101,7 @@ class MetaModel:
 
 
 @computing()
-def fit(sources: Sources, settings: EmbeddingSettings, rng: np.random.Generator) -> Weights:
+def fit(sources: Sources, settings: EmbeddingSettings, rng: np.random.Generator) -> VariationalState:
     """Algorithm B.1."""
     pools = SourcePools(sources, settings.samples_per_task)
     model = MetaModel(sources, pools.prevalences, settings, rng)
@@ -117,18 +119,20 @@ def fit(sources: Sources, settings: EmbeddingSettings, rng: np.random.Generator)
         settings,
         model.cap_w,
     )
-    weights = {"theta": model.theta.mean[0].numpy(force=True), "w": model.w.numpy(force=True) @ model.basis}
+    theta, w = model.theta.mean[0].numpy(force=True), model.w.numpy(force=True) @ model.basis
     if not model.head:
-        return weights
-    weights |= model.encoder.weights() | {"constant": np.array([model.constant], np.float32)}
-    weights = with_direct_path(weights, ("theta", "w"), model.encoder.width, sources.inputs, settings.direct_scale)
+        return VariationalState(theta, w)
+    direct, places = direct_path(model.encoder.width, sources.inputs, settings.direct_scale)
+    theta, w = (np.insert(head, places, 0, axis=0) for head in (theta, w))
+    constant = np.array([model.constant], np.float32)
+    state = VariationalState(theta, w, constant, encoder=model.encoder.weights(), direct=direct)
     people = sources.inputs.take(rng.permutation(len(sources.inputs))[:MOMENT_PEOPLE])
-    design = design_of(encode(weights, people, settings).tabular)
-    return weights | {"second_moment": design.T @ design / len(design)}
+    design = design_of(encode(state, people, settings).tabular)
+    return replace(state, second_moment=design.T @ design / len(design))
 
 
 @computing()
-def adapt(prior_mean: np.ndarray, target: Target, settings: VariationalSettings, rng: np.random.Generator) -> Weights:
+def adapt(prior_mean: np.ndarray, target: Target, settings: VariationalSettings, rng: np.random.Generator) -> MeanField:
     """Algorithm B.2."""
     mean = torch.tensor(prior_mean[None], dtype=torch.float32)
     q = prior = Gaussian(mean, torch.full_like(mean, np.log(settings.prior_sd)))
@@ -144,7 +148,7 @@ def adapt(prior_mean: np.ndarray, target: Target, settings: VariationalSettings,
         optimizer = _optimizer(batches[0], prior, settings, decaying(rate, steps))
         samples = ADAPTATION_SAMPLES if settings.task_parameters == "head" else 1
         q = infer(prior, prior, batches, settings.inner_temperature, optimizer, samples, rng)
-    return q.weights()
+    return q.mean_field()
 
 
 def _optimizer(data: Data, prior: Gaussian, settings: VariationalSettings, rate: Rate) -> GradientTransformation:

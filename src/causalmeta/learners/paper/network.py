@@ -1,6 +1,5 @@
 """The paper's network (D.3): an MLP for covariates beside an LSTM for histories. Either may be absent."""
 
-from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
@@ -10,6 +9,7 @@ from torch.nn.functional import embedding_bag
 
 from causalmeta.learners.base import Inputs, Weights
 from causalmeta.learners.paper.network_settings import NetworkSettings
+from causalmeta.learners.paper.states import Encoding
 from causalmeta.learners.torch_context import CPU, computing, seeded
 
 ENCODE_AT_ONCE = 2048
@@ -65,12 +65,12 @@ class Encoder(nn.Module):
 
     def weights(self) -> Weights:
         """A copy of the parameters."""
-        return {f"encoder.{name}": value.numpy(force=True).copy() for name, value in self.state_dict().items()}
+        return {name: value.numpy(force=True).copy() for name, value in self.state_dict().items()}
 
     @classmethod
     def restore(cls, weights: Weights, like: Inputs, hidden: int, layers: int) -> Self:
         encoder = cls(like, hidden, layers, np.random.default_rng(0))
-        encoder.load_state_dict({name: torch.tensor(weights[f"encoder.{name}"]) for name in encoder.state_dict()})
+        encoder.load_state_dict({name: torch.tensor(weights[name]) for name in encoder.state_dict()})
         return encoder
 
     @torch.no_grad()
@@ -84,19 +84,18 @@ class Encoder(nn.Module):
 
 
 @computing()
-def encode_people(weights: Weights, inputs: Inputs, settings: NetworkSettings) -> Inputs:
+def encode_people(state: Encoding, inputs: Inputs, settings: NetworkSettings) -> Inputs:
     """A stored encoder's features, then those of its direct path."""
-    features = Encoder.restore(weights, inputs, settings.hidden, settings.layers).encode(inputs)
-    return Inputs.of(np.hstack([features, weights["direct"] * inputs.flat()]) if "direct" in weights else features)
+    assert state.encoder is not None
+    features = Encoder.restore(state.encoder, inputs, settings.hidden, settings.layers).encode(inputs)
+    return Inputs.of(features if state.direct is None else np.hstack([features, state.direct * inputs.flat()]))
 
 
-def with_direct_path(weights: Weights, heads: Sequence[str], width: int, inputs: Inputs, scale: float) -> Weights:
-    """Lets a target's head see the inputs themselves, with no effect expected, where there is a history.
+def direct_path(width: int, inputs: Inputs, scale: float) -> tuple[np.ndarray | None, np.ndarray]:
+    """Lets a target's head see the inputs themselves, where there is a history: its scale, and where a head gets zeros.
 
     The encoder squeezes hundreds of codes into what the sources need, and would lose a target's own signs for good.
     """
     if not (scale and inputs.codes):
-        return weights
-    places = np.full(inputs.tabular.shape[1] + inputs.codes, width)
-    widened = {name: np.insert(weights[name], places, 0, axis=0) for name in heads}
-    return weights | widened | {"direct": np.array([scale], np.float32)}
+        return None, np.zeros(0, int)
+    return np.array([scale], np.float32), np.full(inputs.tabular.shape[1] + inputs.codes, width)

@@ -15,11 +15,12 @@ import torchopt
 from torch import Tensor
 from torchopt.base import EmptyState, GradientTransformation
 
-from causalmeta.learners.base import Inputs, Weights
+from causalmeta.learners.base import Inputs
 from causalmeta.learners.paper.batches import Data
 from causalmeta.learners.paper.flat_network import FlatNetwork
 from causalmeta.learners.paper.network_settings import NetworkSettings
 from causalmeta.learners.paper.outer_loop import require_finite
+from causalmeta.learners.paper.states import MeanField
 from causalmeta.learners.torch_context import CPU, computing, seeded
 
 MAX_LOGIT_STEP = 2.0
@@ -43,9 +44,9 @@ class Gaussian(NamedTuple):
         distance = (self.mean - prior.mean) ** 2 * (-2 * prior.log_sd).exp()
         return (log_ratio.expm1() - log_ratio + distance).sum() / 2
 
-    def weights(self) -> Weights:
+    def mean_field(self) -> MeanField:
         """Those of a single task, as its predictor stores them."""
-        return {name: part[0].numpy(force=True) for name, part in self._asdict().items()}
+        return MeanField(*(part[0].numpy(force=True) for part in self))
 
 
 def inner_loss(q: Gaussian, prior: Gaussian, data: Data, temperature: float, draws: Tensor) -> Tensor:
@@ -154,7 +155,7 @@ def inference_path(
 
 
 @computing()
-def predict_network(posterior: Weights, inputs: Inputs, settings: NetworkSettings) -> np.ndarray:
+def predict_network(posterior: MeanField, inputs: Inputs, settings: NetworkSettings) -> np.ndarray:
     rng = np.random.default_rng(0)  # every person meets the same draws
-    q = Gaussian(torch.tensor(posterior["mean"][None]), torch.tensor(posterior["log_sd"][None]))
+    q = Gaussian(torch.tensor(posterior.mean[None]), torch.tensor(posterior.log_sd[None]))
     return FlatNetwork(inputs, settings, rng).predict(q.draw(NETWORK_DRAWS // 2, rng)[0], inputs)
