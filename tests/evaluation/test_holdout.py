@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from worlds import SOURCES, clinic
 
-from causalmeta.evaluation.holdout import disease_folds, hold_out, in_fold, label_draws, parse_budget, scorable_targets
+from causalmeta.evaluation.holdout import disease_folds, hold_out, in_fold, label_draws, parse_budget, truth_of
 from causalmeta.evaluation.placements import from_rows, placements_frame, placements_of
+from causalmeta.evaluation.shareable import publishable
 from causalmeta.io.split import Split
 
 COHORT, Z = clinic()
@@ -70,4 +71,5 @@ def test_folds_make_every_disease_a_target_once():
 def test_one_site_can_be_the_test_if_it_has_enough_cases():
     cohort = replace(COHORT, environment=np.where(np.arange(len(COHORT)) < 8, "Oban", "Leeds"))
     assert Split.by_site(cohort, "oban").test.sum() == 8
-    assert [scorable_targets(cohort, Split.by_site(cohort, site)) for site in ("Oban", "Leeds")] == [[], ["T"]]
+    tests = (hold_out(cohort, Split.by_site(cohort, site)) for site in ("Oban", "Leeds"))
+    assert [publishable(truth_of("T", test.outcomes, test.people)) for test in tests] == [False, True]

@@ -8,7 +8,7 @@ from scipy.special import ndtr
 
 from causalmeta.core.embeddings import Embeddings
 from causalmeta.expert.answers import Answer, Answers, naming
-from causalmeta.expert.neighbours import NOISE, PULL, Closeness
+from causalmeta.expert.neighbours import NOISE, SHRINKAGE, Closeness
 from causalmeta.expert.outcome import conclude
 from causalmeta.expert.place import pool
 from causalmeta.expert.questions import Chooser
@@ -72,7 +72,7 @@ def test_no_answers_carry_the_target_far_beyond_the_sources(named, pairs):
 def test_named_sources_outweigh_those_that_the_targets_name_favours(named):
     weights, chosen = heard(naming("T", named)).pooled()[0], np.isin(SPACE.names, named)
     assert weights[chosen].min() > 1.99 * weights[~chosen].max()
-    assert weights.sum() == pytest.approx(PULL)
+    assert weights.sum() == pytest.approx(SHRINKAGE)
 
 
 def test_later_pairs_can_overrule_a_naming():

@@ -41,9 +41,9 @@ def standard(features):
     return Gaussian(np.zeros(features), np.eye(features))
 
 
-def regression(tasks=6, effects=3, axes=2, blur=0.1):
+def regression(tasks=6, effects=3, axes=2, z_variance=0.1):
     rng = np.random.default_rng(0)
-    z, error = rng.normal(size=(tasks, axes)), blur * rng.random((tasks, axes))
+    z, error = rng.normal(size=(tasks, axes)), z_variance * rng.random((tasks, axes))
     measured = Measurements(rng.normal(size=(effects, tasks)), 0.1 + rng.random((effects, tasks)))
     positions = Positions.of(z, error, np.eye(axes, effects), np.zeros(axes, int))
     variances = (0.1 + rng.random((5, effects))) * [[1], [1], [1], [1], [1e-9]]
@@ -159,7 +159,7 @@ def test_empirical_bayes_recovers_planted_variances_and_a_shared_slope():
 
 
 def test_a_new_tasks_prior_is_bayesian_linear_regression_averaged_over_its_embedding():
-    fit, z, z_covariance = regression(blur=0), np.array([1.5, -2.0]), np.array([[0.5, 0.2], [0.2, 0.3]])
+    fit, z, z_covariance = regression(z_variance=0), np.array([1.5, -2.0]), np.array([[0.5, 0.2], [0.2, 0.3]])
     ours, slopes = fit.at(z, z_covariance), fit.slopes(fit.weights)
     draws = np.random.default_rng(1).multivariate_normal(z, z_covariance, 200_000)
     for j in range(3):
@@ -174,7 +174,7 @@ def test_a_new_tasks_prior_is_bayesian_linear_regression_averaged_over_its_embed
 
 
 def test_exchanging_messages_reaches_the_joint_posterior_mean():
-    fit, rng = replace(regression(blur=0), shared_slopes=np.zeros(6)), np.random.default_rng(2)
+    fit, rng = replace(regression(z_variance=0), shared_slopes=np.zeros(6)), np.random.default_rng(2)
     inputs, roots = Inputs.of(np.zeros((2, 3))), rng.normal(size=(6, 3, 8))
     sites = Sites(Labelled(inputs, Outcomes(np.eye(2, 6))), inputs)
     sites.precision, sites.shift = roots @ roots.mT, rng.normal(size=(6, 3)) * 5

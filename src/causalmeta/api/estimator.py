@@ -98,9 +98,8 @@ class RiskClassifier(ClassifierMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         fitted = self.predictor_.fitted
-        risk = risk_of(
-            fitted, fitted.model.encode(self._people(X, Model(fitted.model), reset=False)), self.horizon_years
-        )
+        encoded = fitted.model.encode(self._people(X, Model(fitted.model), reset=False))
+        risk = risk_of(fitted, encoded, self.horizon_years)
         return np.column_stack([1 - risk.astype(float), risk])
 
     def predict(self, X: Any) -> np.ndarray:

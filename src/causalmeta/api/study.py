@@ -66,14 +66,14 @@ class Assessment(_Findings):
     """Cross-validated scores, and the predictor that is adapted on all the labels."""
 
     def save(self, folder: PathLike) -> None:
-        study_files.write_assessment(assessment.Assessment(self.predictor.fitted, self.performance), folder)
+        study_files.write_assessment(self.predictor.fitted, self.performance, folder)
 
 
 @dataclass(frozen=True, repr=False)
 class Validation(_Findings):
     """Scores on other people."""
 
-    _found: validation.Validation
+    _found: validation.Validated
     _doubt: InputError | None
 
     def recalibrated(self) -> Predictor:
@@ -83,7 +83,7 @@ class Validation(_Findings):
         return Predictor(self._found.recalibrated())
 
     def save(self, folder: PathLike) -> None:
-        study_files.write_validation(self._found, folder)
+        study_files.write_validation(self.predictor.fitted, self.performance, folder)
 
 
 def assess(
@@ -116,21 +116,8 @@ def assess(
         placed = place_target(fitted, cohort, task, embeddings, answers, like, seed)
         if prevalence is None and not representative:
             require_representative(fitted, cohort, task, placed.placement)
-        found = assessment.assess(
-            fitted,
-            cohort,
-            task,
-            placed.placement,
-            seed,
-            placed.likeness,
-            prevalence,
-            by_site,
-            repeats,
-            refit,
-            threshold=threshold,
-            subgroups=subgroups,
-            simulated=placed.simulated,
-        )
+        target = cohort, task, placed.placement, seed, placed.likeness, prevalence
+        found = assessment.assess(fitted, *target, by_site, repeats, refit, threshold, subgroups, placed.simulated)
     return Assessment(Predictor(placed.recorded_in(found.predictor)), found.performance)
 
 

@@ -18,7 +18,10 @@ def stream(seed: int, *purpose: object) -> np.random.Generator:
     return np.random.default_rng([seed, _hash(*purpose)])
 
 
-def lottery(ids: Iterable[str], seed: int, *purpose: object) -> np.ndarray:
-    """A uniform number for each person, fixed by their identifier: row order and other people do not move it."""
+def permanent_random_numbers(ids: Iterable[str], seed: int, *purpose: object) -> np.ndarray:
+    """A uniform number for each person, fixed by their identifier: row order and other people do not move it.
+
+    Survey statisticians coordinate samples with such numbers (Ohlsson, 1995).
+    """
     salt = _hash(seed, *purpose)
     return np.array([_hash(salt, identifier) for identifier in ids], dtype=np.uint64) / 2.0**64

@@ -15,7 +15,7 @@ from causalmeta.core.disclosure import is_small
 from causalmeta.core.embeddings import Embeddings
 from causalmeta.core.names import fold
 from causalmeta.core.progress import progress
-from causalmeta.core.randomness import lottery
+from causalmeta.core.randomness import permanent_random_numbers
 from causalmeta.embeddings import invariance, r_bridge
 from causalmeta.embeddings.base import EndpointSettings, assemble, axes_of, require_events
 from causalmeta.embeddings.invariance import Problem, SetFit
@@ -132,7 +132,7 @@ def analyse(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str])
         labels, people = cohort.labels_of(task).astype(float), known.repeated(cohort.ids, seed)
         environment = _pool_small(places[people])
         if random := not environment.any():
-            draws = lottery(cohort.ids, seed, "environments") if draws is None else draws
+            draws = permanent_random_numbers(cohort.ids, seed, "environments") if draws is None else draws
             environment = _pool_small((draws[people] < 0.5).astype(int))
         labels, theirs = labels[people], counts[people]
         if not known.shareable or np.ptp(labels) == 0 or not environment.any():

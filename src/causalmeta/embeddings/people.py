@@ -10,7 +10,7 @@ from scipy import sparse
 from causalmeta.core.censoring import censoring_weights
 from causalmeta.core.cohort import Cohort, is_categorical
 from causalmeta.core.disclosure import enough
-from causalmeta.core.randomness import lottery
+from causalmeta.core.randomness import permanent_random_numbers
 from causalmeta.core.wild_values import measured
 from causalmeta.learners.predictor_features import CLIP_SD, Category
 
@@ -42,7 +42,9 @@ class Known:
         """Rows, each as often as its weight rounded at random, for methods that take no weights."""
         if (self.weights == 1).all():
             return self.rows
-        return np.repeat(self.rows, (self.weights + lottery(ids[self.rows], seed, "weights")).astype(int))
+        return np.repeat(
+            self.rows, (self.weights + permanent_random_numbers(ids[self.rows], seed, "weights")).astype(int)
+        )
 
     def shareable_events(self, counts: sparse.csr_array) -> np.ndarray:
         """For each column of everyone's counts. An event that few have, or lack, gives their labels away."""

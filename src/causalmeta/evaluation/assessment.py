@@ -24,7 +24,7 @@ SHARED_TRAINING = 1.5
 
 
 @dataclass(frozen=True)
-class Assessment:
+class Assessed:
     predictor: TargetFit
     """Adapted on all the labels, and carrying `performance`."""
     performance: Performance
@@ -44,7 +44,7 @@ def assess(
     threshold: float | None = None,
     subgroups: Subgroups = None,
     simulated: bool = False,
-) -> Assessment:
+) -> Assessed:
     """Cross-validate the model and its rivals.
 
     `refit=False` saves a fit, and leaves a note that it may flatter. `simulated` is for an expert who was.
@@ -85,7 +85,7 @@ def assess(
         groups,
     )
     performance = replace(performance, simulated=simulated or predictor.simulated)
-    return Assessment(replace(predictor, performance=(performance.shared().stored(),)), performance)
+    return Assessed(replace(predictor, performance=(performance.shared().stored(),)), performance)
 
 
 REFITTED = "The sources were fitted again without the held-out people, whose other diseases would flatter the scores."

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import expit, logit
@@ -13,7 +13,7 @@ from causalmeta.core.embeddings import Likeness, Placement
 from causalmeta.core.errors import InputError
 from causalmeta.core.names import fold
 from causalmeta.core.progress import progress
-from causalmeta.core.randomness import lottery, stream
+from causalmeta.core.randomness import permanent_random_numbers, stream
 from causalmeta.evaluation.ranking import share_below
 from causalmeta.learners.adapting import adapt_encoded
 from causalmeta.learners.base import Inputs, LearnerSettings, load_learner
@@ -45,8 +45,7 @@ class Fold:
     """A mask of the cohort: the people whom the model must be fitted without."""
 
 
-@dataclass(frozen=True)
-class Method:
+class Method(NamedTuple):
     model: SourceFit
     encoded: Inputs
     placement: Placement | None = None
@@ -76,7 +75,7 @@ def random_folds(
     most = MAX_REPEATS // (1 + (len(model.preprocessor.features) > MANY_FEATURES))
     repeats = repeats or (int(np.clip(HELD_OUT_IN_ALL // len(labels), 1, most)) if few or not refit else 1)
     splits = int(min(FOLDS, (labels == 1).sum(), (labels == 0).sum()))
-    order = np.argsort(lottery(sample.people.ids, seed, "folds"))
+    order = np.argsort(permanent_random_numbers(sample.people.ids, seed, "folds"))
     splitter = RepeatedStratifiedKFold(n_splits=splits, n_repeats=repeats, random_state=stream(seed).integers(2**31))
     folds = []
     for number, (_, rows) in enumerate(splitter.split(order, labels[order])):
@@ -178,17 +177,9 @@ def _shared_settings(model: SourceFit) -> dict[str, Any]:
 
 def _adapted_risk(method: Method, training: Sample, rows: np.ndarray, seed: int) -> np.ndarray:
     """Everyone's, after adapting to the people in `rows`."""
-    sampling, encoded = training.sampling(), method.encoded
-    predictor = adapt_encoded(
-        method.model,
-        encoded.take(np.flatnonzero(rows)),
-        training.outcomes,
-        training.task,
-        method.placement,
-        seed,
-        method.likeness,
-        sampling,
-    )
+    model, encoded, placement, likeness = method
+    known, sampling = encoded.take(np.flatnonzero(rows)), training.sampling()
+    predictor = adapt_encoded(model, known, training.outcomes, training.task, placement, seed, likeness, sampling)
     risk = risk_of(predictor, encoded).astype(float)
     if sampling is None:
         return risk

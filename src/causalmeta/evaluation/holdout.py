@@ -13,8 +13,7 @@ from causalmeta.core.cohort import Cohort
 from causalmeta.core.embeddings import Embeddings
 from causalmeta.core.errors import InputError
 from causalmeta.core.outcomes import FollowUp, Outcomes
-from causalmeta.core.randomness import lottery
-from causalmeta.evaluation.shareable import publishable
+from causalmeta.core.randomness import permanent_random_numbers
 from causalmeta.evaluation.subgroups import Subgroups, group_people
 from causalmeta.evaluation.truth import Truth, loss_covariates
 from causalmeta.io.split import Split
@@ -73,11 +72,6 @@ def truth_of(task: str, outcomes: pl.DataFrame, people: pl.DataFrame) -> Truth:
 def groups_of(people: pl.DataFrame) -> dict[str, np.ndarray]:
     named = (column for column in people if column.name.startswith(GROUP))
     return {column.name.removeprefix(GROUP): column.fill_null("").to_numpy().astype(str) for column in named}
-
-
-def scorable_targets(cohort: Cohort, split: Split) -> list[str]:
-    """The targets with enough cases and controls among the test people for their scores to be shared."""
-    return [task for task in cohort.targets if publishable(Truth.of(cohort.outcomes_of(task)[split.test]))]
 
 
 def disease_folds(diseases: Sequence[str], folds: int) -> list[list[str]]:
@@ -143,7 +137,7 @@ def label_draws(
 
     @cache
     def order(repeat: int) -> np.ndarray:
-        return labelled[np.argsort(lottery(cohort.ids[labelled], seed, "labels", task, repeat))]
+        return labelled[np.argsort(permanent_random_numbers(cohort.ids[labelled], seed, "labels", task, repeat))]
 
     def draw(budget: Budget, repeat: int) -> np.ndarray:
         if str(budget) in UNDRAWN:

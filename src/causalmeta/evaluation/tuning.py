@@ -16,7 +16,7 @@ from causalmeta.core.cohort import Cohort
 from causalmeta.core.embeddings import Embeddings
 from causalmeta.core.errors import DivergedError, InputError
 from causalmeta.core.progress import progress
-from causalmeta.core.randomness import lottery, stream
+from causalmeta.core.randomness import permanent_random_numbers, stream
 from causalmeta.core.settings import parse_settings
 from causalmeta.evaluation.holdout import label_draws
 from causalmeta.evaluation.metrics import log_loss
@@ -58,8 +58,7 @@ def source_folds(cohort: Cohort, embeddings: Embeddings | None, seed: int) -> li
     if len(cohort.sources) < FEWEST_SOURCES:
         raise InputError(f"Tuning needs {FEWEST_SOURCES} source tasks, and the cohort has {len(cohort.sources)}.")
     order = [cohort.sources[number] for number in stream(seed, "tuning").permutation(len(cohort.sources))]
-    tickets = lottery(cohort.ids, seed, "tuning")
-    scored = tickets < min(SCORED_FRACTION, MOST_SCORED / len(cohort))
+    scored = permanent_random_numbers(cohort.ids, seed, "tuning") < min(SCORED_FRACTION, MOST_SCORED / len(cohort))
     recast = [cohort.with_roles(order[half::2], order[1 - half :: 2][:MOST_TARGETS]) for half in (0, 1)]
     return [Fold(part.take(~scored), part.take(scored), embeddings, seed) for part in recast]
 

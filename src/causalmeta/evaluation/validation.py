@@ -30,7 +30,7 @@ SAMPLED = (
 
 
 @dataclass(frozen=True)
-class Validation:
+class Validated:
     predictor: TargetFit
     """With this `performance` added to its record."""
     performance: Performance
@@ -73,7 +73,7 @@ def validate(
     threshold: float | None = None,
     subgroups: Subgroups = None,
     sampled: bool = False,
-) -> Validation:
+) -> Validated:
     """Score everyone with a label for `task`. `existing` scores have a number for each person, higher for more risk.
 
     `sampled` says that they look chosen by their outcome.
@@ -111,7 +111,7 @@ def validate(
     )
     performance = replace(performance, simulated=predictor.simulated or cohort.simulated)
     recorded = (*predictor.performance, performance.shared().stored())
-    return Validation(
+    return Validated(
         replace(predictor, performance=recorded, simulated=performance.simulated), performance, sample, horizon
     )
 

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-NAME_PULL = 1.3
+NAME_EFFECT_SD = 1.3
 """The spread of closeness that the target's name explains, where what it leaves has spread 1."""
 SHARED = 0.9
 """The share of the rest that similar sources have in common."""
@@ -46,7 +46,7 @@ class Neighbourhood:
         covariance = SHARED * np.mean([unit @ unit.T for unit in units], axis=0)
         np.fill_diagonal(covariance, 1)
         left, singular, _ = np.linalg.svd(centred[0], full_matrices=False)
-        return cls(NAME_PULL * _standardised(mean), covariance, (left * singular)[:, :DIRECTIONS])
+        return cls(NAME_EFFECT_SD * _standardised(mean), covariance, (left * singular)[:, :DIRECTIONS])
 
 
 def _standardised(values: np.ndarray) -> np.ndarray:

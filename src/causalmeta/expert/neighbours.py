@@ -22,8 +22,8 @@ RIGHT, ASTRAY, GUESSING = 0.7, 0.1, 0.2
 """The shares of experts who judge this disease, who judge as though it were another, and who answer at random."""
 TEMPERATURE = 0.5
 """A source's share of the neighbourhood is proportional to exp(closeness / this)."""
-PULL = 0.75
-"""How far the target moves from its name's prior towards its neighbours."""
+SHRINKAGE = 0.75
+"""The shrinkage factor (Efron and Morris, 1975): how far the target moves from its name's prior to its neighbours."""
 PASSED_OVER = 0.5
 """The most weight that a source left unnamed can have, as a share of any named source's."""
 PLAUSIBLE = 0.5
@@ -120,7 +120,7 @@ class Reading:
         The second part extrapolates, so it counts only for an expert who is very likely right. No number of answers
         makes either larger than the differences between sources.
         """
-        weights = PULL * self.right.shares + self.trust**3 * self.correction
+        weights = SHRINKAGE * self.right.shares + self.trust**3 * self.correction
         rows = [row for row in range(len(weights)) if row not in self.contested]
         weights[rows] = named_first(weights[rows], np.isin(rows, list(self.named)))
         return weights

@@ -8,7 +8,7 @@ import numpy as np
 from causalmeta.core.cohort import Cohort
 from causalmeta.core.errors import InputError
 from causalmeta.core.names import position
-from causalmeta.core.randomness import lottery
+from causalmeta.core.randomness import permanent_random_numbers
 from causalmeta.io.cohort_tables import read_ids
 from causalmeta.io.tables import TableLike, read_table
 
@@ -30,7 +30,7 @@ class Split:
     @classmethod
     def draw(cls, cohort: Cohort, test_fraction: float, seed: int) -> Self:
         """By identifier alone: no label, row order or other person moves anyone across."""
-        test = lottery(cohort.ids, seed, "test") < test_fraction
+        test = permanent_random_numbers(cohort.ids, seed, "test") < test_fraction
         return cls(test, ~test)
 
     @classmethod

@@ -124,9 +124,9 @@ def _order_by_content(inputs: Inputs, cohort: Cohort) -> np.ndarray:
 
 def _validation_people(all_labels: np.ndarray, seed: int) -> np.ndarray:
     """A share of the people, leaving every source task a case and a control to train on."""
-    tickets = stream(seed, "validation").random(len(all_labels))
-    validation = tickets <= np.quantile(tickets, VALIDATION_FRACTION)
+    uniforms = stream(seed, "validation").random(len(all_labels))
+    validation = uniforms <= np.quantile(uniforms, VALIDATION_FRACTION)
     for label in (0, 1):
-        last_first = np.argsort(-tickets)
+        last_first = np.argsort(-uniforms)
         validation[last_first[(all_labels == label)[last_first].argmax(axis=0)]] = False
     return validation

@@ -1,7 +1,7 @@
 """MODEL and PREDICTOR folders."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import asdict
+from dataclasses import asdict, is_dataclass
 from typing import Any, get_type_hints
 
 import numpy as np
@@ -19,6 +19,8 @@ from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.fits import SourceFit, TargetFit
 from causalmeta.learners.trees import flatten, under, unflatten
 
+PLAIN_FIELDS = ("learner", "seed", "simulated", "horizon", "people", "seen_share", "id_column", "source_rate")
+"""Of a model. One that a manifest lacks has its default."""
 TYPED_FIELDS: dict[str, Any] = {
     "only": Restriction | None,
     "recalibration": tuple[float, float],
@@ -40,19 +42,9 @@ def write_predictor(
 ) -> None:
     details, arrays = _pack(predictor.model)
     details["adaptation"] = {
-        "task": predictor.task,
-        "labels_used": predictor.labels_used,
-        "base_rate": predictor.base_rate,
-        "seed": predictor.seed,
-        "checksums": predictor.checksums,
-        "simulated": predictor.simulated,
-        "horizon": predictor.horizon,
-        "level": predictor.level,
-        "only": asdict(predictor.only) if predictor.only else None,
-        "recalibration": predictor.recalibration,
-        "development": asdict(predictor.development) if predictor.development else None,
-        "performance": predictor.performance,
-        "saw_test_people": predictor.saw_test_people,
+        name: asdict(value) if is_dataclass(value) and not isinstance(value, type) else value
+        for name, value in vars(predictor).items()
+        if name not in ("model", "posterior", "diagnostics")
     }
     arrays |= _prefixed("posterior", flatten((predictor.posterior, predictor.diagnostics)))
     write_store(folder, "predictor", details, arrays, documents)
@@ -81,17 +73,9 @@ def _upgraded(details: dict[str, Any], arrays: Weights) -> tuple[dict[str, Any],
 
 
 def _pack(model: SourceFit) -> tuple[dict[str, Any], Weights]:
-    details = {
-        "learner": model.learner,
+    details = {name: getattr(model, name) for name in PLAIN_FIELDS} | {
         "settings": model.settings.model_dump(mode="json"),
-        "seed": model.seed,
-        "simulated": model.simulated,
-        "horizon": model.horizon,
-        "people": model.people,
-        "seen_share": model.seen_share,
         "preprocessing": asdict(model.preprocessor),
-        "id_column": model.id_column,
-        "source_rate": model.source_rate,
         "input_checksums": model.checksums,
     }
     arrays = _prefixed("weights", flatten(model.state))
@@ -110,20 +94,13 @@ def _unpack(details: dict[str, Any], arrays: Weights, folder: PathLike) -> Sourc
 
     learner = load_learner(details["learner"])
     return SourceFit(
-        learner=details["learner"],
         settings=parse_settings(learner.Settings, details["settings"], str(folder)),
         preprocessor=TypeAdapter(Preprocessor).validate_python(details["preprocessing"]),
         state=_as_given_by(learner.fit, "weights", arrays),
         sources=embeddings("sources"),
         others=embeddings("others"),
-        source_rate=details["source_rate"],
-        id_column=details["id_column"],
-        seed=details["seed"],
         checksums=details["input_checksums"],
-        simulated=details["simulated"],
-        horizon=details.get("horizon"),
-        people=details.get("people", 0),
-        seen_share=details.get("seen_share", 1.0),
+        **{name: details[name] for name in PLAIN_FIELDS if name in details},
     )
 
 

@@ -9,7 +9,7 @@ from causalmeta.core.censoring import censoring_weights
 from causalmeta.core.cohort import Cohort
 from causalmeta.core.errors import InputError
 from causalmeta.core.outcomes import Outcomes
-from causalmeta.core.randomness import lottery
+from causalmeta.core.randomness import permanent_random_numbers
 from causalmeta.learners.base import Sampling
 
 BACKGROUND_PER_CASE = 20
@@ -156,5 +156,5 @@ def at_most(count: int, among: np.ndarray, cohort: Cohort, seed: int) -> np.ndar
     if among.sum() <= count:
         return among
     rows, chosen = np.flatnonzero(among), np.zeros(len(among), bool)
-    chosen[rows[np.argsort(lottery(cohort.ids[rows], seed, "population"))[:count]]] = True
+    chosen[rows[np.argsort(permanent_random_numbers(cohort.ids[rows], seed, "population"))[:count]]] = True
     return chosen

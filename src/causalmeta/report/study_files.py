@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from importlib.resources import files
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING
 from urllib.parse import quote
 
 from causalmeta.core.errors import InputError
@@ -19,10 +18,6 @@ from causalmeta.learners.fits import TargetFit
 from causalmeta.learners.model_files import write_predictor
 from causalmeta.report.card import card
 from causalmeta.report.equation import equation_table
-
-if TYPE_CHECKING:
-    from causalmeta.evaluation.assessment import Assessment
-    from causalmeta.evaluation.validation import Validation
 
 CARD, EQUATION, SCRIPT = "card.html", "equation.csv", "equation.py"
 
@@ -43,16 +38,15 @@ def save_predictors(predictors: Sequence[TargetFit], folder: PathLike) -> None:
         save_predictor(predictor, place)
 
 
-def write_assessment(assessment: "Assessment", folder: PathLike) -> None:
-    predictor, documents = assessment.predictor, _documents(assessment.predictor)
+def write_assessment(predictor: TargetFit, performance: Performance, folder: PathLike) -> None:
+    documents = _documents(predictor)
     check_store(as_path(folder, "predictor"), "predictor")
-    _write_findings(predictor, assessment.performance, documents[CARD], folder, "assessment.json")
+    _write_findings(predictor, performance, documents[CARD], folder, "assessment.json")
     write_predictor(predictor, as_path(folder, "predictor"), documents)
 
 
-def write_validation(validation: "Validation", folder: PathLike) -> None:
-    page = _documents(validation.predictor)[CARD]
-    _write_findings(validation.predictor, validation.performance, page, folder, "validation.json")
+def write_validation(predictor: TargetFit, performance: Performance, folder: PathLike) -> None:
+    _write_findings(predictor, performance, _documents(predictor)[CARD], folder, "validation.json")
 
 
 def _documents(predictor: TargetFit) -> dict[str, bytes | None]:

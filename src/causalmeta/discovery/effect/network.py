@@ -64,7 +64,7 @@ class EffectNetwork(nn.Module):
         log_weights = (batch["log_prior"] + self.weight_head(sets)[..., 0].float()).log_softmax(-1)
         doses = sets[:, :, None] + self.embed_doses(batch["of_doses"])
         shape = 6 * (self.shape_head(doses + self.refine(doses)).float() / 6).tanh()
-        trust, stretch, blur, floor, doubt, tail_share, tail_sd = shape[..., None].unbind(-2)
+        trust, stretch, bandwidth, floor, doubt, tail_share, tail_sd = shape[..., None].unbind(-2)
 
         centre, error, quantiles = batch["centre"][..., None], batch["error"][..., None], batch["quantiles"]
         # The network may shrink a doubtful effect. A clear one stands, or a large table would keep a bias.
@@ -76,7 +76,7 @@ class EffectNetwork(nn.Module):
         shares = torch.from_numpy(np.diff(SLICE_EDGES)).to(centre)
         offsets = offsets - (offsets * shares).sum(-1, keepdim=True)
         spread = (offsets**2 * shares).sum(-1, keepdim=True).sqrt() + 0.01
-        variances = (0.6 * blur.exp() * spans) ** 2 + (0.1 * floor.exp() * spread) ** 2
+        variances = (0.6 * bandwidth.exp() * spans) ** 2 + (0.1 * floor.exp() * spread) ** 2
         variances = variances + (doubt.exp() * error) ** 2 + 1e-5
         return EffectBelief(
             log_weights,

@@ -12,8 +12,8 @@ FARTHEST = 6.0
 """Standard deviations from the mean. A row beyond this would squeeze all the others into a corner of every fit."""
 DENSEST_TIE = 4.0
 """Per standard deviation. A spike, such as a detection limit, is spread until it is no denser than this."""
-INPUT_BLUR = 0.02
-"""Enough to keep a spline's knots apart."""
+INPUT_JITTER = 0.02
+"""Jitter (Chambers and others, 1983), just enough to keep a spline's knots apart."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +21,7 @@ class Sample:
     values: np.ndarray
     """(2, rows): standardised, free of ties, in random order."""
     inputs: np.ndarray
-    """The same with the ties all but kept. A mechanism acts on the dose that was given, not on a blurred one."""
+    """The same with the ties all but kept. A mechanism acts on the dose that was given, not on a jittered one."""
     levels: int
     """The number of distinct values of the variable that has fewer."""
     orientation: int
@@ -43,7 +43,7 @@ def prepare(pair: np.ndarray, seed: int) -> Sample:
     levels = [len(np.unique(column)) for column in columns]
     values = np.array([standardise(dequantise(column, rng)) for column in columns])
     exact = np.array([standardise(column) for column in columns])
-    return Sample(values, exact + INPUT_BLUR * (values - exact), min(levels), orientation * (max(levels) > 2))
+    return Sample(values, exact + INPUT_JITTER * (values - exact), min(levels), orientation * (max(levels) > 2))
 
 
 def dequantise(values: np.ndarray, rng: np.random.Generator) -> np.ndarray:

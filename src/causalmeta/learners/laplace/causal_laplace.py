@@ -1,5 +1,6 @@
 """The default learner: the prior N(θ + Wz, Σ) by empirical Bayes, Laplace posteriors, and a guard on transfer."""
 
+# ruff: noqa: F401  # what it imports is its interface
 from causalmeta.learners.laplace.adaptation import has_times
 from causalmeta.learners.laplace.explanation import equation, explain
 from causalmeta.learners.laplace.format_1 import from_format_1
@@ -13,20 +14,6 @@ from causalmeta.learners.laplace.learner import (
     predict,
     sensitivity,
 )
-
-__all__ = [
-    "SEARCH_SPACE",
-    "adapt",
-    "effect_space",
-    "encode",
-    "equation",
-    "explain",
-    "fit",
-    "from_format_1",
-    "has_times",
-    "predict",
-    "sensitivity",
-]
 
 USES_EMBEDDINGS = True
 predict_at = predict

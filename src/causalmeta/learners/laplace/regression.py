@@ -61,10 +61,10 @@ class Regression:
 
     @cached_property
     def noise(self) -> np.ndarray:
-        blur = np.einsum("p,pjt->jt", self.slopes_on_q**2, self.positions.q_variance)
-        return sum((v[:, None] * load for v, load in zip(self.variances, self.loads, strict=True)), blur) + (
-            self.measured.variance
-        )
+        """A source's error in q adds its effective variance (Orear, 1982)."""
+        from_q = np.einsum("p,pjt->jt", self.slopes_on_q**2, self.positions.q_variance)
+        own = (variance[:, None] * load for variance, load in zip(self.variances, self.loads, strict=True))
+        return sum(own, from_q) + self.measured.variance
 
     @cached_property
     def covariance(self) -> np.ndarray:
