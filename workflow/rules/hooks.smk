@@ -22,6 +22,7 @@ onstart:
     if PLAN.config.device == "cuda":
         require_gpu()
     PLAN.claim_results()
+    drop_idle_rate_limit()
     os.environ[CODE_VERSION] = code_version(ROOT)
 
 
@@ -36,3 +37,10 @@ def require_gpu():
     if workflow.local_exec or torch.version.cuda is None:
         with refusing():
             choose_device("cuda")
+
+
+def drop_idle_rate_limit():
+    """The default limit of 100 jobs a second never binds, yet each finished job adds a timer that wakes every second."""
+    limit = workflow.scheduling_settings.max_jobs_per_timespan
+    if limit and limit.max_jobs >= 100 * limit.timespan:
+        workflow.scheduler.job_rate_limiter = None

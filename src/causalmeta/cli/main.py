@@ -8,6 +8,7 @@ import typer
 
 from causalmeta.cli import cohort, discover, elicit, learn, mr, study, workflow
 from causalmeta.core.errors import InputError
+from causalmeta.core.process import tune_process
 
 app = typer.Typer(
     help="Predict a disease with few labels by borrowing from diseases with similar causal mechanisms.",
@@ -36,6 +37,7 @@ def main() -> None:
     # Learners run on one thread, so that results do not depend on the machine; idle pools would only spin.
     for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
         os.environ.setdefault(variable, "1")
+    tune_process()
     (handler := logging.StreamHandler()).addFilter(_Once())
     logging.basicConfig(format="%(message)s", handlers=[handler])
     logging.getLogger("causalmeta").setLevel(logging.INFO)

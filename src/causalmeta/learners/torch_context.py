@@ -4,11 +4,8 @@ Within `computing`, every new tensor is made on the device. So arrays come in th
 through `.numpy(force=True)`, and nothing else needs to know where it runs.
 """
 
-import ctypes
-import platform
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -16,15 +13,15 @@ import torch
 from torch.overrides import TorchFunctionMode
 
 from causalmeta.core.device import current_device, one_thread
+from causalmeta.core.process import keep_freed_memory
 
 CPU = torch.device("cpu")
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
 
 
 @contextmanager
 def computing() -> Iterator[None]:
     """Surrounds, or decorates, all of a learner's work with tensors."""
-    _keep_freed_memory()
+    keep_freed_memory()
     with ExitStack() as stack:
         stack.enter_context(one_thread())
         if (device := current_device()) != CPU:
@@ -33,14 +30,6 @@ def computing() -> Iterator[None]:
             # By default cuDNN's LSTM multiplies in TF32, which keeps three digits of the CPU's seven.
             stack.enter_context(torch.backends.cudnn.flags(enabled=False))
         yield
-
-
-@cache
-def _keep_freed_memory() -> None:
-    """glibc would hand an LSTM's workspace back to the system after every step, which costs a quarter of training."""
-    if platform.libc_ver()[0] == "glibc":
-        for option, megabytes in ((M_TRIM_THRESHOLD, 256), (M_MMAP_THRESHOLD, 32)):
-            ctypes.CDLL(None).mallopt(option, megabytes * 2**20)
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from typing import Any
 
 from causalmeta.core.device import device_of_job, running_on
 from causalmeta.core.errors import InputError
+from causalmeta.core.process import tune_process
 from causalmeta.pipeline.provenance import Record, checksums
 
 log = logging.getLogger(__name__)
@@ -19,6 +20,7 @@ log = logging.getLogger(__name__)
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
     """Send output to the rule's log, and put a success on record. A failure shows on the terminal too."""
+    tune_process()
     terminal = sys.stderr
     with Path(snakemake.log[0]).open("w", encoding="utf-8") as file, redirect_stdout(file), redirect_stderr(file):
         logging.basicConfig(stream=file, format="%(asctime)s %(message)s", force=True)
