@@ -7,19 +7,25 @@ import platform
 from functools import cache
 
 OBJECTS_BETWEEN_COLLECTIONS = 50_000
-M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_MMAP_MAX = -1, -3, -4
+MB = 2**20
 
 
 def tune_process() -> None:
     """For a process of our own. Searching PyTorch's objects for cycles would nearly double its import and exit."""
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     atexit.register(gc.freeze)
-    keep_freed_memory()
+    # Large arrays too come from the heap, since a virtual machine can take seconds to fault in a fresh gigabyte.
+    _tune_malloc({M_MMAP_MAX: 0, M_TRIM_THRESHOLD: 1024 * MB})
 
 
 @cache
 def keep_freed_memory() -> None:
-    """glibc would hand a step's workspace back to the system each time, which costs a quarter of training an LSTM."""
+    """glibc would hand an LSTM's workspace back to the system after every step, which costs a quarter of training."""
+    _tune_malloc({M_MMAP_THRESHOLD: 32 * MB, M_TRIM_THRESHOLD: 1024 * MB})
+
+
+def _tune_malloc(options: dict[int, int]) -> None:
     if platform.libc_ver()[0] == "glibc":
-        for option, megabytes in ((M_TRIM_THRESHOLD, 256), (M_MMAP_THRESHOLD, 32)):
-            ctypes.CDLL(None).mallopt(option, megabytes * 2**20)
+        for option, value in options.items():
+            ctypes.CDLL(None).mallopt(option, value)

@@ -8,7 +8,7 @@ from scipy import sparse
 from causalmeta.core.cohort import Cohort
 from causalmeta.core.embeddings import Embeddings
 from causalmeta.embeddings.base import EndpointSettings, assemble, axes_of, require_events
-from causalmeta.embeddings.people import Known
+from causalmeta.embeddings.people import Known, People
 
 USES_LABELS = True
 
@@ -22,8 +22,7 @@ def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -
     require_events(cohort, axes, "chi2")
     counts = cohort.event_counts(axes)
     statistics = np.full((len(tasks), len(axes)), np.nan)
-    for row, task in enumerate(tasks):
-        known = Known.of(cohort, task)
+    for row, known in enumerate(map(People(cohort).known, tasks)):
         if known.shareable:
             statistics[row] = np.where(known.shareable_events(counts), _statistic(counts[known.rows], known), np.nan)
     # The spread of a non-central chi-square with one degree of freedom.

@@ -10,7 +10,7 @@ from causalmeta.core.embeddings import Embeddings
 from causalmeta.core.errors import InputError
 from causalmeta.core.settings import BaseSettings
 from causalmeta.embeddings.base import assemble
-from causalmeta.embeddings.people import Known, numeric_columns
+from causalmeta.embeddings.people import Known, People, numeric_columns
 
 USES_LABELS = True
 
@@ -24,8 +24,7 @@ def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -
     if not columns:
         raise InputError("correlation needs predictors, and the cohort has none that vary. Use chi2 or icp.")
     estimates = np.full((2, len(tasks), len(columns)), np.nan)
-    for row, task in enumerate(tasks):
-        known = Known.of(cohort, task)
+    for row, known in enumerate(map(People(cohort).known, tasks)):
         for axis, values in enumerate(columns.values()):
             estimates[:, row, axis] = _correlation(values[known.rows], known)
     return assemble(cohort, tasks, list(columns), *estimates)

@@ -10,7 +10,7 @@ from causalmeta.core.names import fold, position
 from causalmeta.core.progress import progress
 from causalmeta.core.randomness import stream
 from causalmeta.embeddings.base import EndpointSettings, assemble, axes_of, require_events
-from causalmeta.embeddings.people import Known
+from causalmeta.embeddings.people import People
 
 USES_LABELS = True
 USUAL_CONFOUNDERS = ("age", "sex")
@@ -30,13 +30,13 @@ def embed(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str]) -
     require_events(cohort, axes, "graph")
     counts, network = cohort.event_counts(axes), load_graph_network()
     events = (counts > 0).toarray()
-    confounders = _confounders(cohort, settings)
+    everyone, confounders = People(cohort, seed), _confounders(cohort, settings)
     values, se = np.full((2, len(tasks), len(axes)), np.nan)
     for row, task in enumerate(progress(tasks, "graph")):
-        known = Known.of(cohort, task)
+        known = everyone.known(task)
         if not known.shareable:
             continue
-        people, others = known.repeated(cohort.ids, seed), np.array([fold(axis) != fold(task) for axis in axes])
+        people, others = everyone.repeated(known), np.array([fold(axis) != fold(task) for axis in axes])
         covariates = _covariates([column[people] for column in confounders], len(people))
         rng = stream(seed, "graph embedding", fold(task))
         found = event_effects(network, events[people][:, others], cohort.labels_of(task)[people] == 1, covariates, rng)

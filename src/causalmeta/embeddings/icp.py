@@ -19,7 +19,7 @@ from causalmeta.core.randomness import permanent_random_numbers
 from causalmeta.embeddings import invariance, r_bridge
 from causalmeta.embeddings.base import EndpointSettings, assemble, axes_of, require_events
 from causalmeta.embeddings.invariance import Problem, SetFit
-from causalmeta.embeddings.people import Known
+from causalmeta.embeddings.people import People
 
 USES_LABELS = True
 FEWEST_PER_ENVIRONMENT = 3
@@ -126,10 +126,10 @@ def analyse(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str])
     places = np.unique(np.asarray(cohort.environment), return_inverse=True)[1] if real else np.zeros(len(cohort), int)
     draws, folded = None, np.array([fold(axis) for axis in axes])
 
-    findings = {}
+    everyone, findings = People(cohort, seed), {}
     for task in progress(tasks, "ICP"):
-        known = Known.of(cohort, task)
-        labels, people = cohort.labels_of(task).astype(float), known.repeated(cohort.ids, seed)
+        known = everyone.known(task)
+        labels, people = cohort.labels_of(task).astype(float), everyone.repeated(known)
         environment = _pool_small(places[people])
         if random := not environment.any():
             draws = permanent_random_numbers(cohort.ids, seed, "environments") if draws is None else draws

@@ -55,7 +55,7 @@ class Design:
         return gram[0, 1:], gram[1:, 1:] - np.outer(gram[0, 1:], gram[0, 1:])
 
     @cached_property
-    def _pairs(self) -> tuple[np.ndarray, sparse.csr_array]:
+    def _pairs(self) -> tuple[np.ndarray, sparse.csc_array]:
         """(pairs, people) products of two sparse columns, and the row for each such pair. Row 0 is nobody's."""
         matrix, width = self.sparse, self.sparse.shape[1]
         held = np.diff(matrix.indptr).astype(np.int64)
@@ -70,7 +70,7 @@ class Design:
         starts = starts.astype(sparse.get_index_dtype(maxval=starts[-1]))
         by_person = sparse.csc_array((products, rows[pairs], starts), shape=(1 + seen.sum(), len(held)))
         upper = rows.reshape(width, width).astype(np.intp)
-        return np.maximum(upper, upper.T), by_person.tocsr()
+        return np.maximum(upper, upper.T), by_person
 
 
 def logits_under(coefficients: np.ndarray, encoded: Inputs) -> np.ndarray:
