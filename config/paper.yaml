@@ -4,8 +4,10 @@ cohort:
   kind: biobank
   people: 220571
 seeds: 10
-learners: [causal_laplace, causal_vi, hierarchical, hbm, maml, dkt, bnn, logistic, age_sex]
-embeddings: [names, icp, mr, chi2, graph]
+# The study adapts on all of a target's labels, which leave causal_laplace little to take from an embedding.
+# So hierarchical stands for it. Adding it makes the run about half as long again.
+learners: [causal_vi, hierarchical, hbm, maml, dkt, bnn, logistic, age_sex]
+embeddings: [icp, mr, chi2, graph]
 target_embeddings: [oracle, simulated]
 expert: {tau: 10}
 predictors: false
