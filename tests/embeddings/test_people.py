@@ -92,5 +92,7 @@ def test_loss_that_depends_on_age_leaves_the_entry_where_it_was(followed, name):
 
 
 def test_chi2_per_person_is_that_of_the_whole_population(followed):
-    truth, weighted = (row("chi2", cohort).values[0, 0] / People(cohort).known("T").weights.sum() for cohort in followed)
+    truth, weighted = (
+        row("chi2", cohort).values[0, 0] / People(cohort).known("T").weights.sum() for cohort in followed
+    )
     assert weighted == pytest.approx(truth, rel=0.25)

@@ -2,8 +2,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from causalmeta.core.embeddings import NAMES
 from causalmeta.embeddings.by_name import FEWEST_SOURCES, with_meanings
-from causalmeta.embeddings.names import PART
 from causalmeta.evaluation.holdout import in_fold, require_training_labels
 from causalmeta.io.cohort_files import read_cohort
 from causalmeta.io.embedding_files import read_embeddings
@@ -18,7 +18,7 @@ with job(snakemake):
             require_training_labels(embeddings, cohort)
             embeddings = with_meanings(embeddings, cohort)
             placed = np.isfinite(embeddings.select(cohort.sources).values).any(axis=1)
-            if set(embeddings.parts) == {PART} and placed.sum() < FEWEST_SOURCES:
+            if set(embeddings.parts) == {NAMES} and placed.sum() < FEWEST_SOURCES:
                 log.warning("The sources have no usable names, so the results for `names` are the global prior's.")
                 embeddings = replace(embeddings, values=np.zeros_like(embeddings.values))
         write_model(fit_model(cohort, embeddings, learner, settings, seed), folder)
