@@ -4,8 +4,8 @@ cohort:
   kind: biobank
   people: 220571
 seeds: 10
-# The study adapts on all of a target's labels, which leave causal_laplace little to take from an embedding.
-# So hierarchical stands for it. Adding it makes the run about half as long again.
+# The study adapts on all of a target's labels, and causal_laplace then ignores an embedding that was made from them.
+# So hierarchical stands for it. Add it to see what it makes of mr.
 learners: [causal_vi, hierarchical, hbm, maml, dkt, bnn, logistic, age_sex]
 embeddings: [icp, mr, chi2, graph]
 target_embeddings: [oracle, simulated]

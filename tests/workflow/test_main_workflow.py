@@ -78,7 +78,8 @@ def test_every_method_is_scored_and_nobody_is_named(folder):
     summary = pl.read_csv(results / "tables/summary.csv").filter(budget=50)
     assert summary["origin"].to_list() == [*CONFIG["target_embeddings"], "none"]
     *borrowing, alone = summary["auroc"]
-    assert min(borrowing) > 0.7 and alone > 0.6 and (summary["auroc_low"] < summary["auroc_high"]).all()
+    assert min(borrowing) > max(alone, 0.7) and alone > 0.65
+    assert (summary["auroc_low"] < summary["auroc_high"]).all()
     assert pl.read_csv(results / "figures/question_curves.csv")["questions"].to_list() == [0, 1, 2, 3]
     assert set(pl.read_csv(results / "tables/subgroups.csv")["variable"]) == {"marker"}
     shared = [path for part in ("tables", "figures", "logs") for path in (results / part).rglob("*") if path.is_file()]
@@ -148,6 +149,10 @@ def test_leaving_one_out_makes_every_disease_a_target(cli, tmp_path):
 def test_an_unknown_key_stops_the_run_by_name(cli, tmp_path):
     assert "unknown key 'lerners'" in run(cli, tmp_path, "all", config={"lerners": ["hbm"]}, status=2)
     assert not (tmp_path / "results").exists()
+
+
+def test_a_figure_of_the_paper_says_what_it_needs(cli, copy):
+    assert "Add `paper_experiments: {seeds: 2}`" in run(cli, copy, "figure2", "--dry-run", status=2)
 
 
 def test_only_missing_nhanes_files_are_downloaded(cli, tmp_path, monkeypatch):

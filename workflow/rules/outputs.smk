@@ -1,6 +1,7 @@
 """The figures and tables that pipeline/outputs.py lists. They read result tables alone, so redrawing never trains."""
 
 from causalmeta.pipeline.outputs import final_outputs
+from causalmeta.pipeline.paper_outputs import PAPER_TARGETS
 
 OUTPUTS = final_outputs(PLAN)
 
@@ -21,6 +22,8 @@ def table_files(name, title):
 
 
 def drawn(*names):
+    if not set(names) <= set(OUTPUTS):
+        raise WorkflowError("This needs the synthetic experiments. Add `paper_experiments: {seeds: 2}` to the configuration.")
     return [file.format(name=name) for name in names for file in getattr(rules, OUTPUTS[name].kind).output]
 
 
@@ -71,13 +74,18 @@ localrules:
 
 
 # Each output can be asked for by its name.
-for target in OUTPUTS:
+for target in dict.fromkeys([*OUTPUTS, *PAPER_TARGETS]):
 
     rule:
         name:
             target
         input:
-            drawn(target),
+            lambda wildcards, name=target: drawn(name),
+
+
+rule paper_experiments:
+    input:
+        lambda wildcards: drawn(*PAPER_TARGETS, "table2", "table5"),
 
 
 def audit_of(categories):

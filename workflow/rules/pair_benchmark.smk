@@ -9,6 +9,7 @@ with refusing():
     PAIR_SETS = supplied_sets(PAIR_SETTINGS.sets)
 
 PAIR_SCORES = RESULTS + "/private/pair_benchmark/scores/{pair_set}.parquet"
+PAIR_TABLES = ("pair_benchmark", "pair_errors")
 
 
 rule pair_scores:
@@ -31,29 +32,25 @@ rule pair_scores:
         "../scripts/pair_scores.py"
 
 
-for pair_table, pair_function in {"pair_benchmark": "ranking", "pair_errors": "errors"}.items():
-
-    rule:
-        name:
-            "pair_" + pair_function
-        input:
-            expand(PAIR_SCORES, pair_set=[*PAIR_SETS, *OWN_SETS]),
-        output:
-            **table_files(pair_table, "Causal discovery"),
-        log:
-            f"{RESULTS}/logs/report/{pair_table}.log",
-        localrule: True
-        params:
-            code=lambda wildcards: code("pair_table"),
-            function=pair_function,
-        script:
-            "../scripts/pair_table.py"
+rule pair_table:
+    input:
+        expand(PAIR_SCORES, pair_set=[*PAIR_SETS, *OWN_SETS]),
+    output:
+        **table_files("{name}", "Causal discovery"),
+    log:
+        RESULTS + "/logs/report/{name}.log",
+    wildcard_constraints:
+        name=one_of(PAIR_TABLES),
+    localrule: True
+    params:
+        code=lambda wildcards: code("pair_table"),
+    script:
+        "../scripts/pair_table.py"
 
 
 rule pair_benchmark:
     input:
-        *rules.pair_ranking.output,
-        *rules.pair_errors.output,
+        expand(rules.pair_table.output.shown, name=PAIR_TABLES),
 
 
 rule pair_calibration:

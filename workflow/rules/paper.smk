@@ -1,7 +1,6 @@
 """What the paper's synthetic experiments need beyond an ordinary study."""
 
 from causalmeta.paper import design as paper_design
-from causalmeta.pipeline.paper_outputs import PAPER_TARGETS
 
 EXPERIMENTS = PLAN.config.paper_experiments
 TRUTH = EMBEDDING.replace("{fold}", "main").replace("{embedding}", "truth")
@@ -63,22 +62,3 @@ rule diagnose:
         runtime=minutes(5),
     script:
         "../scripts/diagnose.py"
-
-
-if EXPERIMENTS:
-
-    rule paper_experiments:
-        input:
-            drawn(*PAPER_TARGETS, "table2", "table5"),
-
-else:
-    for target in [*PAPER_TARGETS, "paper_experiments"]:
-
-        rule:
-            name:
-                target
-            localrule: True
-            params:
-                remedy=lambda wildcards: "Add `paper_experiments: {seeds: 2}` to the configuration.",
-            shell:
-                "echo error: {rule} needs the synthetic experiments. {params.remedy:q} >&2; exit 2"

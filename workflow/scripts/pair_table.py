@@ -8,5 +8,5 @@ from causalmeta.report import pair_tables
 
 with job(snakemake):
     scores = pl.concat(read_table(path).frame for path in snakemake.input)
-    table = getattr(pair_tables, snakemake.params.function)(scores)
+    table = getattr(pair_tables, snakemake.wildcards.name)(scores)
     table.save(Path(snakemake.output.shown).with_suffix(""), pair_tables.run_of(scores))

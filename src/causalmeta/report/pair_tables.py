@@ -22,7 +22,7 @@ def run_of(scores: pl.DataFrame) -> Run:
     return Run(title, simulated=not supplied, seeds=1, tasks=pl.DataFrame())
 
 
-def ranking(scores: pl.DataFrame) -> Table:
+def pair_benchmark(scores: pl.DataFrame) -> Table:
     numbers = pl.DataFrame(
         about | {"auroc": 100 * auroc(score), "se": 100 * auroc_error(score)} for about, score in _each(scores, METHODS)
     )
@@ -38,7 +38,7 @@ def ranking(scores: pl.DataFrame) -> Table:
     return Table(numbers, caption, shown.pivot("set", index="Method", values="cell"))
 
 
-def errors(scores: pl.DataFrame) -> Table:
+def pair_errors(scores: pl.DataFrame) -> Table:
     rows = []
     for about, score in _each(scores, CALIBRATED):
         decided = score[np.abs(score) >= CONFIDENCE - 0.5]
