@@ -17,10 +17,15 @@ from sklearn.utils.estimator_checks import check_estimator
 
 import causalmeta as cm
 from causalmeta.core.cohort import Cohort, History, Task
+from causalmeta.core.eligibility import Restriction
 from causalmeta.core.outcomes import FollowUp
+from causalmeta.expert.answers import naming
 from causalmeta.io import cells
 from causalmeta.learners.laplace.terms import Kind, Term, Terms
+from causalmeta.pipeline.config import PredictorSettings
+from causalmeta.pipeline.final import final_predictors
 from causalmeta.report import equation_script
+from causalmeta.report.explanation import describe
 
 HOSTILE = "=<script>alert(1)</script>"
 PEOPLE = 3_000
@@ -109,6 +114,32 @@ def test_the_equations_script_reads_a_typed_table_as_predict_does(tmp_path, monk
     assert (equation_script.BLANKS, equation_script.FLAGS) == (cells.BLANKS, cells.FLAGS)
     with pytest.raises(ValueError, match="earlier events"):
         equation_script.risks(equation_script.read_equation("p/equation.csv"), people)
+
+
+@pytest.mark.parametrize("only", [Restriction("blood", ("a", "o")), Restriction("smoker", ("1",))])
+def test_the_equation_gives_no_risk_to_those_who_cannot_get_the_disease(predictor, only, tmp_path):
+    restricted = cm.Predictor(replace(predictor.fitted, only=only))
+    restricted.save(tmp_path)
+    equation = equation_script.read_equation(tmp_path / "equation.csv")
+    typed = TABLE.assign(smoker=np.where(TABLE["smoker"], "Yes", "no"), blood=TABLE["blood"].str.upper())
+    for people in (TABLE, typed):
+        found = equation_script.risks(equation, people, EVENTS.assign(YEARS_BEFORE=2010 - EVENTS["EVENT_YEAR"]))
+        assert 0 < np.isnan(found).mean() < 1
+        np.testing.assert_allclose(found, restricted.predict(people, EVENTS)["risk"], rtol=1e-4)
+
+
+@pytest.mark.parametrize("expert", ["model-labelled", "a clinician"])
+def test_the_card_and_the_explanation_say_when_answers_are_model_labelled(model, expert, tmp_path):
+    model.adapt(COHORT, "T", answers=naming("T", ["task_0"], expert).frame()).save(tmp_path)
+    for text in ((tmp_path / "card.html").read_text(), describe(cm.load_predictor(tmp_path).explain())):
+        assert ("model-labelled" in text) == (expert == "model-labelled")
+
+
+@pytest.mark.parametrize("expert", ["model-labelled", "simulated expert"])
+def test_a_studys_final_predictor_says_who_answered(model, expert):
+    unlabelled = COHORT.with_roles(COHORT.sources, ["T"]).with_labels("T", np.full(PEOPLE, np.nan))
+    (final,), _ = final_predictors(model.fitted, unlabelled, naming("T", ["task_0"], expert), PredictorSettings(), None)
+    assert (final.model_labelled, final.simulated) == (expert == "model-labelled", expert == "simulated expert")
 
 
 def test_ratios_are_per_natural_unit_and_yes_against_no(predictor):

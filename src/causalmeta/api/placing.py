@@ -25,6 +25,7 @@ class Placed:
     """Of the files that say so."""
     simulated: bool = False
     saw_test_people: bool = False
+    model_labelled: bool = False
 
     def recorded_in(self, predictor: TargetFit) -> TargetFit:
         checksums = {**predictor.checksums, **self.checksums}
@@ -33,6 +34,7 @@ class Placed:
             checksums=checksums,
             simulated=predictor.simulated or self.simulated,
             saw_test_people=predictor.saw_test_people or self.saw_test_people,
+            model_labelled=self.model_labelled,
         )
 
 
@@ -64,4 +66,5 @@ def place_target(
     checksums = {kind: source.checksum() for kind, source in evidence.items()}
     simulated = any(source.simulated for source in evidence.values())
     saw_test_people = any(isinstance(source, Embeddings) and source.saw_test_people for source in evidence.values())
-    return Placed(advice.placement, advice.likeness, checksums, simulated, saw_test_people)
+    model_labelled = any(isinstance(source, Answers) and source.model_labelled for source in evidence.values())
+    return Placed(advice.placement, advice.likeness, checksums, simulated, saw_test_people, model_labelled)

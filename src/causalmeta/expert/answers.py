@@ -27,6 +27,8 @@ CLOSEST_SHEET, QUESTIONS_SHEET = "closest", "questions"
 YES, NO = ("yes", "y", "x", "1", "true", "✓"), ("no", "n", "0", "false")
 SIMULATED_EXPERT = "simulated expert"
 """How the name of every simulated expert starts."""
+MODEL_LABELLED = "model-labelled"
+"""How the name of a language model that answers as an expert starts."""
 MAX_ROWS = 100_000
 
 
@@ -91,6 +93,10 @@ class Answers:
     @property
     def simulated(self) -> bool:
         return any(map(is_simulated, self.experts))
+
+    @property
+    def model_labelled(self) -> bool:
+        return any(expert.lower().startswith(MODEL_LABELLED) for expert in self.experts)
 
     @property
     def decided(self) -> bool:

@@ -22,6 +22,7 @@ def explain(predictor: TargetFit) -> dict[str, Any]:
         "horizon_years": predictor.horizon,
         "level": predictor.level,
         "saw_test_people": predictor.saw_test_people,
+        "model_labelled": predictor.model_labelled,
     }
     if predictor.development is not None:
         about |= {"prevalence": predictor.development.prevalence, "weighted": predictor.development.weighted}

@@ -170,3 +170,5 @@ class TargetFit:
     """What `assess` and `validate` found, as `evaluation.performance` stores it."""
     saw_test_people: bool = False
     """Whether its embeddings rest on GWAS of the cohort's own people."""
+    model_labelled: bool = False
+    """Whether a language model gave any of the answers that placed it."""

@@ -1,6 +1,7 @@
 """The predictors that a study hands over: fitted on everyone, adapted to all labels, and cross-validated."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -39,13 +40,13 @@ def final_predictors(
         given = (cohort, task, advice.placement, 0, advice.likeness, prevalence)
         outcomes = Sample.of(cohort, task, prevalence).outcomes
         if min((outcomes.labels == 1).sum(), ((outcomes.labels == 0) & ~outcomes.lost).sum()) < MIN_CLASS:
-            predictors.append(adapt_cohort(model, *given))
+            predictors.append(_marked(adapt_cohort(model, *given), about))
             note = "Too few labels to cross-validate"
             rows.append({"task": task, "cases": None, "method": model.learner, "note": note})
             continue
         design: dict[str, Any] = settings.model_dump(include={"by_site", "repeats", "threshold"})
         found = assess(model, *given, **design, subgroups=subgroups, simulated=about.simulated)
-        predictors.append(found.predictor)
+        predictors.append(_marked(found.predictor, about))
         rows += _rows(task, found.performance.shared())
     return predictors, pl.DataFrame(rows, infer_schema_length=None)
 
@@ -53,6 +54,10 @@ def final_predictors(
 def gives_people_away(cohort: Cohort, task: str) -> bool:
     """The effects of a predictor that was adapted to one to four cases, or controls, describe those people."""
     return any(count and not enough(count) for count in ((cohort.labels_of(task) == label).sum() for label in (1, 0)))
+
+
+def _marked(predictor: TargetFit, answers: Answers) -> TargetFit:
+    return replace(predictor, simulated=predictor.simulated or answers.simulated, model_labelled=answers.model_labelled)
 
 
 def _require_representative(model: SourceFit, cohort: Cohort, task: str, advice: Advice) -> None:

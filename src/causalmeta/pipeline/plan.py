@@ -142,5 +142,5 @@ def _cohort_study(config: Config, learners: Mapping[str, BaseSettings], embeddin
 
 def _origin_of(config: Config) -> str:
     """Answers that a language model gave are called so in every output."""
-    experts = read_answers([file for file in config.answers if file.exists()]).experts
-    return "model_labelled" if any(expert.lower().startswith("model-labelled") for expert in experts) else "answers"
+    answers = read_answers([file for file in config.answers if file.exists()])
+    return "model_labelled" if answers.model_labelled else "answers"

@@ -22,6 +22,9 @@ def equation_table(predictor: TargetFit, equation: NaturalEquation) -> pl.DataFr
             parts |= {"death": (terms, equation.death_draws), "death baseline": (pieces, scaled.death_baseline)}
         line = [NaturalTerm(name, name) for name in ("intercept", "slope")]
         parts["recalibration"] = line, np.tile(predictor.recalibration, (len(equation.draws), 1))
+    if only := predictor.only:
+        admitted = [NaturalTerm(str(only), "only", first=only.predictor, second=value) for value in only.values]
+        parts["only"] = admitted, np.zeros((len(equation.draws), len(admitted)))
     rows = [{"part": part, **asdict(term)} for part, (own, _) in parts.items() for term in own]
     draws = np.hstack([values for _, values in parts.values()]).T
     ratios = np.full((len(rows), 3), np.nan)

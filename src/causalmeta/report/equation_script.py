@@ -4,7 +4,8 @@
 
 `people` has a column for each predictor. `history` has PATIENT_ID (a value of the people's first column), ENDPOINT (a
 code as the equation spells it) and YEARS_BEFORE (0 for the last year before the index date). Whoever has a category
-that the equation lacks, or an impossible number, gets no risk.
+that the equation lacks, or an impossible number, gets no risk. If the equation has rows of the part `only`, nor does
+anyone whose predictor `first` has none of their values `second`: they cannot get the disease.
 """
 
 import sys
@@ -26,30 +27,38 @@ def read_equation(path: Any) -> pd.DataFrame:
     )
 
 
+def text_of(cells: pd.Series) -> pd.Series:
+    given = cells.astype("string").fillna("").str.strip().str.lower()
+    return given.mask(given.isin(BLANKS), "")
+
+
+def admitted(only: pd.DataFrame, people: pd.DataFrame) -> np.ndarray:
+    """Who can get the disease. A value may match as text or as a number, so 1.0 and yes are both 1."""
+    if only.empty:
+        return np.ones(len(people), bool)
+    given, allowed = text_of(people[only["first"].iloc[0]]), text_of(only["second"])
+    numbers = pd.to_numeric(given.replace(FLAGS), errors="coerce")
+    return (given.isin(allowed) | numbers.isin(pd.to_numeric(allowed, errors="coerce").dropna())).to_numpy(bool)
+
+
 def term_values(terms: pd.DataFrame, people: pd.DataFrame, history: pd.DataFrame) -> np.ndarray:
     """(people, terms), NaN for those whose values cannot be read."""
     unreadable = np.zeros(len(people), bool)
-    ids, by_code = (
-        people.iloc[:, 0].astype(str),
-        history.assign(PATIENT_ID=history["PATIENT_ID"].astype(str)).groupby("ENDPOINT"),
-    )
+    ids = people.iloc[:, 0].astype(str)
+    by_code = history.assign(PATIENT_ID=history["PATIENT_ID"].astype(str)).groupby("ENDPOINT")
 
     def events(code: str, summary: str) -> np.ndarray:
         own = by_code.get_group(code) if code in by_code.groups else history[:0]
         return own.groupby("PATIENT_ID")["YEARS_BEFORE"].agg(summary).reindex(ids).to_numpy(float)
 
-    def text(row: Any) -> pd.Series:
-        given = people[row.first].astype("string").fillna("").str.strip().str.lower()
-        return given.mask(given.isin(BLANKS), "")
-
     def number(row: Any) -> np.ndarray:
-        x = text(row).replace(FLAGS | {"": "nan"}).to_numpy(object).astype(float)
+        x = text_of(people[row.first]).replace(FLAGS | {"": "nan"}).to_numpy(object).astype(float)
         x[np.isin(x, np.array(row.blank_codes.split(), float))] = np.nan
         unreadable[(x < row.blank_below) | (x > row.blank_above)] = True
         return x
 
     def category(row: Any) -> np.ndarray:
-        given = text(row)
+        given = text_of(people[row.first])
         known = terms.loc[(terms["kind"] == "category") & (terms["first"] == row.first), "second"]
         unreadable[~given.isin(["", *known]).to_numpy(bool)] = True
         return np.where(given.isin(known), given == row.second, row.if_blank).astype(float)
@@ -94,7 +103,8 @@ def risks(equation: pd.DataFrame, people: pd.DataFrame, history: pd.DataFrame | 
             free *= np.exp(-either)
         intercept, slope = draws["recalibration"]
         log_odds = intercept + slope * np.log(incidence / np.maximum(1 - incidence, 1e-7))
-    return (1 / (1 + np.exp(-log_odds))).mean(axis=1)
+    risk = (1 / (1 + np.exp(-log_odds))).mean(axis=1)
+    return np.where(admitted(equation[equation["part"] == "only"], people), risk, np.nan)
 
 
 if __name__ == "__main__":

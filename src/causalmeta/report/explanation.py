@@ -5,6 +5,7 @@ from typing import Any
 
 SHOWN = 5
 RANDOM_SAMPLE = "The level of risk takes the labelled people for a random sample. If they are not, give --prevalence."
+MODEL_LABELLED = "The expert's answers are model-labelled: they come from a language model, not from a clinician."
 LEVELS = {
     "unknown": "With no labels and no --prevalence, the level of risk is unknown. Use the risks to rank people only.",
     "bounded": "No case is labelled, so the risks may be far too high. Give --prevalence, or label some cases.",
@@ -29,7 +30,7 @@ def describe(explanation: Mapping[str, Any]) -> str:
 
 
 def borrowing(explanation: Mapping[str, Any]) -> list[str]:
-    lines = []
+    lines = [MODEL_LABELLED] if explanation.get("model_labelled") else []
     if weights := explanation.get("prior_weights"):
         lines.append("Weight of each prior: " + ", ".join(f"{name} {share:.0%}" for name, share in weights.items()))
     parts = explanation.get("embeddings", {})
