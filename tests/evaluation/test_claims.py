@@ -62,8 +62,8 @@ def test_intervals_over_worlds_are_the_paired_t_tests():
 def test_an_interval_for_an_sd_is_as_wide_as_theory_says():
     values = np.random.default_rng(0).normal(0, 2, 1000)
     found = Worlds(results(), "all").estimate(sd_pseudovalues(values))
-    assert found.estimate == pytest.approx(values.std(ddof=1), rel=0.001)
-    assert found.high - found.estimate == pytest.approx(1.96 * 2 / np.sqrt(2 * 1000), rel=0.1)
+    assert found.value == pytest.approx(values.std(ddof=1), rel=0.001)
+    assert found.high - found.value == pytest.approx(1.96 * 2 / np.sqrt(2 * 1000), rel=0.1)
     assert np.isnan(sd_pseudovalues(values[:2])).all()
 
 
@@ -93,7 +93,7 @@ def test_seeds_of_one_cohort_are_not_taken_for_replicates():
 
 
 def test_a_new_claim_is_one_entry():
-    claim = Claim("0", "ICP is useful", "AUROC", Range(low=0.5), lambda r, f: r.score("auroc", f.oracle("icp")))
+    claim = Claim("0", "ICP is useful", "AUROC", lambda r, f: r.score("auroc", f.oracle("icp")), Range(low=0.5))
     assert [row["verdict"] for row in judge([claim], Worlds(results(), "all"))] == ["holds"]
 
 

@@ -14,6 +14,7 @@ from causalmeta.core.errors import InputError
 from causalmeta.core.outcomes import Outcomes
 from causalmeta.evaluation import metrics, shareable
 from causalmeta.evaluation.influence import WITH_INTERVALS, differences, with_intervals
+from causalmeta.evaluation.truth import Truth
 from causalmeta.report.risk_plots import plot_calibration, plot_net_benefit
 
 
@@ -116,10 +117,13 @@ def test_the_paired_interval_is_that_of_the_per_person_differences():
 
 def test_true_risks_lie_on_the_diagonal_and_the_shared_decision_curve_is_close_to_the_exact_one():
     outcomes, risk, _, _ = followed(1, people=40_000)
-    for curve in (shareable.calibration_bins(outcomes, risk), shareable.calibration_curve(outcomes, risk)):
+    for curve in (
+        shareable.calibration_bins(Truth.of(outcomes), risk),
+        shareable.calibration_curve(Truth.of(outcomes), risk),
+    ):
         assert len(curve) >= 10
         np.testing.assert_allclose(curve["observed"], curve["predicted"], rtol=0.15, atol=0.004)
-    curve = shareable.decision_curve(outcomes, risk)
+    curve = shareable.decision_curve(Truth.of(outcomes), risk)
     np.testing.assert_allclose(curve["net_benefit"], metrics.net_benefit(outcomes, risk, curve["threshold"]), atol=3e-4)
 
 

@@ -65,8 +65,8 @@ def test_a_decision_curve_does_not_give_the_outcome_of_the_one_person_at_high_ri
     risk, labels = rng.uniform(0.01, 0.05, 401), (cases > PERSON).astype(float)
     risk[-1], labels[-1] = 0.7, 1
     assert 401 * metrics.net_benefit(labels, risk, [0.5, 0.6]) == pytest.approx([1, 1])
-    assert np.abs(401 * shareable.decision_curve(labels, risk, [0.5, 0.6])["net_benefit"]).max() < 0.05
-    found = shareable.scores(labels, risk, threshold=0.5)["sensitivity"]
+    assert np.abs(401 * shareable.decision_curve(Truth.of(labels), risk, [0.5, 0.6])["net_benefit"]).max() < 0.05
+    found = shareable.scores(Truth.of(labels), risk, threshold=0.5)["sensitivity"]
     assert found.value * (cases + 1) < 0.05 < found.high
 
 
@@ -74,7 +74,7 @@ def test_thresholds_on_either_side_of_a_person_do_not_give_their_outcome():
     labels, risk = sample(0, people=401)
     lone = np.flatnonzero(risk > 0.01)
     edges = np.r_[risk[lone] - 1e-9, risk[lone] + 1e-9]
-    exact, smoothed = metrics.net_benefit(labels, risk, edges), shareable.decision_curve(labels, risk, edges)
+    exact, smoothed = metrics.net_benefit(labels, risk, edges), shareable.decision_curve(Truth.of(labels), risk, edges)
     steps = [401 * np.subtract(*np.split(np.array(curve), 2)) for curve in (exact, smoothed["net_benefit"])]
     np.testing.assert_array_equal(steps[0] > 0.5, labels[lone] == 1)
     assert np.abs(steps[1]).max() < 0.05
@@ -83,7 +83,10 @@ def test_thresholds_on_either_side_of_a_person_do_not_give_their_outcome():
 def test_a_calibration_plot_does_not_show_the_highest_risk_or_a_bin_of_few():
     labels, risk = sample(0, people=401)
     risk, labels[-1] = np.r_[risk[:-1] / 2, 0.987], 1
-    for curve in (shareable.calibration_bins(labels, risk), shareable.calibration_curve(labels, risk)):
+    for curve in (
+        shareable.calibration_bins(Truth.of(labels), risk),
+        shareable.calibration_curve(Truth.of(labels), risk),
+    ):
         assert 0 < curve["predicted"].max() < 0.5
 
 

@@ -123,13 +123,8 @@ class RiskClassifier(ClassifierMixin, BaseEstimator):
             raise InputError("A history needs a model that was fitted on one.")
         table = read_table(frame.reset_index(drop=True).assign(**{POSITION: 0}))
         predictors = {name: read_predictor(table, name) for name in table.columns if name != POSITION}
-        return Cohort(
-            table.rows.astype(str).astype(object),
-            predictors,
-            (),
-            np.zeros((len(table), 0), np.float32),
-            id_column=POSITION,
-        )
+        ids, no_labels = table.rows.astype(str).astype(object), np.zeros((len(table), 0), np.float32)
+        return Cohort(ids, predictors, (), no_labels, id_column=POSITION)
 
     def _labelled(self, people: Cohort, y: Any, sources: Any) -> Cohort:
         if y is None:
@@ -171,11 +166,8 @@ def _followed(cohort: Cohort, years: Any, died: Any, horizon: float | None) -> C
     check_consistent_length(cohort.ids, years, died)
     if not horizon or not (years >= 0).all():
         raise InputError("Times need horizon_years, and each must be a number of years, 0 or more.")
-    labels, times, deaths = (
-        cohort.labels.copy(),
-        np.full_like(cohort.labels, np.nan),
-        np.zeros(cohort.labels.shape, bool),
-    )
+    labels = cohort.labels.copy()
+    times, deaths = np.full_like(labels, np.nan), np.zeros(labels.shape, bool)
     labels[:, -1] *= years <= horizon
     times[:, -1], deaths[:, -1] = np.minimum(years, horizon), died & (years <= horizon) & (labels[:, -1] == 0)
     return replace(cohort, labels=labels, follow_up=FollowUp(horizon, times, deaths))

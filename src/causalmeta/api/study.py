@@ -1,6 +1,5 @@
 """`assess` and `validate`."""
 
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -24,11 +23,9 @@ from causalmeta.io.cohort_files import files_like
 from causalmeta.io.cohort_tables import read_ids
 from causalmeta.io.files import PathLike
 from causalmeta.io.tables import TableLike, read_table
-from causalmeta.learners.representative import require_representative, require_representative_for
+from causalmeta.learners.representative import require_representative
 from causalmeta.report import study_files
 from causalmeta.report.performance import describe
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, repr=False)
@@ -74,12 +71,9 @@ class Validation(_Findings):
     """Scores on other people."""
 
     _found: validation.Validated
-    _doubt: InputError | None
 
     def recalibrated(self) -> Predictor:
         """A new predictor, with its level and slope fitted to these people."""
-        if self._doubt is not None:
-            raise self._doubt
         return Predictor(self._found.recalibrated())
 
     def save(self, folder: PathLike) -> None:
@@ -146,18 +140,11 @@ def validate(
     fitted, people = as_predictor(predictor).fitted, as_cohort(cohort)
     task = people.task(task or fitted.task).name
     existing = {against: _existing_score(against, people, scores, cohort)} if against else {}
-    doubt = None
     with running_on(device):
-        if prevalence is None and not representative:
-            try:
-                require_representative_for(fitted, validation.same_horizon(fitted, people, task, None, [])[0], task)
-            except InputError as error:
-                doubt = error
-                log.warning("%s Until then, trust the AUROC and not the calibration.", error)
         found = validation.validate(
-            fitted, people, task, existing, prevalence, horizon_years, threshold, subgroups, doubt is not None
+            fitted, people, task, existing, prevalence, representative, horizon_years, threshold, subgroups
         )
-    return Validation(Predictor(found.predictor), found.performance, found, doubt)
+    return Validation(Predictor(found.predictor), found.performance, found)
 
 
 def _check_threshold(threshold: float | None) -> None:

@@ -83,8 +83,8 @@ def assess(
         notes + ([] if cv.AGE_SEX in rankings else ["No predictor is named age or sex, so that rival is left out."]),
         threshold,
         groups,
+        simulated or predictor.simulated,
     )
-    performance = replace(performance, simulated=simulated or predictor.simulated)
     return Assessed(replace(predictor, performance=(performance.shared().stored(),)), performance)
 
 

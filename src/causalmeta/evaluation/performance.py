@@ -12,6 +12,7 @@ from causalmeta.core.cohort import Cohort
 from causalmeta.core.disclosure import coarse, in_words
 from causalmeta.evaluation import shareable
 from causalmeta.evaluation.influence import Estimate
+from causalmeta.evaluation.shareable import columns_of
 from causalmeta.evaluation.subgroups import Subgroups, group_people, subgroup_scores
 from causalmeta.evaluation.truth import Truth, loss_covariates
 from causalmeta.learners.baselines.age_sex import AGE_OR_SEX
@@ -63,24 +64,24 @@ class Performance:
         design: str,
         sample: Sample,
         truth: Truth,
-        risks: Mapping[str, np.ndarray | None],
+        risks: Mapping[str, np.ndarray],
         aurocs: Mapping[str, Estimate],
         comparisons: Rows,
         notes: list[str],
         threshold: float | None,
         groups: Mapping[str, np.ndarray],
+        simulated: bool,
     ) -> Self:
-        """`risks` has the predictor's own first, and None for a score that ranks people but is no risk."""
-        people, given = sample.people, {name: risk for name, risk in risks.items() if risk is not None}
-        own, scores = next(iter(given.values())), []
-        for name in risks:
-            found = shareable.scores(truth, given[name], threshold) if name in given else {}
-            scores.append({"method": name} | columns_of(found | {"auroc": aurocs[name]}))
-        curves = [shareable.decision_curve(truth, risk).with_columns(method=pl.lit(n)) for n, risk in given.items()]
+        """The predictor's own come first. A score that ranks people but is no risk is among `aurocs` alone."""
+        own, scores = next(iter(risks.values())), []
+        for name, auroc in aurocs.items():
+            found = shareable.scores(truth, risks[name], threshold) if name in risks else {}
+            scores.append({"method": name} | columns_of(found | {"auroc": auroc}))
+        curves = [shareable.decision_curve(truth, risk).with_columns(method=pl.lit(n)) for n, risk in risks.items()]
         return cls(
             design=design,
-            data=people.title,
-            simulated=people.simulated,
+            data=sample.people.title,
+            simulated=simulated,
             people=in_words(len(truth)),
             cases=in_words(int(truth.cases.sum())),
             horizon=truth.outcomes.follow_up.horizon if truth.outcomes.follow_up else None,
@@ -91,7 +92,7 @@ class Performance:
             calibration_curve=shareable.calibration_curve(truth, own).to_dicts(),
             calibration_bins=shareable.calibration_bins(truth, own).to_dicts(),
             net_benefit=pl.concat(curves).to_dicts(),
-            subgroups=subgroup_scores(truth, own, groups).to_dicts(),
+            subgroups=subgroup_scores(truth, own, groups),
             notes=[*notes, *_caveats(sample, truth)],
         )
 
@@ -131,9 +132,8 @@ class Performance:
 
 def groups_of(people: Cohort, subgroups: Subgroups, by_site: bool = False) -> dict[str, np.ndarray]:
     """By default, those of the predictors that are named like age or sex."""
-    usual = ["environment"] * by_site + [name for name in people.predictors if AGE_OR_SEX.match(name)][
-        :MOST_DEFAULT_GROUPS
-    ]
+    basics = [name for name in people.predictors if AGE_OR_SEX.match(name)]
+    usual = ["environment"] * by_site + basics[:MOST_DEFAULT_GROUPS]
     return group_people(people, usual if subgroups is None else subgroups)
 
 
@@ -141,14 +141,6 @@ def truth_of(sample: Sample) -> Truth:
     """Loss may depend on the predictors, unless a given prevalence has already fixed the observed risk."""
     adjusted = sample.prevalence is None and sample.outcomes.lost.any()
     return Truth.of(sample.outcomes, sample.design_weights(), loss_covariates(sample.people) if adjusted else None)
-
-
-def columns_of(estimates: Mapping[str, Estimate]) -> dict[str, float | None]:
-    return {
-        name + end: None if np.isnan(value) else float(coarse(value))
-        for name, estimate in estimates.items()
-        for end, value in zip(("", "_low", "_high"), estimate, strict=True)
-    }
 
 
 def comparison(topic: str, question: str, against: str, gain: Estimate) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -48,9 +49,8 @@ class Scorer:
                 f"No target has {MIN_CELL} cases and {MIN_CELL} controls among the test people to score on. "
                 "With so few labels, cross-validate with `causalmeta assess`."
             )
-        for (budget,), trials in predictions.filter(pl.col("task").is_in(tasks)).group_by(
-            "budget", maintain_order=True
-        ):
+        scorable = predictions.filter(pl.col("task").is_in(tasks))
+        for (budget,), trials in scorable.group_by("budget", maintain_order=True):
             for name, rows in self._score_budget(trials).items():
                 about = method | {"budget": budget}
                 frame = pl.DataFrame([about | row for row in rows] or [about], infer_schema_length=None)
@@ -82,7 +82,7 @@ class Scorer:
                 continue
             means.add(None, rows, moves)
             for group in groups:
-                row = trial | {"variable": group.variable, "group": group.name, "note": group.note}
+                row = trial | group.columns
                 if group.truth:
                     scores, moves = _score(group.truth, risk[group.truth.counted])
                     means.add((group.variable, group.name), rows[group.truth.counted], moves)
@@ -91,8 +91,9 @@ class Scorer:
             if number in drawn:
                 curve = shareable.calibration_curve(truth, risk)["predicted", "observed"]
                 tables["calibration"] += [trial | point for point in curve.to_dicts()]
+        errors = cache(means.errors)
         for row in tables["subgroups"]:
-            row |= means.errors((row["variable"], row["group"]))
+            row |= errors((row["variable"], row["group"]))
         for task, curves in decisions.items():
             mean = pl.concat(curves).group_by("threshold", maintain_order=True).mean()
             tables["decisions"] += [{"task": task} | point for point in mean.to_dicts()]
@@ -120,7 +121,6 @@ class _MeanInfluence:
     def __init__(self, people: int) -> None:
         self.sums: dict[Any, np.ndarray] = defaultdict(lambda: np.zeros((len(RESAMPLED), people)))
         self.trials: Counter[Any] = Counter()
-        self.known_errors: dict[Any, Row] = {}
 
     def add(self, group: Any, rows: np.ndarray, moves: dict[str, np.ndarray]) -> None:
         for total, name in zip(self.sums[group], RESAMPLED, strict=True):
@@ -132,7 +132,5 @@ class _MeanInfluence:
 
     def errors(self, group: Any) -> Row:
         """The standard errors of those means, which take the place of each trial's own."""
-        if group not in self.known_errors:
-            errors = dict(zip(RESAMPLED, np.linalg.norm(self.of(group), axis=1).tolist(), strict=True))
-            self.known_errors[group] = {f"{name}_se": errors[name] for name in RESAMPLED if name in WITH_ERRORS}
-        return self.known_errors[group]
+        errors = zip(RESAMPLED, np.linalg.norm(self.of(group), axis=1).tolist(), strict=True)
+        return {f"{name}_se": error for name, error in errors if name in WITH_ERRORS}

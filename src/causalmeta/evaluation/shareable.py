@@ -1,5 +1,6 @@
-"""Scores and curves as they may be published: each has passed the gate in `data.disclosure`."""
+"""Scores and curves as they may be published: each has passed the gate in `core.disclosure`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -26,9 +27,8 @@ def publishable(truth: Truth) -> bool:
     return bool(enough(truth.cases.sum(), truth.controls.sum()))
 
 
-def scores(outcomes: Any, risk: Any, threshold: float | None = None, **weighing: Any) -> dict[str, Estimate]:
+def scores(truth: Truth, risk: Any, threshold: float | None = None) -> dict[str, Estimate]:
     """`with_intervals`, rounded; all NaN where there are too few cases or controls."""
-    truth = Truth.of(outcomes, **weighing)
     risk = truth.risks(risk)
     exact = with_intervals(truth, risk, threshold)
     if not publishable(truth):
@@ -40,6 +40,15 @@ def scores(outcomes: Any, risk: Any, threshold: float | None = None, **weighing:
     for name, people in (("sensitivity", cases), ("ppv", flagged)):
         exact[name] = _wilson(exact[name].value, people) if np.isnan(exact[name].low) else exact[name]
     return {name: Estimate(*coarse(estimate).tolist()) for name, estimate in exact.items()}
+
+
+def columns_of(estimates: Mapping[str, Estimate]) -> dict[str, float | None]:
+    """Each rounded, beside its `_low` and `_high`."""
+    return {
+        name + end: None if np.isnan(value) else float(coarse(value))
+        for name, estimate in estimates.items()
+        for end, value in zip(("", "_low", "_high"), estimate, strict=True)
+    }
 
 
 def smoothed_scores(truth: Truth, risk: np.ndarray, threshold: float | None = None) -> dict[str, float]:
@@ -59,9 +68,8 @@ def smoothed_scores(truth: Truth, risk: np.ndarray, threshold: float | None = No
     return found
 
 
-def calibration_bins(outcomes: Any, risk: Any, **weighing: Any) -> pl.DataFrame:
+def calibration_bins(truth: Truth, risk: Any) -> pl.DataFrame:
     """`predicted`, `observed` (Aalen-Johansen), `low` and `high`, in bins of rising risk with about equal cases."""
-    truth = Truth.of(outcomes, **weighing)
     risk, rows = truth.risks(risk), []
     for members in _bins(truth, risk):
         part = truth.within(members, adjusted=False)
@@ -71,9 +79,8 @@ def calibration_bins(outcomes: Any, risk: Any, **weighing: Any) -> pl.DataFrame:
     return pl.DataFrame(rows, dict.fromkeys(("predicted", "observed", "low", "high"), pl.Float64), orient="row")
 
 
-def calibration_curve(outcomes: Any, risk: Any, **weighing: Any) -> pl.DataFrame:
+def calibration_curve(truth: Truth, risk: Any) -> pl.DataFrame:
     """The same columns from a smooth fit, over the middle 98% of risks; empty where it is undefined."""
-    truth = Truth.of(outcomes, **weighing)
     x = logits_of(truth.risks(risk))
     grid = observed = error = np.zeros(0)
     low, middle, high = (quantile(x, share) for share in (0.01, 0.5, 0.99))
@@ -101,9 +108,8 @@ def thresholds_for(rate: float) -> np.ndarray:
     return np.unique(coarse(expit(np.log(2) * (rung + np.arange(-2 * RUNGS, 3 * RUNGS + 1)) / RUNGS), 2).clip(max=0.99))
 
 
-def decision_curve(outcomes: Any, risk: Any, thresholds: Any = None, **weighing: Any) -> pl.DataFrame:
+def decision_curve(truth: Truth, risk: Any, thresholds: Any = None) -> pl.DataFrame:
     """`threshold`, `net_benefit` and `treat_all`. The curve is smoothed, and empty for too few people."""
-    truth = Truth.of(outcomes, **weighing)
     risk = truth.risks(risk)
     if not publishable(truth):
         return pl.DataFrame(schema=dict.fromkeys(("threshold", "net_benefit", "treat_all"), pl.Float64))

@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-import polars as pl
 
 from causalmeta.core.cohort import Cohort, is_categorical
 from causalmeta.core.disclosure import MIN_CELL, coarse, common_categories, enough, quantile, stand_apart
@@ -35,7 +34,11 @@ class Group(NamedTuple):
     name: str
     truth: Truth | None
     """None if the group is not shown."""
-    note: str = ""
+    note: str
+
+    @property
+    def columns(self) -> dict[str, Any]:
+        return {"variable": self.variable, "group": self.name, "note": self.note}
 
 
 def group_people(cohort: Cohort, subgroups: Subgroups = None) -> dict[str, np.ndarray]:
@@ -105,14 +108,10 @@ def _reading_order(name: str) -> tuple[bool, bool, float, str]:
     return not name, not name.startswith("under "), number, name
 
 
-def subgroup_scores(outcomes: Any, risk: Any, groups: Mapping[str, np.ndarray], **weighing: Any) -> pl.DataFrame:
-    """`variable`, `group`, `note`, and every shareable score with `_low` and `_high`, for `group_people`'s groups."""
-    truth = Truth.of(outcomes, **weighing)
-    risk, rows = truth.risks(risk), []
+def subgroup_scores(truth: Truth, risk: np.ndarray, groups: Mapping[str, np.ndarray]) -> list[dict[str, Any]]:
+    """For each of `group_people`'s groups, its `columns` and every shareable score with `_low` and `_high`."""
+    rows = []
     for group in shareable_groups(truth, groups):
-        part, own = (group.truth, risk) if group.truth else (Truth.of([]), [])
-        row: dict[str, Any] = {"variable": group.variable, "group": group.name, "note": group.note}
-        for name, estimate in shareable.scores(part, own).items():
-            row |= dict(zip((name, f"{name}_low", f"{name}_high"), estimate, strict=True))
-        rows.append(row)
-    return pl.DataFrame(rows).fill_nan(None)
+        part, own = (group.truth, truth.risks(risk)) if group.truth else (Truth.of([]), [])
+        rows.append(group.columns | shareable.columns_of(shareable.scores(part, own)))
+    return rows

@@ -1,5 +1,6 @@
 """A saved predictor on people from another cohort or period, and its recalibration to them."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
@@ -17,7 +18,10 @@ from causalmeta.evaluation.subgroups import Subgroups
 from causalmeta.learners.fits import TargetFit
 from causalmeta.learners.predicting import levelled, risk_of
 from causalmeta.learners.recalibration import recalibrate
+from causalmeta.learners.representative import require_representative_for
 from causalmeta.learners.sampling import MAX_POPULATION, Sample, at_most, effective_number
+
+log = logging.getLogger(__name__)
 
 OWN = "this predictor"
 SLOPE_SD, INTERCEPT_SD = 0.5, 10.0
@@ -36,9 +40,13 @@ class Validated:
     performance: Performance
     sample: Sample
     horizon: float | None
+    doubt: InputError | None
+    """Why these people look chosen by their outcome, if they do."""
 
     def recalibrated(self) -> TargetFit:
         """With a new intercept and slope, under which these people's mean risk is the observed one."""
+        if self.doubt is not None:
+            raise self.doubt
         predictor, truth = self.predictor, truth_of(self.sample)
         if not publishable(truth):
             raise InputError(f"There are {TOO_FEW} here, too few to recalibrate on.")
@@ -67,23 +75,26 @@ def validate(
     predictor: TargetFit,
     cohort: Cohort,
     task: str,
-    existing: Mapping[str, np.ndarray] | None = None,
-    prevalence: float | None = None,
-    horizon: float | None = None,
-    threshold: float | None = None,
-    subgroups: Subgroups = None,
-    sampled: bool = False,
+    existing: Mapping[str, np.ndarray],
+    prevalence: float | None,
+    representative: bool,
+    horizon: float | None,
+    threshold: float | None,
+    subgroups: Subgroups,
 ) -> Validated:
-    """Score everyone with a label for `task`. `existing` scores have a number for each person, higher for more risk.
-
-    `sampled` says that they look chosen by their outcome.
-    """
-    existing, notes = existing or {}, [SAMPLED] * sampled
+    """Score everyone with a label for `task`. `existing` scores have a number for each person, higher for more risk."""
+    doubt, notes = None, []
+    if prevalence is None and not representative:
+        try:
+            require_representative_for(predictor, _same_horizon(predictor, cohort, task, None, [])[0], task)
+        except InputError as error:
+            doubt, notes = error, [SAMPLED]
+            log.warning("%s Until then, trust the AUROC and not the calibration.", error)
     if Sample.of(cohort, task, prevalence, predictor.seed).people.checksum() == predictor.checksums.get("cohort"):
         notes.append("These are the very labels that it was adapted on, so the scores flatter it. Use `assess`.")
     elif predictor.model.fitted_on(cohort):
         notes.append("Its sources were fitted on these people, so this validation is not external, and may flatter it.")
-    cohort, horizon = same_horizon(predictor, cohort, task, horizon, notes)
+    cohort, horizon = _same_horizon(predictor, cohort, task, horizon, notes)
     scored = np.ones(len(cohort), bool) if predictor.only is None else predictor.only.admits(cohort.predictors)
     for name, values in existing.items():
         if left_out := int((scored & np.isnan(values) & ~np.isnan(cohort.labels_of(task))).sum()):
@@ -92,31 +103,26 @@ def validate(
     sample = Sample.of(cohort.take(scored), task, prevalence, predictor.seed)
     if not len(sample.people) or not (truth := truth_of(sample)).scorable:
         raise InputError(f"Validation needs cases and controls of '{task}', and this cohort lacks one or the other.")
-    scores = {OWN: risk_of(predictor, predictor.model.encode(sample.people), horizon)}
-    risks: dict[str, np.ndarray | None] = dict(scores)
-    for name, values in existing.items():
-        scores[name] = values[cohort.rows_of(sample.people)]
-        risks[name] = scores[name] if ((scores[name] >= 0) & (scores[name] <= 1)).all() else None
-        if risks[name] is None:
+    risks = {OWN: risk_of(predictor, predictor.model.encode(sample.people), horizon)}
+    scores = risks | {name: values[cohort.rows_of(sample.people)] for name, values in existing.items()}
+    for name in existing:
+        if ((scores[name] >= 0) & (scores[name] <= 1)).all():
+            risks[name] = scores[name]
+        else:
             notes.append(f"'{name}' does not lie between 0 and 1, so it is judged as a ranking and not as a risk.")
     rankings = {name: Ranking.of(score[None], truth.labels, truth.weights) for name, score in scores.items()}
     comparisons = [
-        comparison("existing", "Does it beat the existing score?", name, rankings[OWN].gain_over(ranking))
-        for name, ranking in rankings.items()
-        if name != OWN
+        comparison("existing", "Does it beat the existing score?", name, rankings[OWN].gain_over(rankings[name]))
+        for name in existing
     ]
     aurocs = {name: ranking.auroc() for name, ranking in rankings.items()}
-    performance = Performance.of(
-        "Validation", sample, truth, risks, aurocs, comparisons, notes, threshold, groups_of(sample.people, subgroups)
-    )
-    performance = replace(performance, simulated=predictor.simulated or cohort.simulated)
-    recorded = (*predictor.performance, performance.shared().stored())
-    return Validated(
-        replace(predictor, performance=recorded, simulated=performance.simulated), performance, sample, horizon
-    )
+    groups, simulated = groups_of(sample.people, subgroups), predictor.simulated or cohort.simulated
+    found = Performance.of("Validation", sample, truth, risks, aurocs, comparisons, notes, threshold, groups, simulated)
+    predictor = replace(predictor, performance=(*predictor.performance, found.shared().stored()), simulated=simulated)
+    return Validated(predictor, found, sample, horizon, doubt)
 
 
-def same_horizon(
+def _same_horizon(
     predictor: TargetFit, cohort: Cohort, task: str, horizon: float | None, notes: list[str]
 ) -> tuple[Cohort, float | None]:
     """The cohort followed for as long as is predicted, and that time where it is short of the predictor's own."""

@@ -7,16 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from causalmeta.evaluation.influence import Estimate
 from causalmeta.paper.design import FAMILIES, Family, Variant
 from causalmeta.paper.worlds import half_width
 
 FAILS, UNCLEAR, HOLDS = VERDICTS = ("does not hold", "unclear", "holds")
-
-
-class Estimate(NamedTuple):
-    estimate: float
-    low: float
-    high: float
 
 
 class Range(NamedTuple):
@@ -30,7 +25,7 @@ class Range(NamedTuple):
         return FAILS if found.high <= self.low or found.low >= self.high else UNCLEAR
 
     def margin(self, found: Estimate) -> float:
-        return min(found.estimate - self.low, self.high - found.estimate)
+        return min(found.value - self.low, self.high - found.value)
 
     def __str__(self) -> str:
         return " and ".join(
@@ -61,10 +56,15 @@ class Worlds:
     def lead(self, one: Variant, other: Variant, task: str | None = None, metric: str = "auroc") -> np.ndarray:
         return self.score(metric, one, task) - self.score(metric, other, task)
 
+    def leads(
+        self, one: Variant, others: Iterable[Variant], task: str | None = None, metric: str = "auroc"
+    ) -> dict[str, np.ndarray]:
+        return {other.learner: self.lead(one, other, task, metric) for other in others}
+
     def estimate(self, values: np.ndarray) -> Estimate:
         values = values[~np.isnan(values)]
         if len(values) < 2:
-            return Estimate(values[0] if len(values) else np.nan, np.nan, np.nan)
+            return Estimate(values[0] if len(values) else np.nan)
         half = float(half_width(values.std(ddof=1), len(values)))
         return Estimate(values.mean(), values.mean() - half, values.mean() + half)
 
@@ -97,20 +97,20 @@ class Claim:
     section: str
     statement: str
     measure: str
-    true_if: Range
     values: Callable[[Any, Family], np.ndarray | Mapping[str, np.ndarray]]
     """From the results and a family of methods. Several named comparisons must all hold, and the weakest is shown."""
+    true_if: Range = ABOVE_ZERO
     families: tuple[Family, ...] = FAMILIES
 
 
-def judge(claims: Iterable[Claim], results: Worlds) -> list[dict[str, Any]]:
-    """A row for each claim and family whose methods were run."""
+def judge(claims: Iterable[Claim], results: Worlds, **about: str) -> list[dict[str, Any]]:
+    """A row for each claim and family whose methods were run, with `about` as its last columns."""
     rows = []
     for claim in claims:
         for family in claim.families:
             values, true_if = claim.values(results, family), claim.true_if
             parts = values if isinstance(values, Mapping) else {"": values}
-            found = {name: one for name in parts if not np.isnan((one := results.estimate(parts[name])).estimate)}
+            found = {name: one for name in parts if not np.isnan((one := results.estimate(parts[name])).value)}
             if not found:
                 continue
             ranks = {name: (VERDICTS.index(true_if.verdict(one)), true_if.margin(one)) for name, one in found.items()}
@@ -118,7 +118,7 @@ def judge(claims: Iterable[Claim], results: Worlds) -> list[dict[str, Any]]:
             rows.append(
                 {"section": claim.section, "claim": claim.statement, "measure": claim.measure, "true_if": str(true_if)}
                 | {"method": family.name, "compared": ", ".join(found), "weakest": weakest}
-                | {name: float(value) for name, value in found[weakest]._asdict().items()}
-                | {"verdict": true_if.verdict(found[weakest])}
+                | dict(zip(("estimate", "low", "high"), map(float, found[weakest]), strict=True))
+                | {"verdict": true_if.verdict(found[weakest]), **about}
             )
     return rows

@@ -25,6 +25,9 @@ VERDICTS = (
 )
 NOTHING = "No claim can be judged. Set paper_experiments, or add a global prior and a no-transfer learner to learners."
 
+Part = tuple[list[dict[str, Any]], str]
+"""Rows of the table, and what its caption says of them."""
+
 
 def claims(
     run: Run,
@@ -42,9 +45,7 @@ def claims(
     return Table(numbers, f"The paper's claims, and what these runs show. {VERDICTS} {notes}", _shown(numbers))
 
 
-def _on_the_generator(
-    tables: Mapping[str, pl.DataFrame], shifts: Mapping[str, float], budget: str
-) -> tuple[list[dict[str, Any]], str]:
+def _on_the_generator(tables: Mapping[str, pl.DataFrame], shifts: Mapping[str, float], budget: str) -> Part:
     metrics = tables["metrics"]
     theory = theory_with_gains(tables["theory"], metrics, PAPER.global_prior, budget)
     results = synthetic_claims.Experiments(metrics, budget, shifts, tables["placement_errors"], theory)
@@ -54,23 +55,20 @@ def _on_the_generator(
         f"{about['interval']}, and negative transfer is log-loss less that of no transfer. A target's correlation "
         "embedding comes from all its training labels, and the default learner discounts the share that it adapts on."
     )
-    return [row | about for row in judge(synthetic_claims.CLAIMS, results)], note
+    return judge(synthetic_claims.CLAIMS, results, **about), note
 
 
 def _on_the_cohort(
     run: Run, tables: Mapping[str, pl.DataFrame], budget: str, seeded: bool, names: Mapping[str, str]
-) -> tuple[list[dict[str, Any]], str]:
+) -> Part:
     """`names` gives the claims' name for each embedding that the configuration calls something else."""
     metrics, resamples = (
         tables[f"cohort_{name}"].with_columns(pl.col("embedding").replace(names)) for name in ("metrics", "resamples")
     )
     results, interval = Worlds(metrics, budget), f"over {_worlds(metrics)}"
     if not (seeded and run.seeds > 1):
-        results, interval = (
-            People(metrics, budget, with_label_draws(metrics, resamples)),
-            "over test people and draws of labels",
-        )
-    about = {"measured_on": _data(run), "interval": interval}
+        results = People(metrics, budget, with_label_draws(metrics, resamples))
+        interval = "over test people and draws of labels"
     note = (
         f"The paper makes the claims of 7.2 and D.6 about its own cohort. Here they are measured on {run.title}, with "
         f"{labels_phrase(budget)} and intervals {interval}, and say nothing about the paper's data. Those whose "
@@ -81,19 +79,19 @@ def _on_the_cohort(
             f" {DEFAULT.learner} ignores an embedding made from the labels that it adapts on, so with all of them its "
             f"oracle ties with {DEFAULT.global_prior.learner}."
         )
-    rows = judge(cohort_claims.CLAIMS, results)
+    rows = judge(cohort_claims.CLAIMS, results, measured_on=_data(run), interval=interval)
     for row in rows:
         row["claim"] += " (upper bound)" * any(origin in row["claim"] for origin in cohort_claims.ORIGINS.values())
-    return [row | about for row in rows], note
+    return rows, note
 
 
-def _of_the_expert(run: Run, metrics: pl.DataFrame) -> tuple[list[dict[str, Any]], str]:
+def _of_the_expert(run: Run, metrics: pl.DataFrame) -> Part:
     rows, notes = [], []
     for origin in ADVISED:
         if advised := metrics.filter(origin=origin).select(METHOD).head(1).rows():
             results = expert_claims.Diseases.answered(metrics, Variant(*advised[0]))
             about = {"measured_on": _data(run), "interval": f"over {results.count} diseases"}
-            rows += [row | about for row in judge(expert_claims.claims(results, str(ORIGINS[origin])), results)]
+            rows += judge(expert_claims.claims(results, str(ORIGINS[origin])), results, **about)
             notes.append(f"Claims on {ORIGINS[origin]} have intervals paired {about['interval']}, those answered for.")
             notes += [ORIGIN_NOTES[origin]] if origin in ORIGIN_NOTES else []
     return rows, " ".join(notes)

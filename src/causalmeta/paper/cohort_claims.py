@@ -1,21 +1,11 @@
 """What the paper says of the UK Biobank, as tests for any cohort. A claim is one entry of `CLAIMS`."""
 
-import numpy as np
-
-from causalmeta.paper.claims import ABOVE_ZERO, Claim, Range, Worlds
-from causalmeta.paper.design import DKT, MAML, PAPER, Family, Variant
+from causalmeta.paper.claims import Claim, Range
+from causalmeta.paper.design import DKT, PAPER, Variant
 
 OWN_ROW = "own"
 EMBEDDINGS = ("icp", "mr", "chi2")
 ORIGINS = {"oracle": "the oracle", "simulated": "the simulated expert"}
-
-
-def meta_learners(family: Family) -> list[Variant]:
-    return [MAML, DKT, family.global_prior]
-
-
-def leads(results: Worlds, one: Variant, others: list[Variant], metric: str = "auroc") -> dict[str, np.ndarray]:
-    return {other.learner: results.lead(one, other, metric=metric) for other in others}
 
 
 def beats_meta_learners(embedding: str, origin: str) -> Claim:
@@ -23,8 +13,7 @@ def beats_meta_learners(embedding: str, origin: str) -> Claim:
         "7.2",
         f"{embedding.upper()} embeddings with {ORIGINS[origin]} beat the meta-learning baselines",
         "Their lead in AUROC",
-        ABOVE_ZERO,
-        lambda r, f: leads(r, Variant(f.learner, embedding, origin), meta_learners(f)),
+        lambda r, f: r.leads(Variant(f.learner, embedding, origin), f.meta_learners),
     )
 
 
@@ -33,8 +22,7 @@ def free_of_labels(embedding: str) -> Claim:
         "7.2",
         f"The {embedding} embedding, which costs no labels, beats the meta-learning baselines",
         "Its lead in AUROC",
-        ABOVE_ZERO,
-        lambda r, f: leads(r, Variant(f.learner, embedding, OWN_ROW), meta_learners(f)),
+        lambda r, f: r.leads(Variant(f.learner, embedding, OWN_ROW), f.meta_learners),
     )
 
 
@@ -43,7 +31,6 @@ def icp_beats(embedding: str, origin: str) -> Claim:
         "7.2",
         f"ICP embeddings beat {embedding.upper()} with {ORIGINS[origin]}",
         "ICP's lead in AUROC",
-        ABOVE_ZERO,
         lambda r, f: r.lead(Variant(f.learner, "icp", origin), Variant(f.learner, embedding, origin)),
     )
 
@@ -53,8 +40,7 @@ def leads_in(metric: str) -> Claim:
         "D.6",
         f"ICP embeddings with the oracle beat no transfer and the meta-learning baselines in {metric.upper()}",
         f"Their lead in {metric.upper()}",
-        ABOVE_ZERO,
-        lambda r, f: leads(r, f.oracle("icp"), [f.no_transfer, *meta_learners(f)], metric),
+        lambda r, f: r.leads(f.oracle("icp"), [f.no_transfer, *f.meta_learners], metric=metric),
     )
 
 
@@ -63,9 +49,8 @@ CLAIMS = [
         "7.2",
         "Transfer beats no transfer",
         "The lead in AUROC of meta-learners without embeddings",
-        ABOVE_ZERO,
         lambda r, f: {
-            one.learner: r.lead(one, f.no_transfer) for one in (meta_learners(f) if f is PAPER else [f.global_prior])
+            one.learner: r.lead(one, f.no_transfer) for one in (f.meta_learners if f is PAPER else [f.global_prior])
         },
     ),
     *map(free_of_labels, ("names", "mr")),
@@ -74,7 +59,6 @@ CLAIMS = [
         "7.2",
         "ICP embeddings with the oracle improve on the global prior for every target",
         "Their lead in AUROC",
-        ABOVE_ZERO,
         lambda r, f: {
             task: r.lead(f.oracle("icp"), f.global_prior, task)
             for task in r.metrics["task"].unique(maintain_order=True)
@@ -85,7 +69,6 @@ CLAIMS = [
         "7.2",
         "The oracle does better than the simulated expert",
         "Its lead in AUROC",
-        ABOVE_ZERO,
         lambda r, f: {name: r.lead(f.oracle(name), Variant(f.learner, name, "simulated")) for name in EMBEDDINGS},
     ),
     *map(leads_in, ("auprc", "mcc")),
@@ -93,8 +76,8 @@ CLAIMS = [
         "D.6",
         "DKT's MCC is near zero",
         "MCC, flagging risks above the prevalence",
-        Range(-0.04, 0.04),  # the largest in the paper's Table 6 is 0.032
         lambda r, f: r.score("mcc", DKT),
+        Range(-0.04, 0.04),  # the largest in the paper's Table 6 is 0.032
         (PAPER,),
     ),
 ]

@@ -47,6 +47,11 @@ class Family(NamedTuple):
     def with_expert(self) -> Variant:
         return Variant(self.learner, "noisy", self.expert)
 
+    @property
+    def meta_learners(self) -> list[Variant]:
+        """Those that use no embeddings."""
+        return [MAML, DKT, self.global_prior]
+
 
 PAPER = Family("paper", "causal_vi", Variant("hbm"), Variant("bnn"), "paper_expert", "paper", "bald")
 DEFAULT = Family(

@@ -8,8 +8,8 @@ import numpy as np
 import polars as pl
 
 from causalmeta.evaluation.holdout import UNDRAWN
-from causalmeta.paper.claims import ABOVE_ZERO, Claim, Worlds
-from causalmeta.paper.cohort_claims import OWN_ROW, leads, meta_learners
+from causalmeta.paper.claims import Claim, Worlds
+from causalmeta.paper.cohort_claims import OWN_ROW
 from causalmeta.paper.design import DEFAULT, PAPER, Family, Variant
 
 
@@ -47,7 +47,7 @@ def claims(results: Diseases, answers: str) -> list[Claim]:
     drawn = metrics.filter(~pl.col("budget").is_in(UNDRAWN)).group_by("budget").agg(pl.mean("labels")).sort("labels")
 
     def claim(section: str, statement: str, values: Callable[..., Any], measure: str = "Their lead in AUROC") -> Claim:
-        return Claim(section, f"With {spent}, {answers} {statement}", measure, ABOVE_ZERO, values, families)
+        return Claim(section, f"With {spent}, {answers} {statement}", measure, values, families=families)
 
     def stands_in_for(budget: str) -> Claim:
         def lead(r: Diseases, f: Family) -> np.ndarray:
@@ -57,7 +57,7 @@ def claims(results: Diseases, answers: str) -> list[Claim]:
 
     return [
         claim("7.2", f"improve on {advised.embedding} alone", lambda r, f: r.lead(advised, r.alone)),
-        claim("7.2", "beat the meta-learning baselines", lambda r, f: leads(r, advised, meta_learners(f))),
+        claim("7.2", "beat the meta-learning baselines", lambda r, f: r.leads(advised, f.meta_learners)),
         *map(stands_in_for, drawn["budget"]),
         claim(
             "7.1",

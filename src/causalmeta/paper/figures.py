@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 from math import ceil
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 from matplotlib.ticker import MaxNLocator
 
-from causalmeta.paper import design as design
+from causalmeta.paper import design
 from causalmeta.paper.design import DKT, FAMILIES, MAML, OWN_CORRELATION, PAPER, Family, Variant
 from causalmeta.paper.worlds import over_worlds, rows_of, with_change
 from causalmeta.report.methods import METHOD, finished, labels_phrase
@@ -29,6 +29,16 @@ SPREAD = "Points are means over worlds, and bars their standard deviation, cut o
 ALL_TARGETS = "All targets"
 
 
+class Column(NamedTuple):
+    """What one column of panels shows, at each label budget."""
+
+    trials: pl.DataFrame
+    lines: Mapping[Variant, dict[str, Any]]
+    metric: str = "auroc"
+    along: str = "shift"
+    title_end: str = ""
+
+
 def experiment_1(run: Run, metrics: pl.DataFrame, shifts: Shifts, budgets: list[str]) -> Figure:
     lines = {}
     for family in FAMILIES:
@@ -39,21 +49,13 @@ def experiment_1(run: Run, metrics: pl.DataFrame, shifts: Shifts, budgets: list[
         lines[family.global_prior] = _look(family.global_prior.learner, 0, "global prior")
     lines |= {family.no_transfer: _look(family.no_transfer.learner, 0, "no transfer") for family in FAMILIES}
     trials = pl.concat(_against_no_transfer(_trials(metrics, shifts), family) for family in FAMILIES)
-    canvas, axes = panels(len(budgets), 2, extra_width=1.5)
-    numbers = []
-    for (left, right), budget in zip(axes, budgets, strict=True):
-        numbers += [
-            _panel(left, trials, budget, lines, "auroc"),
-            _panel(right, trials, budget, lines, "negative_transfer"),
-        ]
-        right.axhline(0, **GUIDE)
     caption = (
         "Experiment 1: AUROC (left) and negative transfer (right; above zero, transfer does harm) against the shift. "
         "No transfer is bnn for the paper's learners and logistic for the default ones. "
         "Causal embeddings are the true ones, an upper bound. A target's correlation embedding comes from all its "
         f'training labels, or, for "own labels", from those that it adapts on. {SPREAD}'
     )
-    return _with_legend(canvas, numbers, caption)
+    return _by_budget([Column(trials, lines), Column(trials, lines, "negative_transfer")], budgets, caption)
 
 
 def _against_no_transfer(trials: pl.DataFrame, family: Family) -> pl.DataFrame:
@@ -64,48 +66,40 @@ def _against_no_transfer(trials: pl.DataFrame, family: Family) -> pl.DataFrame:
 
 
 def experiment_2(run: Run, metrics: pl.DataFrame, shifts: Shifts, budgets: list[str]) -> Figure:
-    lines, interviewed = {}, {}
+    lines = {}
     for family in FAMILIES:
         lines[family.causal] = _look(family.learner, 0, "causal oracle (upper bound)")
-        lines[family.with_expert] = interviewed[family.with_expert] = _look(
-            family.learner, 3, "simulated expert (upper bound)"
-        )
+        lines[family.with_expert] = _look(family.learner, 3, "simulated expert (upper bound)")
         lines[family.global_prior] = _look(family.global_prior.learner, 0, "global prior")
     lines |= {baseline: _look(baseline.learner) for baseline in (MAML, DKT)}
     lines |= {family.no_transfer: _look(family.no_transfer.learner, 0, "no transfer") for family in FAMILIES}
     task, shift = list(shifts.items())[-1]
     traced = metrics.filter(pl.col("questions").is_not_null(), task=task).with_columns(shift=pl.lit(shift))
-    canvas, axes = panels(len(budgets), 2, extra_width=1.5)
-    numbers = []
-    for (left, right), budget in zip(axes, budgets, strict=True):
-        numbers.append(_panel(left, _trials(metrics, shifts), budget, lines, "auroc"))
-        numbers.append(_panel(right, traced, budget, interviewed, "auroc", along="questions"))
-        right.set_title(f"{labels_phrase(budget)}, shift {shift:g}")
+    interviewed = {family.with_expert: lines[family.with_expert] for family in FAMILIES}
+    questions = Column(traced, interviewed, along="questions", title_end=f", shift {shift:g}")
     caption = (
         f"Experiment 2: AUROC against the shift after {traced['questions'].max()!s} questions (left), and against the "
         f"number of questions at shift {shift:g} (right). The simulated expert has τ = {design.EXPERIMENT_2_TAU:g}, "
         f"and its learner's source embeddings have noise of standard deviation {design.ADDITIVE_NOISE:g}. "
         f"The oracle has the true embeddings of sources and target. {SPREAD}"
     )
-    return _with_legend(canvas, numbers, caption)
+    return _by_budget([Column(_trials(metrics, shifts), lines), questions], budgets, caption)
 
 
 def embedding_noise(run: Run, metrics: pl.DataFrame, shifts: Shifts, budgets: list[str]) -> Figure:
-    canvas, axes = panels(len(budgets), len(FAMILIES), extra_width=1.5, sharey="row")
-    numbers = []
-    for plots, budget in zip(axes, budgets, strict=True):
-        for plot, family in zip(plots, FAMILIES, strict=True):
-            lines = {
-                family.oracle(name): _look(family.learner, number, f"noise {noise:g}")
-                for number, (name, noise) in enumerate(NOISE.items())
-            }
-            lines[family.global_prior] = _look(family.global_prior.learner, 0, "global prior")
-            numbers.append(_panel(plot, _trials(metrics, shifts), budget, lines, "auroc"))
+    columns = []
+    for family in FAMILIES:
+        lines = {
+            family.oracle(name): _look(family.learner, number, f"noise {noise:g}")
+            for number, (name, noise) in enumerate(NOISE.items())
+        }
+        lines[family.global_prior] = _look(family.global_prior.learner, 0, "global prior")
+        columns.append(Column(_trials(metrics, shifts), lines))
     caption = (
         "Imperfect causal discovery (C.1): AUROC when noise turns every embedding and keeps its length, for the "
         f"paper's learner (left) and the default one (right). {SPREAD}"
     )
-    return _with_legend(canvas, numbers, caption)
+    return _by_budget(columns, budgets, caption, sharey="row")
 
 
 def expert_noise(run: Run, placement_errors: pl.DataFrame, shifts: Shifts) -> Figure:
@@ -140,14 +134,14 @@ def _expert_look(family: Family, variant: int, note: str) -> dict[str, Any]:
     return line_style(family.learner, variant) | {"label": f"{family.posterior} posterior: {note}", "marker": None}
 
 
-def _panel(
-    plot: Any,
-    trials: pl.DataFrame,
-    budget: str,
-    lines: Mapping[Variant, dict[str, Any]],
-    metric: str,
-    along: str = "shift",
-) -> pl.DataFrame:
+def _by_budget(columns: list[Column], budgets: list[str], caption: str, **options: Any) -> Figure:
+    canvas, axes = panels(len(budgets), len(columns), extra_width=1.5, **options)
+    numbers = [_panel(plot, columns[column], budgets[row]) for (row, column), plot in np.ndenumerate(axes)]
+    return _with_legend(canvas, numbers, caption)
+
+
+def _panel(plot: Any, column: Column, budget: str) -> pl.DataFrame:
+    trials, lines, metric, along, title_end = column
     chosen = pl.concat(rows_of(trials, variant) for variant in lines).filter(budget=budget)
     numbers = over_worlds(chosen, [*METHOD, "budget", "shift", "questions"], metric).sort(along, maintain_order=True)
     places = numbers[along].unique().to_numpy()
@@ -155,7 +149,7 @@ def _panel(
     offsets = 0.009 * np.ptp(places) * (np.arange(len(lines)) - (len(lines) - 1) / 2)
     for (variant, look), offset in zip(lines.items(), offsets, strict=True):
         rows = rows_of(numbers, variant)
-        x, mean, sd = (rows[column].to_numpy() for column in (along, "mean", "sd"))
+        x, mean, sd = (rows[name].to_numpy() for name in (along, "mean", "sd"))
         plot.vlines(x + offset, mean - sd, mean + sd, color=look["color"], linewidth=0.7, alpha=0.55)
         plot.plot(x + offset, mean, **look)
     # The limits follow the means, here and in panels that share the axis, since one wide bar would flatten every line.
@@ -164,7 +158,9 @@ def _panel(
     )
     margin = max(0.2 * np.ptp(means), 0.01)
     plot.set_ylim(means.min() - margin, min(means.max() + margin, 1.003 if metric == "auroc" else np.inf))
-    plot.set(title=labels_phrase(budget), xlabel=AXES[along], ylabel=AXES[metric])
+    if metric == "negative_transfer":
+        plot.axhline(0, **GUIDE)
+    plot.set(title=labels_phrase(budget) + title_end, xlabel=AXES[along], ylabel=AXES[metric])
     if along == "shift" and len(places) <= 8:
         plot.set_xticks(places, [f"{place:g}" for place in places])
     else:

@@ -141,9 +141,8 @@ def borrowing(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame) -> Figur
 
 def _by_budget(trials: pl.DataFrame, resamples: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
     budgets = budget_order(trials)
-    return mean_with_intervals(trials, resamples).sort(
-        pl.col("budget").cast(pl.Enum(budgets)), maintain_order=True
-    ), budgets
+    numbers = mean_with_intervals(trials, resamples)
+    return numbers.sort(pl.col("budget").cast(pl.Enum(budgets)), maintain_order=True), budgets
 
 
 def _budget_axis(plot: Any, budgets: list[str]) -> None:
@@ -232,8 +231,5 @@ def question_curves(run: Run, metrics: pl.DataFrame) -> Figure:
         plot.xaxis.set_major_locator(MaxNLocator(5, integer=True))
     axes[0, 0].set_title("With no labels to adapt on")
     side_legend(axes[0, 1])
-    return Figure(
-        canvas,
-        numbers,
-        f"Means over the targets with no labels to adapt on, as the answers come in.{caveats(run, traced)}",
-    )
+    caption = "Means over the targets with no labels to adapt on, as the answers come in."
+    return Figure(canvas, numbers, caption + caveats(run, traced))

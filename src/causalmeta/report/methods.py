@@ -44,6 +44,7 @@ TITLES = {
 INTERVALS = "95% intervals cover the draw of test people and of labelled people, paired across methods."
 ONE_DRAW = " The labelled people were drawn only once, so no interval can include that draw: raise `repeats`."
 FLAGGING = "Sensitivity and PPV are those of flagging the tenth of people at highest risk."
+BUDGET_SIZE = pl.col("budget").str.extract(r"(\d+)").cast(pl.Int64)
 
 
 def named(results: pl.DataFrame) -> pl.DataFrame:
@@ -76,8 +77,7 @@ def finished(metrics: pl.DataFrame) -> pl.DataFrame:
 def budget_order(metrics: pl.DataFrame) -> list[str]:
     """From the fewest labelled people to the most."""
     spent = metrics.group_by("budget").agg(pl.mean("labels"))
-    size = pl.col("budget").str.extract(r"(\d+)").cast(pl.Int64)
-    return spent.sort("labels", size, "budget", nulls_last=True)["budget"].to_list()
+    return spent.sort("labels", BUDGET_SIZE, "budget", nulls_last=True)["budget"].to_list()
 
 
 def labels_phrase(budget: str) -> str:
@@ -95,12 +95,12 @@ def origin_notes(results: pl.DataFrame) -> str:
 
 def caveats(run: Run, trials: pl.DataFrame) -> str:
     """What a reader must know about these rows of the metrics."""
-    notes, size = origin_notes(trials), pl.col("budget").str.extract(r"(\d+)").cast(pl.Int64)
+    notes = origin_notes(trials)
     if len(drawn := trials.filter(~pl.col("budget").is_in(UNDRAWN))):
         draws = drawn.n_unique(["seed", "repeat"])
         notes += f" The labelled people were drawn {draws} times." if draws > 1 else ONE_DRAW
-    short = trials.filter(pl.when(pl.col("budget").str.contains("case")).then("cases").otherwise("labels") < size)
-    if len(short):
+    spent = pl.when(pl.col("budget").str.contains("case")).then("cases").otherwise("labels")
+    if len(short := trials.filter(spent < BUDGET_SIZE)):
         tasks, fewest = listing(short["task"].unique(maintain_order=True)), in_words(min(short["labels"]))
         notes += f" A budget exceeds the training labels of {tasks}, and is cut to as few as {fewest} people."
     seeds = dict.fromkeys(run.tasks.filter(role="target")["task"], 0)

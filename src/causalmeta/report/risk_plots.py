@@ -32,7 +32,11 @@ def draw_calibration(ax: Axes, curve: pl.DataFrame, bins: pl.DataFrame) -> Axes:
     if len(bins) > 1 or curve.is_empty():
         bars = (bins["observed"] - bins["low"], bins["high"] - bins["observed"])
         ax.errorbar(bins["predicted"], bins["observed"], bars, fmt="o", color="black", linewidth=0.8, label="groups")
-    calibration_axes(ax, max(*curve["predicted"], *bins["predicted"], *bins["observed"]))
+    ax.axline((0, 0), slope=1, **GUIDE)
+    span = (0, min(1.1 * max(*curve["predicted"], *bins["predicted"], *bins["observed"]), 1))
+    ax.set(xlim=span, ylim=span, xlabel="Predicted risk", ylabel="Observed risk")
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(percent)
     ax.legend(loc="upper left")
     return ax
 
@@ -55,14 +59,6 @@ def draw_net_benefit(ax: Axes, curves: Mapping[str, pl.DataFrame]) -> Axes:
     decision_axes(ax, pl.concat(curves.values()))
     ax.legend(loc="upper right")
     return ax
-
-
-def calibration_axes(ax: Axes, highest: float) -> None:
-    ax.axline((0, 0), slope=1, **GUIDE)
-    span = (0, min(1.1 * highest, 1))
-    ax.set(xlim=span, ylim=span, xlabel="Predicted risk", ylabel="Observed risk")
-    for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_formatter(percent)
 
 
 def decision_axes(ax: Axes, curves: pl.DataFrame) -> None:
