@@ -143,3 +143,8 @@ def test_the_commands_write_their_folders_and_print_json(model, cli, tmp_path):
     assert json.loads(done.stdout)["observed"] == pytest.approx(NEW.cohort.labels_of("T").mean(), rel=1e-3)
     assert (tmp_path / "r" / "card.html").read_text().count("<img") == 4
     assert "not written by this command" in cli("validate", "r", "new", "-o", "a", cwd=tmp_path, status=2).stderr
+
+
+def test_a_few_controls_do_not_follow_from_the_numbers_of_people_and_cases(assessed):
+    found = cm.validate(assessed.predictor, OWN.labelling(OWN.chosen(20, 3)), representative=True).summary()
+    assert (found["people"], found["cases"]) == ("over 20", "20")

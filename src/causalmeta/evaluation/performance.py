@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from causalmeta.core.cohort import Cohort
-from causalmeta.core.disclosure import coarse, in_words
+from causalmeta.core.disclosure import coarse, in_words, is_small
 from causalmeta.evaluation import shareable
 from causalmeta.evaluation.influence import Estimate
 from causalmeta.evaluation.shareable import columns_of
@@ -82,7 +82,7 @@ class Performance:
             design=design,
             data=sample.people.title,
             simulated=simulated,
-            people=in_words(len(truth)),
+            people=_people(truth),
             cases=in_words(int(truth.cases.sum())),
             horizon=truth.outcomes.follow_up.horizon if truth.outcomes.follow_up else None,
             publishable=shareable.publishable(truth),
@@ -148,6 +148,12 @@ def comparison(topic: str, question: str, against: str, gain: Estimate) -> dict[
     if max(map(abs, gain)) < NEGLIGIBLE_GAIN:
         answer = "no"
     return {"topic": topic, "question": question, "against": against, "answer": answer} | columns_of({"gain": gain})
+
+
+def _people(truth: Truth) -> str:
+    """Their number, unless a few controls would follow from it and that of the cases."""
+    cases = int(truth.cases.sum())
+    return f"over {cases:,}" if is_small(len(truth) - cases) and not is_small(cases) else in_words(len(truth))
 
 
 def _caveats(sample: Sample, truth: Truth) -> list[str]:
