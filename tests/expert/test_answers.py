@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -78,4 +79,16 @@ def test_any_names_survive_a_round_trip(tmp_path_factory, names, side):
 def test_a_damaged_questionnaire_is_refused_by_name(tmp_path):
     (tmp_path / "filled.xlsx").write_text("not a workbook")
     with pytest.raises(InputError, match=r"filled\.xlsx is not a readable workbook"):
+        read_answers(tmp_path / "filled.xlsx")
+
+
+@pytest.mark.parametrize(("row", "blank"), [([None, "B", "yes"], "target"), (["T", None, "yes"], "source")])
+def test_a_mark_in_a_half_filled_row_of_a_questionnaire_is_refused_by_place(tmp_path, row, blank):
+    with xlsxwriter.Workbook(tmp_path / "filled.xlsx") as book:
+        closest, questions = book.add_worksheet("closest"), book.add_worksheet("questions")
+        for number, cells in enumerate([["target", "source", "closest"], ["T", "A", "yes"], row]):
+            closest.write_row(number, 0, cells)
+        for number, cells in enumerate([["target", "first", "second", "closer"], ["T", "A", "B", "A"]]):
+            questions.write_row(number, 0, cells)
+    with pytest.raises(InputError, match=f"column '{blank}', row 3: blank"):
         read_answers(tmp_path / "filled.xlsx")

@@ -183,9 +183,10 @@ def _parse_marks(table: Table) -> list[Answer]:
     """A questionnaire's list of sources, in which the closest are marked."""
     marks = table.values("closest").fill_null("no")
     table.refuse(~marks.is_in([*YES, *NO]), "closest", "write yes, or leave it blank.", marks)
-    rows = zip(
-        table.rows, table.text("target"), table.optional_text("expert"), table.text("source"), marks, strict=True
-    )
+    target, source = table.text("target"), table.text("source")
+    for column in (target, source):
+        table.refuse(column.is_null() & marks.is_in(YES), column.name, "blank. Name the disease.")
+    rows = zip(table.rows, target, table.optional_text("expert"), source, marks, strict=True)
     return [Answer(to, who, "", "", name, f"{table.name}, row {row}") for row, to, who, name, on in rows if on in YES]
 
 
