@@ -24,6 +24,13 @@ SEED = 8
 DOSES = 40
 
 
+def network_log_density(predicted, observed, at):
+    """Of one outcome at each dose, averaged over a window, since the scale bends at every observed value."""
+    window = np.ptp(np.quantile(np.unique(observed), [0.25, 0.75])) * len(observed) ** -0.2
+    shares = [predicted.scores.below(predicted.scale.to_scores(at + side * window / 2)) for side in (-1, 1)]
+    return np.log(np.maximum(shares[1] - shares[0], 1e-15) / window)
+
+
 def log_density(sample, at):
     """A kernel estimate with a heavy tail, whose bandwidth is cross-validated."""
 
@@ -54,7 +61,7 @@ def trial(values, treatment, outcome, doses, outcomes, **knowledge):
     doses = np.clip(doses, x.min(), x.max())
     found = cm.discover_effect(table, table.columns[treatment], table.columns[outcome], at=doses, **knowledge)
     return found, {
-        "network": found.distribution.outcomes.log_density(outcomes).mean(),
+        "network": network_log_density(found.distribution.outcomes, y, outcomes).mean(),
         "marginal": log_density(y, outcomes).mean(),
         "regression": regression(x, y, doses, outcomes).mean(),
         "coverage": ((found.table["low"].to_numpy() <= outcomes) & (outcomes <= found.table["high"].to_numpy())).mean(),

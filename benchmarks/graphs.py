@@ -21,9 +21,10 @@ import causalmeta as cm
 from causalmeta.core.randomness import stream
 from causalmeta.discovery.graph.exact import exact_edges, three_variable_datasets
 from causalmeta.discovery.graph.examples import graph_examples
-from causalmeta.discovery.graph.familiarity import REFERENCE, fit_reference
+from causalmeta.discovery.graph.familiarity import REFERENCE, distance, rows_of
 
 SEED = 8
+FAMILIAR_SHARE = 0.97
 
 
 def network(values):
@@ -120,6 +121,23 @@ def sachs(folder):
         for scale, values in (("log", np.log(cells.to_numpy())), ("raw", cells.to_numpy())):
             rows += [{"reference": reference, "scale": scale, **scores(method, values, graph)} for method in METHODS]
     print(f"Sachs's {len(cells)} observational cells", pl.DataFrame(rows), sep="\n")
+
+
+def fit_reference(examples):
+    """Of the variables' and the pairs' statistics: means, and precisions under which familiar tables lie within 1."""
+    groups = [name.removesuffix("pairs") for name in examples if name.endswith("pairs")]
+    tables = [
+        rows_of(*each) for g in groups for each in zip(examples[g + "variables"], examples[g + "pairs"], strict=True)
+    ]
+    reference = {}
+    for part in ("variables", "pairs"):
+        rows = np.vstack([table[part] for table in tables])
+        weights = np.concatenate([np.full(len(table[part]), 1 / len(table[part])) for table in tables])
+        mean = np.average(rows, 0, weights)
+        precision = np.linalg.inv(np.cov(rows.T, aweights=weights) + 1e-3 * np.eye(len(mean)))
+        limit = np.quantile([distance(table[part], mean, precision) for table in tables], FAMILIAR_SHARE)
+        reference |= {f"{part}.mean": mean, f"{part}.precision": np.ascontiguousarray(precision / limit)}
+    return reference
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from worlds import SOURCES, clinic
 
+import causalmeta as cm
 from causalmeta.core.cohort import History
 from causalmeta.core.errors import InputError
 from causalmeta.learners.adapting import adapt_cohort
@@ -79,3 +80,19 @@ def test_a_target_file_in_other_units_places_the_target_alike():
 def test_bad_input_is_refused_by_its_cause(attempt, message):
     with pytest.raises(InputError, match=message):
         attempt()
+
+
+def test_a_predictor_named_like_a_history_code_keeps_its_own_ratio():
+    def drivers(name):
+        predictors = {"age": COHORT.predictors["age"], name: COHORT.predictors["age"] % 3}
+        people = replace(COHORT, predictors=predictors)
+        found = cm.fit(people, learner="logistic").adapt(people, "T", representative=True).explain()["drivers"]
+        return {driver["feature"].replace(name, "falls"): driver["odds_ratio"] for driver in found}
+
+    assert drivers("history of falls") == drivers("falls")
+
+
+def test_one_prevalence_of_any_type_is_refused_for_several_targets():
+    model = cm.fit(COHORT, learner="logistic")
+    with pytest.raises(InputError, match="speak of one target"):
+        model.adapt_many(COHORT, ["T", "T"], prevalence=np.float32(0.1))

@@ -48,9 +48,9 @@ def as_embeddings(source: TableLike) -> Embeddings:
 
 def _as_seen_by(model: Any, source: TableLike | None, task: Task) -> tuple[Embeddings, Space, np.ndarray | None]:
     """Every known task, the model's sources as the space to ask in, and its sensitivity if questions locate a point."""
-    from causalmeta.api.learning import Model, load_model
+    from causalmeta.api.learning import as_model
 
-    fitted = (model if isinstance(model, Model) else load_model(model)).fitted
+    fitted = as_model(model).fitted
     target, known = task.name, fitted.others if task.name in fitted.others else fitted.sources
     if target in fitted.sources:
         raise InputError(f"'{target}' is a source of this model. Refit it as a target.")

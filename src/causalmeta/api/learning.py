@@ -107,7 +107,7 @@ class Model:
         tasks = [model.target(cohort, task) for task in (cohort.targets if tasks is None else tasks)]
         if not tasks:
             raise InputError("There is no target to adapt to. Give a column the type target_task.")
-        if len(tasks) > 1 and (like or isinstance(prevalence, float)):
+        if len(tasks) > 1 and (like or not isinstance(prevalence, Mapping | None)):
             raise InputError("A prevalence, or the sources that a target is like, speak of one target. Name just one.")
         given = prevalence if isinstance(prevalence, Mapping) else {tasks[0]: prevalence}
         prevalences = {tasks[position(name, tasks, "target")]: value for name, value in given.items()}

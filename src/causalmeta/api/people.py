@@ -96,16 +96,12 @@ def with_unreadable(risks: pl.DataFrame, unreadable: Mapping[str, np.ndarray], p
     if not unreadable:
         return risks
     names = [pl.when(pl.Series(rows)).then(pl.lit(name)) for name, rows in unreadable.items()]
-    odd, names_of = (
-        pl.Series(np.any(list(unreadable.values()), axis=0)),
-        pl.concat_str(names, separator=", ", ignore_nulls=True),
-    )
+    names_of = pl.concat_str(names, separator=", ", ignore_nulls=True)
+    odd = pl.Series(np.any(list(unreadable.values()), axis=0))
     if np.isnan(people.labels).all():
         log.warning("No risk is given for %s of these people. The column note says why.", f"{odd.sum():,}")
-        risks, note = (
-            risks.select(pl.when(~odd).then(pl.all()).name.keep()),
-            "No risk: the model cannot read the value of {}",
-        )
+        risks = risks.select(pl.when(~odd).then(pl.all()).name.keep())
+        note = "No risk: the model cannot read the value of {}"
     else:
         note = "Counted as unknown: {}"
     return risks.with_columns(note=pl.when(odd).then(pl.format(note, names_of)))

@@ -42,10 +42,6 @@ def input_files(method: Any, settings: BaseSettings, diseases: Sequence[str]) ->
     return method.input_files(settings, diseases) if hasattr(method, "input_files") else []
 
 
-def has_evidence(method: Method) -> bool:
-    return hasattr(method, "evidence")
-
-
 def estimate(
     method: Any,
     cohort: Cohort,
@@ -55,7 +51,7 @@ def estimate(
     prepared: pl.DataFrame | None = None,
 ) -> tuple[Embeddings, pl.DataFrame | None]:
     """The embeddings and their evidence, if the method has any. `prepared` is the evidence from its `prepare`."""
-    if not has_evidence(method):
+    if not hasattr(method, "evidence"):
         return method.embed(cohort, settings, seed, tasks), None
     evidence = method.evidence(cohort, settings, seed, tasks) if prepared is None else prepared
     return method.from_evidence(cohort, settings, tasks, evidence), evidence

@@ -80,10 +80,7 @@ def place_by_name(model: SourceFit, cohort: Cohort, name: str) -> Placement | No
     blank = Embeddings.of([task.name], sources.axes, np.full((1, len(own)), np.nan))
     placement = (others if task.name in others else blank).placement(task.name)
     if np.isnan(placement.mean[own]).all():
-        try:
-            row, reason = _names_row(sources, task, cohort.vocabulary)
-        except NoEncoderError as error:
-            row, reason = None, str(error)
+        row, reason = _names_row(sources, task, cohort.vocabulary)
         if row is None:
             log.warning("%s gets the global prior. %s", task.name, reason)
         else:
@@ -100,10 +97,7 @@ def with_row_by_name(z: Embeddings, sources: Embeddings, task: Task) -> Embeddin
         vocabulary = guess_vocabulary([subject for subject, _ in axes], {})
         meanings = [task_meaning(Task(subject, "source"), vocabulary) * (part == NAMES) for subject, part in axes]
         sources = replace(sources, meanings=tuple(meanings))
-    try:
-        row, _ = _names_row(sources, task, "")
-    except NoEncoderError:
-        row = None
+    row, _ = _names_row(sources, task, "")
     if row is None:
         return z
     details = {"roles": (*z.roles, "target"), "descriptions": (*z.descriptions, task.description)}
@@ -116,7 +110,10 @@ def _names_row(sources: Embeddings, task: Task, vocabulary: str) -> tuple[np.nda
     usual = Counter(code.vocabulary for meaning in meanings.values() for code in codes_in(meaning))
     vocabulary = vocabulary or max(usual, key=usual.__getitem__, default="")
     meaning = task_meaning(task, vocabulary)
-    points = points_of([meaning, *meanings.values()], vocabulary, None) if meaning else {}
+    try:
+        points = points_of([meaning, *meanings.values()], vocabulary, None) if meaning else {}
+    except NoEncoderError as error:
+        return None, str(error)
     if meaning not in points:
         return None, "It has no usable name or known ICD code. Give it a `description` in col_metadata."
     if twins := [source for source in sources.tasks if meanings.get(source) == meaning]:

@@ -126,7 +126,7 @@ def analyse(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str])
     places = np.unique(np.asarray(cohort.environment), return_inverse=True)[1] if real else np.zeros(len(cohort), int)
     draws, folded = None, np.array([fold(axis) for axis in axes])
 
-    everyone, findings = People(cohort, seed), {}
+    everyone, findings = People(cohort, seed), dict.fromkeys(tasks, Finding.blank(len(axes)))
     for task in progress(tasks, "ICP"):
         known = everyone.known(task)
         labels, people = cohort.labels_of(task).astype(float), everyone.repeated(known)
@@ -136,12 +136,10 @@ def analyse(cohort: Cohort, settings: Settings, seed: int, tasks: Sequence[str])
             environment = _pool_small((draws[people] < 0.5).astype(int))
         labels, theirs = labels[people], counts[people]
         if not known.shareable or np.ptp(labels) == 0 or not environment.any():
-            findings[task] = Finding.blank(len(axes))
             continue
         least, most = _ranges(theirs)
         candidates = np.flatnonzero((least < most) & known.shareable_events(counts) & (folded != fold(task)))
         if not len(candidates):
-            findings[task] = Finding.blank(len(axes))
             continue
         fits = search(Problem(theirs[:, candidates], labels, environment), settings.preselect, settings.largest_set)
         fits = [replace(fit, members=tuple(candidates[list(fit.members)].tolist())) for fit in fits]

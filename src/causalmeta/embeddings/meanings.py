@@ -4,13 +4,11 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 
-import numpy as np
-
 from causalmeta.core import icd
 from causalmeta.core.cohort import Cohort, Task, is_categorical
-from causalmeta.core.disclosure import is_small
 from causalmeta.core.names import fold
 from causalmeta.embeddings.common_names import SPELLINGS, common_codes, risk_factor
+from causalmeta.learners.history_features import commonest_codes
 from causalmeta.learners.predictor_features import Category
 
 PLACEHOLDER = re.compile(
@@ -42,7 +40,7 @@ def axis_meanings(cohort: Cohort, vocabulary: str, most_codes: int | None = None
     """Of the sources, the commonest history codes and the predictors, wherever they have one."""
     meanings = {name: task_meaning(cohort.task(name), vocabulary) for name in cohort.sources}
     recorded = {fold(code): task for task in reversed(cohort.tasks) for code in (task.name, *task.codes)}
-    codes, features = _frequent_codes(cohort, most_codes), _features(cohort)
+    codes, features = commonest_codes(cohort, most_codes), _features(cohort)
     for code in codes:
         meaning = _of_codes(icd.find_codes(code, vocabulary)) or _of_text(cohort.descriptions.get(code, ""), vocabulary)
         task = recorded.get(fold(code))
@@ -97,14 +95,6 @@ def _title_stems() -> set[str]:
 @cache
 def _by_title(vocabulary: str) -> Mapping[str, Sequence[icd.Code]]:
     return {fold(code.title): [code] for code in icd.codes_of(vocabulary).values() if code.code == code.category}
-
-
-def _frequent_codes(cohort: Cohort, most: int | None) -> list[str]:
-    """Never one that few people have, since its name would stand in z.csv."""
-    history = cohort.history
-    people = np.bincount(history.totals(len(cohort)).indices, minlength=len(history.codes))
-    by_frequency = sorted(zip(-people, history.codes, strict=True))[:most]
-    return sorted(code for count, code in by_frequency if count and not is_small(-count))
 
 
 def _features(cohort: Cohort) -> dict[str, str]:

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import Protocol
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from causalmeta.core.embeddings import Embeddings, Likeness, Placement, Scale
 from causalmeta.core.errors import InputError
+from causalmeta.core.threads import one_blas_thread
 from causalmeta.expert.answers import Answers
 from causalmeta.expert.neighbourhood import View
 from causalmeta.expert.neighbours import Neighbours
@@ -63,7 +63,7 @@ def advise(model: Fitted, task: str, answers: Answers, start: Placement | None =
             return Advice(None)
         point = _point(_embedding_space(model, task, start), answers, seed)
         return Advice(replace(point, labels_used=np.maximum(point.labels_used, start.labels_used if start else 0)))
-    with threadpool_limits(1):
+    with one_blas_thread():
         prior = start or _from_name(model, task)
         # Plausibility must not rest on the target's labels, or the weights would count them again.
         unseen = prior and replace(prior, mean=np.where(np.greater(prior.labels_used, 0), np.nan, prior.mean))

@@ -23,7 +23,7 @@ RIGHT, ASTRAY, GUESSING = 0.7, 0.1, 0.2
 TEMPERATURE = 0.5
 """A source's share of the neighbourhood is proportional to exp(closeness / this)."""
 SHRINKAGE = 0.75
-"""The shrinkage factor (Efron and Morris, 1975): how far the target moves from its name's prior to its neighbours."""
+"""How far the target moves from its name's prior to its neighbours."""
 PASSED_OVER = 0.5
 """The most weight that a source left unnamed can have, as a share of any named source's."""
 PLAUSIBLE = 0.5

@@ -10,8 +10,8 @@ import pyro.distributions as dist
 import torch
 from pyro.infer import SVI, Trace_ELBO
 from pyro.optim import PyroOptim
-from threadpoolctl import threadpool_limits
 
+from causalmeta.core.device import one_thread
 from causalmeta.core.embeddings import Placement
 from causalmeta.core.randomness import stream
 from causalmeta.expert.belief import Draws
@@ -74,7 +74,7 @@ def update_together(beliefs: Sequence[Variational], comparisons: Sequence[Compar
     compared = torch.tensor(np.array([b.space.points[np.array(b.comparisons)[:, :2]] for b in beliefs]))
     start = torch.tensor(np.array([[b.mean for b in beliefs], [b.log_sd for b in beliefs]]))
     noise = torch.tensor(np.stack([b.noise("steps", STEPS) for b in beliefs], axis=1))
-    with threadpool_limits(1), pyro.validation_enabled(False), pyro.get_param_store().scope():
+    with one_thread(), pyro.validation_enabled(False), pyro.get_param_store().scope():
         prior = dist.Normal(torch.zeros_like(start[0]), 1.0).to_event(1)
         interviews = pyro.plate("interviews", len(beliefs))
 

@@ -5,13 +5,12 @@ import zlib
 from collections.abc import Iterable
 from dataclasses import replace
 
-from threadpoolctl import threadpool_limits
-
 from causalmeta.core.embeddings import Embeddings, Placement
 from causalmeta.core.errors import InputError, listing
 from causalmeta.core.names import fold
 from causalmeta.core.progress import progress
 from causalmeta.core.randomness import stream
+from causalmeta.core.threads import one_blas_thread
 from causalmeta.expert.answers import Answer, Answers
 from causalmeta.expert.belief import Belief
 from causalmeta.expert.neighbours import Neighbours
@@ -104,7 +103,7 @@ def pool(
     evidence = comparisons(space, ordered, experts, posterior)
     if answers and not evidence:
         log.warning("No answer prefers one source to another, so they do not move %s.", space.target)
-    with threadpool_limits(1):
+    with one_blas_thread():
         belief = start(space, posterior, seed, max(len(experts), 1))
         for comparison in progress(evidence, "Placing the target"):
             belief = belief.updated(comparison)

@@ -5,18 +5,21 @@ from dataclasses import dataclass, replace
 from statistics import NormalDist
 
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from causalmeta.core.embeddings import Embeddings, Placement
 from causalmeta.core.errors import InputError, listing
 from causalmeta.core.names import fold
 from causalmeta.core.progress import progress
 from causalmeta.core.randomness import stream
+from causalmeta.core.threads import one_blas_thread
 from causalmeta.expert.answers import SIMULATED_EXPERT, Answer, Answers
 from causalmeta.expert.place import questions_possible, start
 from causalmeta.expert.questions import Chooser, Question
 from causalmeta.expert.settings import ExpertSettings
 from causalmeta.expert.space import Comparison, Space
+
+Runs = Sequence[tuple[str, ExpertSettings]]
+"""The target and the settings of each interview."""
 
 
 @dataclass(frozen=True)
@@ -78,30 +81,19 @@ class _Run:
         return Simulated(self.answers, self.placements + self.placements[-1:] * (self.settings.budget - self.length))
 
 
-def simulate(
-    sources: Embeddings,
-    reference: Embeddings,
-    runs: Sequence[tuple[str, ExpertSettings]],
-    seed: int,
-    metric: np.ndarray | None = None,
-) -> list[Simulated]:
-    """One interview per (target, settings), by an expert who judges in `reference`.
+def simulate(sources: Embeddings, reference: Embeddings, runs: Runs, seed: int) -> list[Simulated]:
+    """One interview per run, by an expert who judges in `reference`.
 
     A run depends on no other run, and a smaller budget gives the start of a larger one.
     """
-    spaces = {target: Space.of(sources, target) for target, _ in runs}
-    return simulate_in(spaces, reference, runs, seed, metric)
+    return simulate_in({target: Space.of(sources, target) for target, _ in runs}, reference, runs, seed)
 
 
 def simulate_in(
-    spaces: Mapping[str, Space],
-    reference: Embeddings,
-    runs: Sequence[tuple[str, ExpertSettings]],
-    seed: int,
-    metric: np.ndarray | None = None,
+    spaces: Mapping[str, Space], reference: Embeddings, runs: Runs, seed: int, metric: np.ndarray | None = None
 ) -> list[Simulated]:
     """As `simulate`, with each target's space given."""
-    with threadpool_limits(1):
+    with one_blas_thread():
         distinct = {run: _Run(spaces[run[0]], reference, run[1], seed, metric) for run in dict.fromkeys(runs)}
         for number in progress(range(max((run.length for run in distinct.values()), default=0)), "Questions"):
             _advance([run for run in distinct.values() if number < run.length])

@@ -1,13 +1,13 @@
 """What a learner may offer beyond `base.Learner`. Its module has an ability if it defines these functions."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol, runtime_checkable
 
 import numpy as np
 
 from causalmeta.core.embeddings import Embeddings, Placement
-from causalmeta.learners.base import Inputs, Weights
+from causalmeta.learners.base import Weights
+from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.laplace.terms import Term
 
 
@@ -39,22 +39,19 @@ class HasSensitivity(Protocol):
 @runtime_checkable
 class HasHorizons(Protocol):
     def has_times(self, posterior: Any) -> bool:
-        """Whether this posterior speaks of shorter horizons too."""
-
-    def predict_at(self, state: Any, posterior: Any, encoded: Inputs, settings: Any, share: float) -> np.ndarray:
-        """`predict`, by a `share` of the horizon."""
+        """Whether this posterior speaks of shorter horizons too. If so, `predict` takes their `share` of its own."""
 
 
 @runtime_checkable
 class HasEquation(Protocol):
     def equation(self, state: Any, posterior: Any, tabular: int) -> Equation | None:
-        """`tabular` is the number of features that are not history codes."""
+        """`tabular` is `Preprocessor.tabular`."""
 
 
 @runtime_checkable
 class HasExplanation(Protocol):
     def explain(
-        self, state: Any, posterior: Any, diagnostics: Any, features: Sequence[str], sources: Embeddings
+        self, state: Any, posterior: Any, diagnostics: Any, preprocessor: Preprocessor, sources: Embeddings
     ) -> dict[str, Any]:
         """Its part of what `causalmeta explain --json` prints."""
 

@@ -9,12 +9,13 @@ from causalmeta.core.errors import InputError
 from causalmeta.core.leakage import leakage_problems
 from causalmeta.core.outcomes import Outcomes
 from causalmeta.core.randomness import stream
+from causalmeta.core.threads import one_blas_thread
 from causalmeta.learners.base import Inputs, Sampling, Target, load_learner, with_diagnostics
 from causalmeta.learners.development import Development
 from causalmeta.learners.fits import SourceFit, TargetFit
-from causalmeta.learners.numerics import one_blas_thread, require_finite
 from causalmeta.learners.predicting import levelled, risk_of
 from causalmeta.learners.sampling import Sample, seen_share
+from causalmeta.learners.trees import require_finite
 
 RATE_PRIOR_PEOPLE = 10
 BACKGROUND_ROUNDS = 2

@@ -17,8 +17,6 @@ def explain(predictor: TargetFit) -> dict[str, Any]:
         "learner": model.learner,
         "labels": predictor.labels_used,
         "simulated": predictor.simulated,
-    }
-    about |= {
         "horizon_years": predictor.horizon,
         "level": predictor.level,
         "saw_test_people": predictor.saw_test_people,
@@ -28,9 +26,7 @@ def explain(predictor: TargetFit) -> dict[str, Any]:
         about |= {"prevalence": predictor.development.prevalence, "weighted": predictor.development.weighted}
     if not isinstance(learner, HasExplanation):
         return about
-    about |= learner.explain(
-        model.state, predictor.posterior, predictor.diagnostics, model.preprocessor.features, model.sources
-    )
+    about |= learner.explain(model.state, predictor.posterior, predictor.diagnostics, model.preprocessor, model.sources)
     if equation := equation_of(predictor):
         drivers = [driver for driver in about["drivers"] if not is_own_history(predictor, driver["feature"])]
         # Recalibration scales log odds ratios. It has no such effect on hazards.
@@ -50,7 +46,7 @@ def equation_of(predictor: TargetFit) -> NaturalEquation | None:
     model, preprocessor = predictor.model, predictor.model.preprocessor
     if not isinstance(learner := load_learner(model.learner), HasEquation):
         return None
-    scaled = learner.equation(model.state, predictor.posterior, len(preprocessor.features) - len(preprocessor.codes))
+    scaled = learner.equation(model.state, predictor.posterior, preprocessor.tabular)
     if scaled is None:
         return None
     if scaled.baseline is None:

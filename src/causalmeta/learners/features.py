@@ -9,7 +9,6 @@ import numpy as np
 from scipy import sparse
 
 from causalmeta.core.cohort import Cohort, is_categorical
-from causalmeta.core.disclosure import MIN_CELL
 from causalmeta.core.errors import InputError, Problems, listing
 from causalmeta.core.names import fold
 from causalmeta.core.wild_values import ENOUGH_VALUES
@@ -17,6 +16,7 @@ from causalmeta.learners.base import Inputs, LearnerSettings
 from causalmeta.learners.history_features import (
     IMPOSSIBLE,
     code_places,
+    commonest_codes,
     refuse_other_codes,
     unreadable_events,
     years_back,
@@ -51,10 +51,7 @@ class Preprocessor:
             Category.fit(name, values) if is_categorical(values) else Measurement.fit(name, values, units[fold(name)])
             for name, values in sorted(cohort.predictors.items(), key=lambda item: fold(item[0]))
         )
-        history = cohort.history
-        people = np.bincount(history.totals(len(cohort)).indices, minlength=len(history.codes))
-        by_frequency = sorted(zip(-people, history.codes, strict=True))[: settings.history_codes]
-        codes = tuple(sorted(code for count, code in by_frequency if -count >= MIN_CELL))
+        history, codes = cohort.history, commonest_codes(cohort, settings.history_codes)
         years = min(settings.history_years, history.last_year - int(history.year.min()) + 1) if codes else 1
         others = int((code_places(history.codes, codes, cohort.vocabulary) < 0)[history.code].sum())
         recent = len(np.unique(history.person[history.year == history.last_year]))
@@ -81,6 +78,11 @@ class Preprocessor:
         """Names of the columns of `Inputs.flat()`."""
         return [name for column in self.columns for name in column.features] + [f"history of {c}" for c in self.codes]
 
+    @property
+    def tabular(self) -> int:
+        """How many of the features are not history codes."""
+        return sum(len(column.features) for column in self.columns)
+
     def named_by(self, axes: Sequence[str], cohort: Cohort) -> np.ndarray:
         """(axes, features): which features each embedding axis is named after."""
         codes = {fold(task.name): task.codes for task in cohort.tasks}
@@ -97,7 +99,7 @@ class Preprocessor:
         if missing := [column.name for column in self.columns if fold(column.name) not in given]:
             raise InputError(f"The cohort lacks predictor {listing(missing)}, which the model was fitted on. Add it.")
         problems, place = Problems(), 0
-        tabular = np.empty((len(cohort), len(self.features) - len(self.codes)), np.float32)
+        tabular = np.empty((len(cohort), self.tabular), np.float32)
         for column in self.columns:
             values = given[fold(column.name)]
             with problems.gather():

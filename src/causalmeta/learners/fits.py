@@ -11,12 +11,12 @@ from causalmeta.core.cohort import Cohort
 from causalmeta.core.eligibility import Restriction
 from causalmeta.core.embeddings import Embeddings, Placement, Scale
 from causalmeta.core.errors import InputError
+from causalmeta.core.threads import one_blas_thread
 from causalmeta.learners import risks
 from causalmeta.learners.abilities import HasEffects, HasSensitivity
 from causalmeta.learners.base import Inputs, LearnerSettings, load_learner
 from causalmeta.learners.development import Development
 from causalmeta.learners.features import Preprocessor
-from causalmeta.learners.numerics import one_blas_thread
 from causalmeta.learners.trees import flatten
 
 log = logging.getLogger(__name__)

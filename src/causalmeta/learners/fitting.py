@@ -13,11 +13,12 @@ from causalmeta.core.errors import InputError, listing
 from causalmeta.core.leakage import leakage_problems
 from causalmeta.core.randomness import stream
 from causalmeta.core.settings import parse_settings
+from causalmeta.core.threads import one_blas_thread
 from causalmeta.learners.base import Inputs, LearnerSettings, Sources, load_learner
 from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.fits import SourceFit
-from causalmeta.learners.numerics import one_blas_thread, require_finite
 from causalmeta.learners.sampling import seen_share
+from causalmeta.learners.trees import require_finite
 
 VALIDATION_FRACTION = 0.2
 MAX_SOURCES = 500

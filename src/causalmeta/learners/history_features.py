@@ -6,7 +6,8 @@ from difflib import get_close_matches
 
 import numpy as np
 
-from causalmeta.core.cohort import History
+from causalmeta.core.cohort import Cohort, History
+from causalmeta.core.disclosure import MIN_CELL
 from causalmeta.core.errors import InputError, listing
 from causalmeta.core.event_codes import bare_code, coding_system, enclosing_codes
 from causalmeta.learners.predictor_features import is_another_coding
@@ -15,6 +16,14 @@ LIFETIME = 130
 ICD = {"icd9", "icd10"}
 IMPOSSIBLE = 1e-6
 """A chance so small that another convention is the likelier explanation."""
+
+
+def commonest_codes(cohort: Cohort, most: int | None) -> tuple[str, ...]:
+    """In alphabetical order. Never one that few people have, since its name would stand in a model and in z.csv."""
+    history = cohort.history
+    people = np.bincount(history.totals(len(cohort)).indices, minlength=len(history.codes))
+    by_frequency = sorted(zip(-people, history.codes, strict=True))[:most]
+    return tuple(sorted(code for count, code in by_frequency if -count >= MIN_CELL))
 
 
 def code_places(given: Sequence[str], codes: Sequence[str], vocabulary: str) -> np.ndarray:

@@ -7,26 +7,20 @@ from typing import Any, get_type_hints
 import numpy as np
 from pydantic import TypeAdapter
 
-from causalmeta.core.eligibility import Restriction
 from causalmeta.core.embeddings import Embeddings
 from causalmeta.core.settings import parse_settings
 from causalmeta.io.files import PathLike
 from causalmeta.io.store import read_store, write_store
 from causalmeta.learners.abilities import HasMigration
 from causalmeta.learners.base import Weights, load_learner, with_diagnostics
-from causalmeta.learners.development import Development
 from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.fits import SourceFit, TargetFit
 from causalmeta.learners.trees import flatten, under, unflatten
 
 PLAIN_FIELDS = ("learner", "seed", "simulated", "horizon", "people", "seen_share", "id_column", "source_rate")
 """Of a model. One that a manifest lacks has its default."""
-TYPED_FIELDS: dict[str, Any] = {
-    "only": Restriction | None,
-    "recalibration": tuple[float, float],
-    "development": Development | None,
-    "performance": tuple[dict[str, Any], ...],
-}
+TYPED_FIELDS = ("only", "recalibration", "development", "performance")
+"""Of a predictor. JSON loses their types."""
 
 
 def write_model(model: SourceFit, folder: PathLike) -> None:
@@ -52,9 +46,9 @@ def write_predictor(
 
 def read_predictor(folder: PathLike) -> TargetFit:
     details, arrays = _upgraded(*read_store(folder, "predictor"))
-    adaptation = details["adaptation"]
-    for name in TYPED_FIELDS.keys() & adaptation.keys():
-        adaptation[name] = TypeAdapter(TYPED_FIELDS[name]).validate_python(adaptation[name])
+    adaptation, types = details["adaptation"], get_type_hints(TargetFit)
+    for name in adaptation.keys() & TYPED_FIELDS:
+        adaptation[name] = TypeAdapter(types[name]).validate_python(adaptation[name])
     model = _unpack(details, arrays, folder)
     posterior, diagnostics = with_diagnostics(_as_given_by(load_learner(model.learner).adapt, "posterior", arrays))
     return TargetFit(model, posterior=posterior, diagnostics=diagnostics, **adaptation)

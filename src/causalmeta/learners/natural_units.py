@@ -125,11 +125,8 @@ def _against_reference(
         place = terms.index(levels[1])
         terms, change = [*terms[:place], levels[0], *terms[place:]], np.insert(change, place, 0, axis=1)
     places = [terms.index(level) for level in levels]
-    usual = (
-        next(iter(column.shares))
-        if len(levels) == 2
-        else max(filter(None, column.shares), key=column.shares.__getitem__)
-    )
+    commonest = max(filter(None, column.shares), key=column.shares.__getitem__)
+    usual = next(iter(column.shares)) if len(levels) == 2 else commonest
     reference = next((level for level in REFERENCE_LEVELS if level in column.shares), usual)
     moved = change[:, places[list(column.shares).index(reference)]].copy()
     change[:, places] -= moved[:, None]
@@ -151,18 +148,11 @@ def _of_term(term: Term, linear: list[Scaled], years: int) -> Scaled:
             return Scaled(hinge, 0, first.scale)
         case Kind.PRODUCT:
             name, centres = f"{one.term} x {other.term}", (first.centre, second.centre)
-            return Scaled(
-                NaturalTerm(name, "product", "per unit of the product", one.term, other.term, *centres),
-                0,
-                first.scale * second.scale,
-            )
+            product = NaturalTerm(name, "product", "per unit of the product", one.term, other.term, *centres)
+            return Scaled(product, 0, first.scale * second.scale)
         case Kind.RECENCY:
-            per = "per unit of log(1 + years)"
-            return Scaled(
-                NaturalTerm(f"years since {one.first}", "recency", per, one.first, None, term.knot, most=years - 1)
-            )
+            name, per = f"years since {one.first}", "per unit of log(1 + years)"
+            return Scaled(NaturalTerm(name, "recency", per, one.first, None, term.knot, most=years - 1))
         case Kind.ORDER:
-            per = "against in the same year"
-            return Scaled(
-                NaturalTerm(f"{one.first} before {other.first}", "order", per, one.first, other.first, most=years - 1)
-            )
+            name, per = f"{one.first} before {other.first}", "against in the same year"
+            return Scaled(NaturalTerm(name, "order", per, one.first, other.first, most=years - 1))

@@ -9,11 +9,12 @@ import numpy as np
 from causalmeta.core.cohort import Cohort
 from causalmeta.core.errors import InputError
 from causalmeta.core.outcomes import SAME_TIME
+from causalmeta.core.threads import one_blas_thread
 from causalmeta.learners import risks
 from causalmeta.learners.abilities import HasHorizons
 from causalmeta.learners.base import Inputs, load_learner
 from causalmeta.learners.fits import TargetFit
-from causalmeta.learners.numerics import one_blas_thread, require_finite
+from causalmeta.learners.trees import require_finite
 
 PREDICT_AT_ONCE = 2048
 
@@ -58,8 +59,9 @@ def _logits(predictor: TargetFit, encoded: Inputs, horizon: float | None) -> Ite
 
 def _predict_at(predictor: TargetFit, horizon: float | None) -> Callable[..., np.ndarray]:
     learner = load_learner(predictor.model.learner)
+    predict: Callable[..., np.ndarray] = learner.predict
     if horizon is None or (predictor.horizon and abs(horizon - predictor.horizon) < SAME_TIME):
-        return learner.predict
+        return predict
     if predictor.horizon is None:
         raise InputError("This predictor's labels had no times, so it knows no horizon but theirs. Leave it out.")
     if not 0 < horizon < predictor.horizon:
@@ -76,4 +78,4 @@ def _predict_at(predictor: TargetFit, horizon: float | None) -> Callable[..., np
             f"This predictor rests on a prevalence, sampling weights or labels without times, which speak of "
             f"{predictor.horizon:g} years alone. Leave the horizon out."
         )
-    return partial(learner.predict_at, share=horizon / predictor.horizon)
+    return partial(predict, share=horizon / predictor.horizon)

@@ -11,6 +11,7 @@ from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from causalmeta.core.errors import DivergedError, listing
 from causalmeta.learners.base import Weights
 
 
@@ -40,6 +41,11 @@ def unflatten(kind: Any, arrays: Weights) -> Any:
         elif branch := under(f"{name}.", arrays):
             found[field.name] = unflatten(hint, branch)
     return kind(**found)
+
+
+def require_finite(tree: Any, learner: str) -> None:
+    if wrong := [name for name, values in flatten(tree).items() if not np.isfinite(values).all()]:
+        raise DivergedError(f"{learner} diverged: {listing(wrong, 2)} is no longer finite. Lower its learning rates.")
 
 
 def under(prefix: str, arrays: Weights) -> Weights:

@@ -55,15 +55,9 @@ class Outcomes:
 
     scores: Mixture
     scale: Scale
-    window: float
 
     def quantile(self, probability: float) -> np.ndarray:
         return self.scale.to_values(self.scores.quantile(probability))
-
-    def log_density(self, outcomes: np.ndarray) -> np.ndarray:
-        """Of one outcome at each dose, averaged over a window, since the scale bends at every observed value."""
-        shares = [self.scores.below(self.scale.to_scores(outcomes + side * self.window / 2)) for side in (-1, 1)]
-        return np.log(np.maximum(shares[1] - shares[0], 1e-15) / self.window)
 
 
 @dataclass(frozen=True)
@@ -146,8 +140,7 @@ def effect_posterior(
         sds = np.hypot(sds * graphs.strangeness**0.5, leap[:, None])
         parts = (weights[:, None, None] * np.exp(log_shares), found.origin + found.unit * means, found.unit * sds)
         mixture = Mixture(*(part.swapaxes(0, 1).reshape(len(doses), -1) for part in parts))
-        window = np.ptp(np.quantile(np.unique(outcome), [0.25, 0.75])) * len(outcome) ** -0.2
-        outcomes = Outcomes(mixture, scales[pair[1]], window)
+        outcomes = Outcomes(mixture, scales[pair[1]])
         # A mean, unlike a quantile, belongs to one scale, so it is fitted there.
         scores[:, pair[1]] = outcome
         found, (_, centre, *_) = respond()

@@ -16,7 +16,6 @@ __all__ = ["SEARCH_SPACE", "adapt", "has_times", "predict"]
 log = logging.getLogger(__name__)
 
 USES_EMBEDDINGS = False
-predict_at = predict
 AGE_OR_SEX = re.compile(r"(?!history of )(.*[\W_])?(age|sex|gender|male|female|birth)(?![a-z])", re.IGNORECASE)
 
 

@@ -12,7 +12,6 @@ from causalmeta.learners.laplace.terms import Columns, Kind, Term
 __all__ = ["SEARCH_SPACE", "adapt", "has_times", "predict"]
 
 USES_EMBEDDINGS = False
-predict_at = predict
 
 
 class Settings(LaplaceSettings):

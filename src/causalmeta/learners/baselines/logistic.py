@@ -3,7 +3,6 @@
 It is logistic for 0/1 labels, and one of proportional hazards where outcomes have times.
 """
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,6 +10,7 @@ from pydantic import Field
 
 from causalmeta.core.embeddings import Embeddings
 from causalmeta.learners.base import Inputs, LearnerSettings, LogUniform, Sources, Target
+from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.laplace import adaptation, death
 from causalmeta.learners.laplace.adaptation import Cause, has_times, predict
 from causalmeta.learners.laplace.design import Design
@@ -25,7 +25,6 @@ __all__ = ["equation", "from_format_1", "has_times", "predict"]
 
 USES_EMBEDDINGS = False
 SEARCH_SPACE = {"base_rate_sd": LogUniform(0.5, 5.0)}
-predict_at = predict
 
 
 class Settings(LearnerSettings):
@@ -54,6 +53,6 @@ def adapt(state: Features, target: Target, settings: Settings, rng: np.random.Ge
 
 
 def explain(
-    state: Features, posterior: Draws, diagnostics: None, features: Sequence[str], sources: Embeddings
+    state: Features, posterior: Draws, diagnostics: None, preprocessor: Preprocessor, sources: Embeddings
 ) -> dict[str, Any]:
-    return drivers(state, posterior, features)
+    return drivers(state, posterior, preprocessor)

@@ -16,7 +16,6 @@ from causalmeta.learners.laplace.learner import (
 )
 
 USES_EMBEDDINGS = True
-predict_at = predict
 
 
 class Settings(LaplaceSettings):

@@ -1,12 +1,12 @@
 """What an adapted head borrowed, what drives it, its formula, and how far its target lies from the sources."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from causalmeta.core.embeddings import Embeddings, Scale
 from causalmeta.learners.abilities import Equation
+from causalmeta.learners.features import Preprocessor
 from causalmeta.learners.laplace.state import (
     EMBEDDING,
     EXPERT,
@@ -22,7 +22,7 @@ from causalmeta.learners.risks import INTERVAL
 
 
 def explain(
-    state: State, posterior: Draws, diagnostics: Diagnostics, features: Sequence[str], sources: Embeddings
+    state: State, posterior: Draws, diagnostics: Diagnostics, preprocessor: Preprocessor, sources: Embeddings
 ) -> dict[str, Any]:
     shares = dict(zip(KINDS, diagnostics.prior_weights.tolist(), strict=True))
     z = np.zeros(0) if diagnostics.z_refined is None else diagnostics.z_refined
@@ -34,7 +34,7 @@ def explain(
     return {
         "prior_weights": {kind: share for kind, share in shares.items() if kind in under or share},
         "sources": [{"source": sources.tasks[t], "weight": float(borrowed[t])} for t in np.argsort(-borrowed)],
-        **drivers(state, posterior, features),
+        **drivers(state, posterior, preprocessor),
         **(_about_embedding(state, diagnostics, sources, shares) if sources.axes else {}),
     }
 
@@ -53,10 +53,10 @@ def equation(state: Features, posterior: Draws, tabular: int) -> Equation | None
     )
 
 
-def drivers(state: Features, posterior: Draws, features: Sequence[str]) -> dict[str, Any]:
+def drivers(state: Features, posterior: Draws, preprocessor: Preprocessor) -> dict[str, Any]:
     """Odds or hazard ratios per standard deviation, strongest first. They describe predictions, not causal effects."""
     sds = np.sqrt(np.maximum(np.diag(state.feature_covariance), 0))
-    effects, tabular = posterior.draws[:, 1:] * sds, sum(not name.startswith("history of ") for name in features)
+    effects, features, tabular = posterior.draws[:, 1:] * sds, preprocessor.features, preprocessor.tabular
     extra = [term.name(features) for term in state.extra.terms]
     extra += [f"learned feature {n + 1}" for n in range(len(sds) - len(features) - len(extra))]
     names = [*features[:tabular], *extra, *features[tabular:]]

@@ -42,9 +42,8 @@ def from_format_1(weights: Weights, posterior: Weights, codes: int) -> tuple[Wei
 def _prior(old: Weights, order: np.ndarray) -> TaskPrior:
     positions = Positions.of(old["z"], old["z_variance"], old["named"][:, order], np.zeros(len(old["named"]), int))
     mean, slope, named, residual = old["variances"][:, order]
-    variances = np.array([mean, residual, slope, named, np.full_like(mean, MIN_VARIANCE)])[
-        : 2 + 3 * positions.part_count
-    ]
+    rows = [mean, residual, slope, named, np.full_like(mean, MIN_VARIANCE)]
+    variances = np.array(rows[: 2 + 3 * positions.part_count])
     shared = old["shared_slope"] * (np.arange(len(positions.shared)) < positions.part_count)
     measured = Measurements(old["effects"][order], old["effect_variances"][order])
     return TaskPrior(Regression(variances, shared, positions, measured), old["correlation"][np.ix_(order, order)])

@@ -7,7 +7,6 @@ from causalmeta.learners.laplace.format_1 import from_format_1
 from causalmeta.learners.laplace.learner import SEARCH_SPACE, LaplaceSettings, adapt, effect_space, encode, fit, predict
 
 USES_EMBEDDINGS = False
-predict_at = predict
 
 
 class Settings(LaplaceSettings):

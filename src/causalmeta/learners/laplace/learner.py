@@ -174,6 +174,5 @@ def effect_space(state: State, placement: Placement) -> tuple[np.ndarray, np.nda
     places = _places(state, placement, beliefs.fresh_shares(placement, 0), 0.0)
     kind = max(places, key=lambda kind: places[kind].chance)
     prior = state.priors[kind].solved
-    effects, spread = prior.effects(places[kind].z)[0], np.linalg.eigh(state.feature_covariance)
-    root = spread.eigenvectors * np.sqrt(np.maximum(spread.eigenvalues, 0))
+    effects, root = prior.effects(places[kind].z)[0], state.covariance_root
     return prior.regression.effects.T @ root, effects.mean @ root, root.T @ effects.covariance @ root

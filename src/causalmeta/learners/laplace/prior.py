@@ -30,9 +30,8 @@ class TaskPrior:
         expected = self.regression.at(z.mean, z.covariance)
         sd = np.sqrt(expected.variance)
         own = sd[:, None] * self.correlation * sd
-        return Gaussian(
-            expected.value, own + self.slopes @ z.covariance @ self.slopes.T if z.covariance.any() else own
-        ), own
+        covariance = own + self.slopes @ z.covariance @ self.slopes.T if z.covariance.any() else own
+        return Gaussian(expected.value, covariance), own
 
     def embedding_given(self, effects: np.ndarray, z: Gaussian) -> np.ndarray:
         """The posterior mean of z, from that of the effects."""

@@ -93,6 +93,12 @@ class Features:
     def population(self) -> Gaussian:
         return Gaussian(self.centre, self.feature_covariance)
 
+    @cached_property
+    def covariance_root(self) -> np.ndarray:
+        """Effects times this lie as far apart as their logits do, in root mean square."""
+        variances, directions = np.linalg.eigh(self.feature_covariance)
+        return directions * np.sqrt(np.maximum(variances, 0))
+
 
 @dataclass(frozen=True)
 class State(Features):

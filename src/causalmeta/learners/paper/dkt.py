@@ -7,6 +7,7 @@ import numpy as np
 
 from causalmeta.learners.base import Inputs, LogUniform, Sources, Target
 from causalmeta.learners.episodes import Pool
+from causalmeta.learners.paper import gp_posterior
 from causalmeta.learners.paper.network_settings import DktSettings
 from causalmeta.learners.paper.states import DktState, FullGaussian
 
@@ -37,13 +38,9 @@ def encode(state: DktState, inputs: Inputs, settings: Settings) -> Inputs:
 
 
 def adapt(state: DktState, target: Target, settings: Settings, rng: np.random.Generator) -> FullGaussian:
-    from causalmeta.learners.paper import gp_posterior
-
     rows, labels, counts = Pool.of_target(target).draw(MOST_PEOPLE, rng)
     return gp_posterior.adapt(state, target.inputs.tabular[rows], labels, settings.gp_steps, counts)
 
 
 def predict(state: DktState, posterior: FullGaussian, encoded: Inputs, settings: Settings) -> np.ndarray:
-    from causalmeta.learners.paper import gp_posterior
-
     return gp_posterior.predict(posterior, encoded.tabular)

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 import torchopt
 from torch import Tensor
+from torchopt.base import EmptyState, GradientTransformation
 
 from causalmeta.core.errors import DivergedError
 from causalmeta.core.progress import progress
@@ -31,6 +32,15 @@ class Group(NamedTuple):
 
 def decaying(rate: float, steps: int) -> Rate:
     return lambda step: rate * (1 - step / steps)
+
+
+def stateless(direction: Callable[[Any, Any], Any]) -> GradientTransformation:
+    """A step of an optimiser that turns the gradients and the parameters into a direction, and remembers nothing."""
+
+    def update(updates: Any, state: Any, *, params: Any = None, inplace: bool = False) -> Any:
+        return direction(updates, params), state
+
+    return GradientTransformation(lambda _: EmptyState(), update)
 
 
 def require_finite(value: Tensor, what: str) -> None:

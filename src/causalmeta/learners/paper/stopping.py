@@ -5,19 +5,19 @@ until the loss on the folds left out stops falling. They start from one point, s
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
 
 import numpy as np
 import torch
 import torchopt
 from scipy.special import expit, logit
 from torch import Tensor
-from torchopt.base import EmptyState, GradientTransformation
+from torchopt.base import GradientTransformation
 
 from causalmeta.learners.base import Inputs
 from causalmeta.learners.episodes import Pool, stacked
 from causalmeta.learners.paper.batches import Data
 from causalmeta.learners.paper.flat_network import FlatNetwork
+from causalmeta.learners.paper.outer_loop import stateless
 from causalmeta.learners.recalibration import recalibrate
 
 FOLDS = 3
@@ -84,10 +84,7 @@ def by_layer(network: FlatNetwork, rate: float) -> GradientTransformation:
         parts = gradient.split(sizes, dim=-1)
         return torch.cat([part / (part.square().mean(-1, keepdim=True).sqrt() + 1e-12) for part in parts], dim=-1)
 
-    def update(updates: Any, state: Any, *, params: Any = None, inplace: bool = False) -> Any:
-        return torchopt.pytree.tree_map(normalised, updates), state
-
-    scaling = GradientTransformation(lambda _: EmptyState(), update)
+    scaling = stateless(lambda gradients, _: torchopt.pytree.tree_map(normalised, gradients))
     return torchopt.chain(scaling, torchopt.sgd(rate * (1 - MOMENTUM), momentum=MOMENTUM))
 
 

@@ -7,19 +7,19 @@ stand for all the labels. T = 1 is Bayes' rule, and any other T counts each labe
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import torch
 import torchopt
 from torch import Tensor
-from torchopt.base import EmptyState, GradientTransformation
+from torchopt.base import GradientTransformation
 
 from causalmeta.learners.base import Inputs
 from causalmeta.learners.paper.batches import Data
 from causalmeta.learners.paper.flat_network import FlatNetwork
 from causalmeta.learners.paper.network_settings import NetworkSettings
-from causalmeta.learners.paper.outer_loop import require_finite
+from causalmeta.learners.paper.outer_loop import require_finite, stateless
 from causalmeta.learners.paper.states import MeanField
 from causalmeta.learners.torch_context import CPU, computing, seeded
 
@@ -75,20 +75,13 @@ def newton(data: Data, prior: Gaussian, temperature: float) -> GradientTransform
         best_log_sd = -((curvature.mT.bmm(squares)[:, 0] + prior_precision) / temperature).log() / 2
         return step[..., 0] / (moves.sqrt() / MAX_LOGIT_STEP).clamp(min=1)[:, None], q.log_sd - best_log_sd
 
-    return _stateless(directions)
+    return stateless(lambda gradients, q: directions(Gaussian(*gradients), Gaussian(*q)))
 
 
 def per_label(data: Data, prior: Gaussian, temperature: float) -> GradientTransformation:
     """The plain gradient, per label. The prior's curvature counts as labels too, or a step on one would overshoot."""
     labels = data.weights.sum(1, keepdim=True) + temperature * (-2 * prior.log_sd).exp()
-    return _stateless(lambda gradients, _: (gradients.mean / labels, gradients.log_sd / labels))
-
-
-def _stateless(directions: Callable[[Gaussian, Gaussian], tuple[Tensor, Tensor]]) -> GradientTransformation:
-    def update(updates: Any, state: Any, *, params: Any = None, inplace: bool = False) -> Any:
-        return directions(Gaussian(*updates), Gaussian(*params)), state
-
-    return GradientTransformation(lambda _: EmptyState(), update)
+    return stateless(lambda gradients, _: tuple(part / labels for part in gradients))
 
 
 def unroll(
