@@ -24,9 +24,8 @@ from causalmeta.report.methods import (
     labels_phrase,
     named,
 )
-from causalmeta.report.risk_plots import decision_axes
 from causalmeta.report.run import Run
-from causalmeta.report.style import GUIDE, Figure, line_style, panels, percent, side_legend
+from causalmeta.report.style import GUIDE, Figure, decision_axes, line_style, panels, percent, side_legend
 
 LEGEND_INCHES = 3.6
 MOST_PANELS = 6

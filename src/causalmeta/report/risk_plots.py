@@ -3,18 +3,15 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import polars as pl
 import seaborn as sns
 from matplotlib.axes import Axes
 
 from causalmeta.evaluation import shareable
 from causalmeta.evaluation.truth import Truth
-from causalmeta.report.style import COLOURS, GUIDE, panels, percent
+from causalmeta.report.style import COLOURS, GUIDE, decision_axes, panels, percent
 
 MAIN_COLOUR = COLOURS["causal_laplace"]
-USELESS = 0.02
-"""Of the greatest net benefit."""
 
 
 def plot_calibration(outcomes: Any, risk: Any, ax: Axes | None = None, **weighing: Any) -> Axes:
@@ -59,20 +56,6 @@ def draw_net_benefit(ax: Axes, curves: Mapping[str, pl.DataFrame]) -> Axes:
     decision_axes(ax, pl.concat(curves.values()))
     ax.legend(loc="upper right")
     return ax
-
-
-def decision_axes(ax: Axes, curves: pl.DataFrame) -> None:
-    """The two policies that need no model, and a range that fits the curves, which are drawn per 1,000 people."""
-    everyone = curves.unique("threshold").sort("threshold")
-    ax.plot(everyone["threshold"], 1000 * everyone["treat_all"], "--", color="#777777", label="treat everyone")
-    ax.axhline(0, label="treat no one", **GUIDE)
-    top = 1000 * max(*curves["net_benefit"], *curves["treat_all"], 1e-4)
-    ax.set(xlabel="Risk threshold", ylabel="Net benefit per 1,000 people", ylim=(-0.2 * top, 1.1 * top))
-    # Past the last threshold at which anything helps, a little more shows that nothing does.
-    helpful = curves.filter(1000 * pl.col("net_benefit") > USELESS * top)["threshold"].to_numpy()
-    thresholds = everyone["threshold"].to_numpy()
-    ax.set_xlim(0, min(thresholds[-1], max(1.5 * helpful.max(initial=0), np.median(thresholds))))
-    ax.xaxis.set_major_formatter(percent)
 
 
 def _nothing(ax: Axes) -> Axes:

@@ -8,6 +8,7 @@ import matplotlib as mpl
 import matplotlib.figure
 import numpy as np
 import polars as pl
+from matplotlib.axes import Axes
 
 from causalmeta.io.files import atomic_file, write_text
 from causalmeta.io.tables import write_table
@@ -32,6 +33,8 @@ GUIDE: dict[str, Any] = {"color": "#BBBBBB", "linewidth": 0.8, "zorder": 0}
 MARKERS = "os^DvPX<>"
 DASHES = ("-", "--", ":", "-.")
 PANEL_INCHES = (3.3, 2.7)
+USELESS = 0.02
+"""Of the greatest net benefit."""
 
 mpl.rcParams.update(
     {
@@ -79,6 +82,20 @@ def percent(share: float, position: float = 0) -> str:
 
 def side_legend(axes: Any) -> None:
     axes.legend(loc="center left", bbox_to_anchor=(1.02, 0.5))
+
+
+def decision_axes(ax: Axes, curves: pl.DataFrame) -> None:
+    """The two policies that need no model, and a range that fits the curves, which are drawn per 1,000 people."""
+    everyone = curves.unique("threshold").sort("threshold")
+    ax.plot(everyone["threshold"], 1000 * everyone["treat_all"], "--", color="#777777", label="treat everyone")
+    ax.axhline(0, label="treat no one", **GUIDE)
+    top = 1000 * max(*curves["net_benefit"], *curves["treat_all"], 1e-4)
+    ax.set(xlabel="Risk threshold", ylabel="Net benefit per 1,000 people", ylim=(-0.2 * top, 1.1 * top))
+    # Past the last threshold at which anything helps, a little more shows that nothing does.
+    helpful = curves.filter(1000 * pl.col("net_benefit") > USELESS * top)["threshold"].to_numpy()
+    thresholds = everyone["threshold"].to_numpy()
+    ax.set_xlim(0, min(thresholds[-1], max(1.5 * helpful.max(initial=0), np.median(thresholds))))
+    ax.xaxis.set_major_formatter(percent)
 
 
 @dataclass(frozen=True)
