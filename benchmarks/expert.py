@@ -1,4 +1,4 @@
-"""The figures of docs/expert.md. Every expert here is simulated, on worlds from the paper's generator.
+"""How well and how fast an interview places a target. Every expert is simulated, on worlds from the paper's generator.
 
 python benchmarks/expert.py [accuracy choices coverage pooling speed units]
 """

@@ -1,33 +1,35 @@
 """Times every feature through Python, the command line and the workflow, and writes the table of docs/speed.md.
 
-    python benchmarks/speed.py [WORD ...]
+    python benchmarks/speed.py FOLDER [WORD ...]
 
-With words, only the features whose names hold one are timed again. All of it takes about 35 CPU minutes.
+FOLDER keeps the inputs, and what each command gives the next. With words, only the features whose names hold one are
+timed again. All of it takes about 15 CPU minutes.
 """
 
 import argparse
 import os
 import re
 import shlex
+import shutil
 import sys
-import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
 from measure import CAUSALMETA, measured
 
 PAGE = Path(__file__).parents[1] / "docs/speed.md"
-SIZES = (2_206, 22_057, 220_571)
+RECORDS = Path(__file__).with_name("records_scale.py")
+SIZES = (5_000, 100_000)
+SOURCES = "E11,I10,I20,I25,I48,I63,J18,J40,J43"
+LABELLED = 2_000
 SEED = 11
-LEARNERS = ("causal_laplace", "hierarchical", "logistic", "boosting", "causal_vi", "hbm", "maml", "dkt", "bnn")
-WITH_EMBEDDINGS = ("causal_laplace", "boosting", "causal_vi")
 GWAS = "{default: {file: 'gwas/simulated_{disease}.tsv.gz', sample: simulated}}"
 CONFIG = f"""
-cohort: {{kind: folder, folder: cohort, targets: [I21]}}
-learners: [{", ".join(LEARNERS)}]
-embeddings: {{correlation: {{}}, chi2: {{}}, icp: {{}}, graph: {{}}, mr: {{panel: gwas/simulated_panel, gwas: {GWAS}}}}}
-target_embeddings: [oracle, simulated]
-predictors: false
+cohort: {{kind: folder, folder: cohort}}
+learners: [causal_laplace, causal_vi]
+embeddings: {{names: , chi2: , icp: , graph: , mr: {{panel: gwas/simulated_panel, gwas: {GWAS}}}}}
+target_embeddings: [own, simulated]
+repeats: 1
 """
 FOLD = "results/all/private/cohort/seed0/main"
 PYTHON = """
@@ -38,6 +40,11 @@ for folder in {folders}:
     start = time.process_time()
     {statement}
     print("seconds", time.process_time() - start)
+"""
+FEW_LABELS = f"""
+import causalmeta as cm
+from causalmeta.evaluation.holdout import only_labelled
+cm.write_cohort(only_labelled(cm.read_cohort("everyone"), "I21", slice({LABELLED})), "cohort")
 """
 TABLES = """
 import sys, numpy as np, polars as pl
@@ -52,8 +59,8 @@ pl.DataFrame(dict(zip("abcdefghij", columns))).write_csv("table.csv")
 class Feature(NamedTuple):
     name: str
     python: str | None = None
-    commands: str | None = None
-    """Of causalmeta, separated by semicolons."""
+    command: str | None = None
+    """Arguments of `causalmeta`."""
     workflow: str | None = None
     """Arguments of `causalmeta run`."""
     needs: str | None = None
@@ -61,9 +68,10 @@ class Feature(NamedTuple):
 
 
 def extraction(kind):
-    target = f"results/{kind}/private/cohort/cohort0/people --configfile {kind}.yaml"
+    python = f"cm.cohort('{kind}', folder='{kind}', targets=['I21'], horizon_years=6)"
+    command = f"cohort {kind} {kind} --targets I21 --horizon-years 6 -o from_{kind}"
     return Feature(
-        f"cohort {kind}", f"cm.cohort('{kind}', folder='{kind}')", f"cohort {kind} {kind} -o from_{kind}", target
+        f"cohort {kind}", python, command, f"results/{kind}/private/cohort/cohort0/people --configfile {kind}.yaml"
     )
 
 
@@ -79,28 +87,46 @@ def embedding(method):
     return Feature(f"embed {method}", python, command, f"{FOLD}/embeddings/{method}.csv", f"{FOLD}/../train")
 
 
-def learner(name):
-    z, used = ("z.csv", "correlation-oracle") if name in WITH_EMBEDDINGS else (None, "none-none")
-    python = f"c = cm.read_cohort('cohort'); cm.fit(c, {z!r}, learner='{name}').adapt(c, 'I21').predict(c)"
-    fit = f"fit cohort --learner {name} {'--embeddings z.csv' if z else ''} -o {name}"
-    commands = f"{fit}; adapt {name} cohort --task I21 -o {name}_I21; predict {name}_I21 cohort -o risks.csv"
-    placed = f"{FOLD}/placements/correlation-oracle.parquet"
-    return Feature(f"learn with {name}", python, commands, f"{FOLD}/predictions/{name}-{used}.parquet", placed)
+def fitting(learner):
+    python, command = (
+        f"cm.fit('cohort', 'z.csv', learner='{learner}')",
+        f"fit cohort --embeddings z.csv --learner {learner} -o {learner}",
+    )
+    return Feature(f"fit {learner}", python, command, f"{FOLD}/models/{learner}-names", f"{FOLD}/embeddings/names.csv")
 
 
 FEATURES = [
-    extraction("ukbb"),
-    extraction("meds"),
+    *map(extraction, ("records", "ukbb", "meds")),
     Feature("check", "cm.check('cohort')", "check cohort"),
-    *map(embedding, ("correlation", "chi2", "icp", "graph", "mr")),
+    *map(embedding, ("names", "chi2", "icp", "graph", "mr")),
     Feature(
-        "elicit, simulated",
-        "cm.elicit('z.csv', 'I21', simulate='z.csv')",
-        "elicit z.csv --target I21 --simulate z.csv -o answers.csv",
-        f"{FOLD}/placements/correlation-simulated.parquet",
-        f"{FOLD}/embeddings/correlation.csv",
+        "elicit",
+        "cm.elicit('chi2.csv', 'I21', simulate='chi2.csv')",
+        "elicit chi2.csv --target I21 --simulate chi2.csv -o answers.csv",
+        f"{FOLD}/placements/chi2-simulated.parquet",
+        f"{FOLD}/embeddings/chi2.csv {FOLD}/embeddings/chi2_reference.csv",
     ),
-    *map(learner, LEARNERS),
+    *map(fitting, ("causal_laplace", "causal_vi")),
+    Feature(
+        "adapt",
+        "cm.adapt('causal_laplace', 'cohort', 'I21').save('saved')",
+        "adapt causal_laplace cohort --task I21 -o predictor",
+        f"{FOLD}/predictions/causal_laplace-names-own.parquet",
+        f"{FOLD}/models/causal_laplace-names {FOLD}/placements/names-own.parquet",
+    ),
+    Feature("predict", "cm.predict('predictor', 'cohort')", "predict predictor cohort -o risks.csv"),
+    Feature(
+        "assess",
+        "cm.assess('causal_laplace', 'cohort', 'I21').save('assessed')",
+        "assess causal_laplace cohort --task I21 -o study",
+        "predictors",
+        f"{FOLD}/../final/models/causal_laplace-names",
+    ),
+    Feature(
+        "validate",
+        "cm.validate('predictor', 'everyone').save('validated')",
+        "validate predictor everyone -o validation",
+    ),
     Feature(
         "mr",
         "cm.mr('gwas/simulated_I25.tsv.gz', 'gwas/simulated_I21.tsv.gz', panel='gwas/simulated_panel')",
@@ -117,22 +143,8 @@ FEATURES = [
         "cm.discover_effect('table.csv', 'a', 'b')",
         "discover effect table.csv --treatment a --outcome b -o effect.csv",
     ),
-    Feature(
-        "score",
-        workflow="results/one/private/cohort/scores/metrics.parquet --configfile one.yaml",
-        needs="results/one/private/cohort/seed0/main/predictions/logistic-none-none.parquet --configfile one.yaml",
-    ),
-    Feature(
-        "redraw a figure",
-        workflow="calibration --force --configfile one.yaml",
-        needs="calibration --configfile one.yaml",
-    ),
-    Feature(
-        "trace",
-        "cm.trace('results/one/figures/calibration.png')",
-        "trace results/one/figures/calibration.png",
-        needs="calibration --configfile one.yaml",
-    ),
+    Feature("redraw", workflow="calibration --force --configfile one.yaml", needs="calibration --configfile one.yaml"),
+    Feature("trace", "cm.trace('results/one/figures/calibration.png')", "trace results/one/figures/calibration.png"),
 ]
 
 
@@ -142,46 +154,46 @@ def causalmeta(line, folder):
 
 def run(arguments, folder):
     configuration = "" if "--configfile" in arguments else "--configfile all.yaml"
-    return causalmeta(f"run {os.path.normpath(arguments)} {configuration} --cores 1", folder)
+    return causalmeta(f"run {' '.join(map(os.path.normpath, arguments.split()))} {configuration} --cores 1", folder)
 
 
-def prepare(folder, people, features):
-    folder.mkdir()
+def prepare(folder, people):
+    folder.mkdir(parents=True)
     biobank = f"cohort biobank --people {people} --seed {SEED}"
-    causalmeta(f"{biobank} -o cohort", folder)
-    causalmeta("embed cohort --method correlation -o z.csv", folder)
+    causalmeta(f"{biobank} --sources {SOURCES} --targets I21 -o everyone", folder)
+    measured(sys.executable, "-c", FEW_LABELS, cwd=folder)
+    causalmeta("embed cohort -o z.csv", folder)
     causalmeta(f"simulate-gwas --seed {SEED} -o gwas", folder)
     measured(sys.executable, "-c", TABLES, people, cwd=folder)
     (folder / "all.yaml").write_text(CONFIG)
-    (folder / "one.yaml").write_text("cohort: {kind: folder, folder: cohort}\nlearners: [logistic]\n")
-    for kind, style in (("ukbb", "rap"), ("meds", "meds")):
-        if extraction(kind) in features:
-            causalmeta(f"{biobank} --export {kind} --style {style}", folder)
-            (folder / f"{kind}.yaml").write_text(f"cohort: {{kind: {kind}, folder: {kind}}}\n")
+    (folder / "one.yaml").write_text("cohort: {kind: folder, folder: everyone}\nlearners: [age_sex]\nembeddings: []\n")
+    (folder / "records").mkdir()
+    measured(sys.executable, RECORDS, "write", folder / "records", people)
+    causalmeta(f"{biobank} --export ukbb --style rap", folder)
+    causalmeta(f"{biobank} --export meds --style meds", folder)
+    for kind in ("records", "ukbb", "meds"):
+        cohort = f"{{kind: {kind}, folder: {kind}, targets: [I21], horizon_years: 6}}"
+        (folder / f"{kind}.yaml").write_text(f"cohort: {cohort}\n")
 
 
 def cell(seconds):
-    return " / ".join(f"{one:.2f}" if one < 1 else f"{one:.1f}" if one < 10 else f"{one:.0f}" for one in seconds) or "–"
+    return "–" if seconds is None else f"{seconds:.1f}" if seconds < 10 else f"{seconds:.0f}"
 
 
 def row(feature, folders):
-    python, commands, workflow, peak = [], [], [], 0
-    for folder in folders:
+    python, command, workflow = ([None] * len(folders) for _ in range(3))
+    for size, folder in enumerate(folders):
         if feature.needs:
             run(feature.needs, folder)
-        if feature.commands:
-            costs = [causalmeta(line, folder) for line in feature.commands.split(";")]
-            commands.append(sum(cost.cpu for cost in costs))
-            peak = max(cost.megabytes for cost in costs)
         if feature.workflow:
-            cost = run(feature.workflow, folder)
-            workflow.append(cost.cpu)
-            peak = peak if feature.commands else cost.megabytes
+            workflow[size], _, peak, _ = run(feature.workflow, folder)
+        if feature.command:
+            command[size], _, peak, _ = causalmeta(feature.command, folder)
     if feature.python:
         # The smallest runs twice, the first time to import everything.
         script = PYTHON.format(folders=list(map(str, [folders[0], *folders])), statement=feature.python)
-        python = list(map(float, re.findall(r"seconds (\S+)", measured(sys.executable, "-c", script).output)[1:]))
-    return f"| {feature.name} | {cell(python)} | {cell(commands)} | {cell(workflow)} | {peak / 1024:.1f} |"
+        python = map(float, re.findall(r"seconds (\S+)", measured(sys.executable, "-c", script).output)[1:])
+    return f"| {feature.name} | {' | '.join(map(cell, [*python, *command, *workflow, peak / 1024]))} |"
 
 
 def write(line, page):
@@ -195,18 +207,19 @@ def write(line, page):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
     parser.add_argument("words", nargs="*", default=[""])
-    parser.add_argument("--people", type=int, nargs="+", default=SIZES)
-    parser.add_argument("--page", type=Path, default=PAGE)
     arguments = parser.parse_args()
-    features = [feature for feature in FEATURES if any(word in feature.name for word in arguments.words)]
-    with tempfile.TemporaryDirectory() as scratch:
-        folders = [Path(scratch, str(people)) for people in arguments.people]
-        for folder, people in zip(folders, arguments.people, strict=True):
-            prepare(folder, people, features)
-        for feature in features:
-            print(line := row(feature, folders), flush=True)
-            write(line, arguments.page)
+    folders = {people: arguments.folder.resolve() / str(people) for people in SIZES}
+    for people, folder in folders.items():
+        if not folder.exists():
+            prepare(folder, people)
+        shutil.rmtree(folder / "results", ignore_errors=True)
+        (folder / "answers.csv").unlink(missing_ok=True)
+    for feature in FEATURES:
+        if any(word in feature.name for word in arguments.words):
+            print(line := row(feature, list(folders.values())), flush=True)
+            write(line, PAGE)
 
 
 if __name__ == "__main__":
