@@ -1,6 +1,7 @@
 from dataclasses import dataclass, field
 
 import numpy as np
+import pytest
 
 from causalmeta.learners.base import Weights
 from causalmeta.learners.trees import flatten, unflatten
@@ -35,3 +36,8 @@ def test_a_state_and_its_diagnostics_are_named_by_path_and_come_back_typed():
 def test_a_dict_is_a_tree_too():
     weights = {"a": np.ones(2), "a.b": np.zeros(3)}
     np.testing.assert_equal(unflatten(Weights, flatten(weights)), weights)
+
+
+def test_arrays_without_names_are_refused_since_one_would_replace_the_other():
+    with pytest.raises(TypeError, match="dataclass or a dict"):
+        flatten((np.ones(2), np.zeros(3)))

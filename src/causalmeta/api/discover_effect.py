@@ -93,13 +93,14 @@ def discover_effect(
     figures = {"mean": found.mean(), "mean_low": found.mean_quantile(low), "mean_high": found.mean_quantile(high)}
     for name, probability in {"median": 0.5, "low": low, "high": high}.items():
         figures[name] = individual.quantile(probability) if individual else np.full(len(doses), np.nan)
+    figures["mean_if_effect"] = found.mean_if_effect()
     if values[:, pair[1]].min() >= 0:  # smoothing would carry the intervals of a concentration or a count below zero
         figures = {name: np.maximum(figure, 0) for name, figure in figures.items()}
     adjusted = {name: float(found.adjusted[names.index(name)]) for name in given if name not in (treatment, outcome)}
     outcome = outcome if individual else f"P({outcome} = {values[:, pair[1]].max():g})"
     p_reverse = float(ancestry(graphs.samples)[:, pair[1], pair[0]].mean())
     notes = {"p_effect": found.p_effect, "assumption": ASSUMPTION}
-    notes |= {"mean_if_effect": found.mean_if_effect(), "p_reverse": p_reverse}
+    notes |= {"mean_if_effect": figures.pop("mean_if_effect"), "p_reverse": p_reverse}
     frame = pl.DataFrame({"treatment": treatment, "value": doses, "outcome": outcome, **figures, **notes})
     return EffectResult(treatment, outcome, level, frame.fill_nan(None), found.p_effect, p_reverse, adjusted, found)
 

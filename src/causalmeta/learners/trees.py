@@ -17,6 +17,8 @@ from causalmeta.learners.base import Weights
 
 def flatten(tree: Any, path: str = "") -> Weights:
     if isinstance(tree, tuple):
+        if not all(member is None or is_dataclass(member) or isinstance(member, Mapping) for member in tree):
+            raise TypeError("The arrays of a tuple have no names to be stored under. Give a dataclass or a dict.")
         return {name: array for member in tree for name, array in flatten(member, path).items()}
     if is_dataclass(tree):
         tree = {_name(field): getattr(tree, field.name) for field in fields(tree)}
