@@ -19,6 +19,7 @@ from causalmeta.cohorts import biobank, biobank_gwas
 from causalmeta.embeddings import mr
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from genetics.experiment import true_effects
 from genetics.gwas_samples import bgzf_blocks
 from genetics.plink_choice import panel_table, plink_choice
 
@@ -92,7 +93,7 @@ def coverage(worlds=5):
     for seed in range(int(worlds)):
         world = biobank.draw_world(design, seed)
         codes = world.codes
-        truth = biobank_gwas.true_effects(world, codes, 200_000)
+        truth = true_effects(world, codes, 200_000)
         blocks = world.variants.with_columns(
             pl.col("disease").max().over("block"),
             variant=pl.concat_str("chromosome", "position", "other_allele", "effect_allele", separator=":"),

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 import pytest
 from embeddings.icp_worlds import planted
+from genetics.experiment import true_effects
 from genetics.gwas_samples import as_neale, instruments, write, write_panel
 
 import causalmeta as cm
@@ -91,7 +92,7 @@ def test_the_simulated_gwas_gives_the_effects_of_an_experiment(cli, tmp_path):
     cli(*shlex.split(printed.splitlines()[1])[1:], cwd=tmp_path)
     z = pl.read_csv(tmp_path / "z.csv")
     world = biobank.draw_world(biobank.Settings(**diseases), 0)
-    truth = biobank_gwas.true_effects(world, ["I25"], 200_000)[:, 0]
+    truth = true_effects(world, ["I25"], 200_000)[:, 0]
     for task in ("E11", "I20"):
         estimate, se = z.filter(task=task)["z_I25", "se_I25"].row(0)
         assert se < 0.04 and abs(estimate - truth[world.codes.index(task)]) < 2.5 * se

@@ -28,6 +28,7 @@ from causalmeta.io.files import atomic_folder
 SEEDED = False
 REPORTS = epidemiology.REPORTS
 PREDICTOR_TITLES = fields.PREDICTOR_TITLES
+task_names = epidemiology.task_names
 
 
 class Settings(BiobankDesign):
@@ -44,10 +45,6 @@ class Simulation:
     world: World
     lives: Lives
     care: Care
-
-
-def task_names(settings: Settings) -> list[str]:
-    return settings.task_names
 
 
 def input_files(settings: Settings) -> list[Path]:

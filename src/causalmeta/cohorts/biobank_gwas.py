@@ -1,8 +1,7 @@
-"""The simulated biobank's GWAS files and LD panel, each from other people of its world, and what MR should find."""
+"""The simulated biobank's GWAS files and LD panel, each from other people of its world."""
 
 import gzip
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,11 +10,9 @@ import polars as pl
 from scipy import special
 
 from causalmeta.cohorts.simulator.genome import draw_genotypes
-from causalmeta.cohorts.simulator.population import draw_population
-from causalmeta.cohorts.simulator.world import GeneticSample, World, draw_world, genetic_sample, live
+from causalmeta.cohorts.simulator.world import GeneticSample, World, draw_world, genetic_sample
 from causalmeta.cohorts.study.design import Design
 from causalmeta.cohorts.study.diseases import Disease
-from causalmeta.cohorts.study.records import NEVER
 from causalmeta.core.errors import InputError
 from causalmeta.core.names import fold
 from causalmeta.core.paths import PathLike, as_path
@@ -26,8 +23,6 @@ PANEL_PEOPLE = 503
 MAX_GENOTYPES = 3e9
 PANEL = "simulated_panel"
 FILE = "simulated_{disease}.tsv.gz"
-NUDGE = 0.25
-"""The change of a log hazard, either way, by which true effects are measured."""
 
 
 def write_genetics(design: Design, seed: int, folder: PathLike, people: int = PEOPLE) -> None:
@@ -88,20 +83,6 @@ def associations(sample: GeneticSample) -> dict[str, pl.DataFrame]:
             pval=2 * special.stdtr(n - 2, -np.abs(t)),
         )
     return tables
-
-
-def true_effects(world: World, exposures: Sequence[str], people: int) -> np.ndarray:
-    """(`world.codes`, exposures) MR's estimand, by experiment: the same people live with an exposure's hazard raised
-    and lowered, and each disease's change in log odds is divided by the exposure's."""
-    population = draw_population(people, world.seed, "experiment")
-
-    def log_odds(exposure: str, nudge: float) -> np.ndarray:
-        rates = {**world.rates, exposure: world.rates[exposure] * np.exp(nudge)}
-        onsets = live(replace(world, rates=rates), population, "experiment").onsets
-        return special.logit([np.mean(onsets[code] != NEVER) for code in world.codes])
-
-    changes = [log_odds(exposure, NUDGE) - log_odds(exposure, -NUDGE) for exposure in exposures]
-    return np.column_stack([c / c[world.codes.index(name)] for name, c in zip(exposures, changes, strict=True)])
 
 
 def _write_panel(world: World, bed: Path) -> None:

@@ -9,15 +9,12 @@ from causalmeta.core.errors import InputError
 
 SEEDED = False
 REPORTS = epidemiology.REPORTS
+task_names = epidemiology.task_names
 METADATA = ("metadata/codes.parquet", "metadata/dataset.json", "metadata.json")
 
 
 class Settings(MedsDesign):
     pass
-
-
-def task_names(settings: Settings) -> list[str]:
-    return settings.task_names
 
 
 def input_files(settings: Settings) -> list[Path]:

@@ -50,10 +50,7 @@ VARIABLES = {
     "SMQ": ["SMQ020", "SMD030", "SMQ040", "SMQ050Q", "SMQ050U"],
     **{name: [variable for variable in _DIAGNOSES if variable[:2] == name[:2]] for name in ("BPQ", "DIQ", "MCQ")},
 }
-
-
-def _index_age() -> pl.Expr:
-    return pl.col("RIDAGEYR") - HORIZON_YEARS
+INDEX_AGE = pl.col("RIDAGEYR") - HORIZON_YEARS
 
 
 def onset_of(disease: Disease) -> pl.Expr:
@@ -61,7 +58,7 @@ def onset_of(disease: Disease) -> pl.Expr:
     told, age = pl.col(disease.told), pl.col(disease.age).replace(UNDER_ONE_YEAR, 0)
     # The codes for "refused" and "don't know" all exceed anyone's age.
     dated = (told == YES) & (age <= pl.col("RIDAGEYR"))
-    return pl.when(told.is_in([NO, BORDERLINE])).then(np.inf).when(dated).then(age - _index_age())
+    return pl.when(told.is_in([NO, BORDERLINE])).then(np.inf).when(dated).then(age - INDEX_AGE)
 
 
 def covariates() -> dict[str, pl.Expr]:
@@ -70,15 +67,15 @@ def covariates() -> dict[str, pl.Expr]:
 
     started, since = pl.col("SMD030"), pl.col("SMQ050Q")
     # A start at age 0 means "never smoked regularly".
-    never = (pl.col("SMQ020") == NO) | (started == 0) | started.is_between(_index_age(), pl.col("RIDAGEYR"), "right")
-    smoked = started.is_between(1, _index_age())
+    never = (pl.col("SMQ020") == NO) | (started == 0) | started.is_between(INDEX_AGE, pl.col("RIDAGEYR"), "right")
+    smoked = started.is_between(1, INDEX_AGE)
     years_since = pl.when(since == FIFTY_YEARS_OR_MORE).then(50).when(pl.col("SMQ050U") == IN_YEARS).then(since)
     # Whoever cannot date their quitting stays a smoker: a blank would reveal that they quit, perhaps once ill.
     had_quit = (pl.col("SMQ040") == NO_LONGER_SMOKES) & years_since.is_between(HORIZON_YEARS, pl.col("RIDAGEYR"))
-    until = pl.when(had_quit).then(pl.col("RIDAGEYR") - years_since).otherwise(_index_age())
+    until = pl.when(had_quit).then(pl.col("RIDAGEYR") - years_since).otherwise(INDEX_AGE)
     status = pl.when(had_quit).then(pl.lit("former")).otherwise(pl.lit("current"))
     return {
-        "age": _index_age().cast(pl.Float64),
+        "age": INDEX_AGE.cast(pl.Float64),
         "sex": named("RIAGENDR", SEXES),
         "ethnicity": named("RIDRETH1", ETHNICITIES),
         "birthplace": named("DMDBORN4", BIRTHPLACES),

@@ -7,44 +7,34 @@ from pathlib import Path
 import numpy as np
 
 from causalmeta.cohorts.base import Built
-from causalmeta.cohorts.plain.assessed import read_assessed
 from causalmeta.cohorts.plain.events import read_events, recorded_codes, refuse_early_end, vocabulary_of
 from causalmeta.cohorts.plain.layout import RecordsDesign
 from causalmeta.cohorts.plain.measurements import read_measurements
-from causalmeta.cohorts.plain.named import refuse_buried_codes, unrecorded_targets, with_ranges_listed
+from causalmeta.cohorts.plain.named import read_assessed, refuse_buried_codes, unrecorded_targets, with_ranges_listed
 from causalmeta.cohorts.plain.people import read_people
 from causalmeta.cohorts.study import epidemiology
 from causalmeta.cohorts.study.coding import Coding
 from causalmeta.cohorts.study.records import SIMULATED_MARK, Records
 from causalmeta.core.errors import InputError
 from causalmeta.core.names import repeated
-from causalmeta.io.descriptions import read_descriptions
+from causalmeta.io.cohort_tables import read_descriptions
 from causalmeta.io.tables import read_table
 
 SEEDED = False
 REPORTS = (*epidemiology.REPORTS, "noted_rows")
+task_names = epidemiology.task_names
 
 
 class Settings(RecordsDesign):
     pass
 
 
-def task_names(settings: Settings) -> list[str]:
-    return settings.task_names
-
-
 def input_files(settings: Settings) -> list[Path]:
-    return [path for path in _paths(settings).values() if path]
-
-
-def _paths(settings: RecordsDesign) -> dict[str, Path | None]:
-    if not settings.folder.is_dir():
-        raise InputError(f"{settings.folder} is not a folder. Name the one that holds the people and events tables.")
-    return {layout.KEY: layout.path(settings.folder) for layout in settings.layouts}
+    return [path for path in settings.paths().values() if path]
 
 
 def build(settings: RecordsDesign, seed: int) -> Built:
-    paths = _paths(settings)
+    paths = settings.paths()
     assert paths["people"] and paths["events"]
     people, roster = read_people(paths["people"], settings)
     events = read_events(paths["events"], settings.events, people, roster, expected=not settings.score_only)

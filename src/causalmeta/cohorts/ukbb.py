@@ -12,14 +12,11 @@ from causalmeta.cohorts.ukb.folder import candidate_files
 SEEDED = False
 REPORTS = (*epidemiology.REPORTS, "mapping_loss")
 PREDICTOR_TITLES = fields.PREDICTOR_TITLES
+task_names = epidemiology.task_names
 
 
 class Settings(ExportDesign):
     pass
-
-
-def task_names(settings: Settings) -> list[str]:
-    return settings.task_names
 
 
 def input_files(settings: Settings) -> list[Path]:

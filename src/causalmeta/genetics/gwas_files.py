@@ -16,8 +16,7 @@ from causalmeta.genetics.gwas_formats import HEADER_WORDS, VCF, Layout, named_co
 from causalmeta.genetics.settings import Selection, Study
 from causalmeta.genetics.study_facts import completed, with_metadata, with_vcf_header
 from causalmeta.genetics.variant_tables import INTERVAL_WIDTH, NO_TEXT, PLACE_IN_ID, neg_log10, standardise, unpacked
-from causalmeta.io.columns import Table
-from causalmeta.io.large_tables import ROW, read_blocks, streaming_header
+from causalmeta.io.large_tables import block_table, read_blocks, streaming_header
 from causalmeta.io.tables import TableLike, read_table
 from causalmeta.io.text_files import Header
 
@@ -110,9 +109,8 @@ def _large_z(layout: Layout, threshold: float, rows: pl.Expr) -> pl.Expr:
     )
     # Whether an interval is of the effect or of its ratio is not known yet, so the narrower reading counts.
     from_interval = pl.min_horizontal(high - low, (high / low).log().abs().fill_nan(None)) / INTERVAL_WIDTH
-    return (beta.fill_null(ratio.log()) / se.fill_null(from_interval)).fill_null(
-        z
-    ) ** 2 + 1 > threshold  # z² + 1 always exceeds −log10 p
+    z = (beta.fill_null(ratio.log()) / se.fill_null(from_interval)).fill_null(z)
+    return z**2 + 1 > threshold  # z² + 1 always exceeds −log10 p
 
 
 def _scan(
@@ -160,20 +158,15 @@ def _stream(path: Path, header: Header, layout: Layout, wanted: pl.Expr, most: i
     def thinned(block: pl.DataFrame) -> pl.DataFrame:
         block = unpacked(block, layout)
         if not heads:
-            heads.append(standardise(_table(block.head(ROWS_FOR_FACTS), str(path)), layout))
+            heads.append(standardise(block_table(block.head(ROWS_FOR_FACTS), path), layout))
         return block.filter(wanted)
 
     remaining = map(thinned, blocks)
     while batch := list(islice(remaining, BLOCKS_AT_ONCE)):
-        kept.append(standardise(_table(pl.concat(batch), str(path)), layout))
+        kept.append(standardise(block_table(pl.concat(batch), path), layout))
         if sum(map(len, kept)) > most:
             raise InputError(
                 f"{path}: more than {most:,} variants are selected. "
                 "Name an LD panel, so that instruments are chosen, or lower max_p."
             )
     return heads[0], pl.concat(kept)
-
-
-def _table(block: pl.DataFrame, name: str) -> Table:
-    filled = block.filter(pl.any_horizontal(pl.exclude(ROW).is_not_null()))
-    return Table(filled.drop(ROW), name, filled[ROW].to_numpy())

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NotRequired
 
+import numpy as np
 import polars as pl
 from pydantic import TypeAdapter, ValidationError
 from typing_extensions import TypedDict
@@ -16,11 +17,10 @@ from causalmeta.core.cohort import Cohort, Task, is_categorical
 from causalmeta.core.errors import InputError, Problems, listing
 from causalmeta.core.names import repeated
 from causalmeta.core.paths import PathLike, as_path
-from causalmeta.io.cohort_tables import assemble, without_people
+from causalmeta.io.cohort_tables import CODE_COLUMNS, read_descriptions, read_people, with_descriptions
 from causalmeta.io.column_metadata import ROLES, Entry, metadata_frame, read_metadata
-from causalmeta.io.descriptions import CODE_COLUMNS, read_descriptions, with_descriptions
 from causalmeta.io.files import atomic_folder
-from causalmeta.io.history_tables import write_history
+from causalmeta.io.history_tables import read_history, write_history
 from causalmeta.io.restrictions import restricted
 from causalmeta.io.tables import TableLike, read_table
 from causalmeta.io.text_files import read_text
@@ -53,9 +53,13 @@ def read_cohort(folder: PathLike) -> Cohort:
 def read_tasks(folder: PathLike) -> Cohort:
     """The cohort without its people, at no cost: for work that needs only the tasks and their roles."""
     problems = Problems()
-    cohort = without_people(read_metadata(find_table(as_path(folder), "col_metadata", required=True), problems))
+    cohort = _without_people(read_metadata(find_table(as_path(folder), "col_metadata", required=True), problems).tasks)
     problems.raise_any()
     return _described(cohort, as_path(folder, ABOUT)) if as_path(folder, ABOUT).exists() else cohort
+
+
+def _without_people(tasks: list[Task]) -> Cohort:
+    return Cohort(np.zeros(0, object), {}, tuple(tasks), np.zeros((0, len(tasks)), np.float32))
 
 
 def cohort_from_tables(
@@ -94,10 +98,13 @@ def _from_tables(
     about: Path | None,
     problems: Problems,
 ) -> Cohort:
-    columns = None
+    columns, cohort = None, _without_people([])
     with problems.gather():
         columns = read_metadata(metadata, problems)
-    cohort = assemble(tabular, columns, longitudinal, problems)
+        cohort = read_people(tabular, columns, problems)
+    if longitudinal is not None:
+        with problems.gather():
+            cohort = replace(cohort, history=read_history(longitudinal, cohort.ids, problems))
     for table in codes:
         with problems.gather():
             cohort = with_descriptions(cohort, read_descriptions(read_table(table, CODE_COLUMNS)))

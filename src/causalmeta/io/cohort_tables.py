@@ -1,5 +1,6 @@
-"""From the three tables of a cohort to its people, predictors, labels and history."""
+"""From the tables of a cohort to its people, predictors and labels, and what its codes mean."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -7,14 +8,14 @@ import polars as pl
 
 from causalmeta.core.cohort import Cohort, Task
 from causalmeta.core.errors import InputError, Problems
+from causalmeta.core.names import fold
 from causalmeta.io.cells import FLAGS, KEEP_AS_TEXT, ROUNDED, identifiers_of
 from causalmeta.io.column_metadata import Metadata
 from causalmeta.io.columns import Table
-from causalmeta.io.history_tables import read_history
 from causalmeta.io.tables import TableLike, read_table
 from causalmeta.io.time_columns import read_follow_up
 
-NOBODY = Cohort(np.zeros(0, object), {}, (), np.zeros((0, 0), np.float32))
+CODE_COLUMNS = ("code", "description")
 MAX_CATEGORIES = 200
 NUMBER = r"[+\-−]?[\d.,]*\d[\d.,\s']*(e[+-]?\d+)?"
 MEASURED_IF_MORE_THAN = {
@@ -27,29 +28,14 @@ MEASURED_IF_MORE_THAN = {
 DATE = r"^\d{1,4}[-/.](\d{1,2}|[a-z]{3})[-/.]\d{2,4}([ t]\d.*)?$"
 
 
-def assemble(tabular: TableLike, metadata: Metadata | None, longitudinal: TableLike, problems: Problems) -> Cohort:
-    cohort = NOBODY
-    with problems.gather():
-        cohort = _read_people(tabular, metadata, problems) if metadata else cohort
-    if longitudinal is not None:
-        with problems.gather():
-            cohort = replace(cohort, history=read_history(longitudinal, cohort.ids, problems))
-    return cohort
-
-
-def without_people(metadata: Metadata) -> Cohort:
-    return replace(NOBODY, tasks=tuple(metadata.tasks), labels=np.zeros((0, len(metadata.tasks)), np.float32))
-
-
-def _read_people(source: TableLike, metadata: Metadata, problems: Problems) -> Cohort:
+def read_people(source: TableLike, metadata: Metadata, problems: Problems) -> Cohort:
     table = read_table(source, [entry.name for entry in metadata.entries])
     if not len(table):
         raise InputError(f"{table.name} has no rows. Give one row per person.")
     ids, id_column, environment, weights, follow_up = np.full(len(table), None), "", None, None, None
     for id_column in [entry.name for entry in metadata.of("patient_id")[:1]]:
         with problems.gather():
-            ids = identifiers_of(table.column(id_column)).to_numpy()
-            _check_ids(table, id_column, problems)
+            ids = _checked_ids(table, id_column, problems)
     predictors: dict[str, np.ndarray] = {}
     for entry in metadata.of("predictor"):
         with problems.gather():
@@ -102,12 +88,12 @@ def read_sampling_weights(table: Table, column: str) -> np.ndarray:
 
 def read_ids(table: Table, column: str) -> np.ndarray:
     problems = Problems()
-    _check_ids(table, column, problems)
+    ids = _checked_ids(table, column, problems)
     problems.raise_any()
-    return identifiers_of(table.column(column)).to_numpy()
+    return ids
 
 
-def _check_ids(table: Table, column: str, problems: Problems) -> None:
+def _checked_ids(table: Table, column: str, problems: Problems) -> np.ndarray:
     ids = identifiers_of(table.column(column))
     with problems.gather():
         table.refuse(ids.is_null(), column, "the identifier is blank. Give every person one.")
@@ -115,6 +101,7 @@ def _check_ids(table: Table, column: str, problems: Problems) -> None:
         table.refuse(ids.str.contains(ROUNDED), column, f"the identifier is rounded. {KEEP_AS_TEXT}")
     with problems.gather():
         table.refuse(ids.is_duplicated() & ids.is_not_null(), column, "duplicate identifier. Keep one row per person.")
+    return ids.to_numpy()
 
 
 def read_predictor(table: Table, column: str) -> np.ndarray:
@@ -140,3 +127,15 @@ def read_predictor(table: Table, column: str) -> np.ndarray:
             "Group them, or leave the column out of the predictors."
         )
     return values.fill_null("").to_numpy()
+
+
+def read_descriptions(table: Table, code: str = "code", description: str = "description") -> dict[str, str]:
+    """By code, in upper case as histories have it."""
+    pairs = zip(table.text(code), table.text(description), strict=True)
+    return {fold(name).upper(): " ".join(words.split()) for name, words in pairs if name and words}
+
+
+def with_descriptions(cohort: Cohort, described: Mapping[str, str]) -> Cohort:
+    """A task without a description takes that of the code that it is named after."""
+    tasks = [replace(t, description=t.description or described.get(fold(t.name).upper(), "")) for t in cohort.tasks]
+    return replace(cohort, tasks=tuple(tasks), descriptions={**described, **cohort.descriptions})

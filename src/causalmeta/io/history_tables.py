@@ -51,11 +51,9 @@ def _batches(source: TableLike, name: str) -> Iterator[pl.DataFrame]:
     problems, cells = Problems(), {}
     for column in COLUMNS:
         with problems.gather():
-            cells[column] = header.column(column).name
+            cells[column] = pl.col(header.column(column).name)
     problems.raise_any()
-    yield from scan.select(**{column: pl.col(cell) for column, cell in cells.items()}).collect_batches(
-        chunk_size=BATCH_ROWS
-    )
+    yield from scan.select(**cells).collect_batches(chunk_size=BATCH_ROWS)
 
 
 class _Events:
@@ -165,22 +163,18 @@ def _tally(batches: list[np.ndarray], codes: list[str], last_year: int) -> Histo
     return History(person, year, rest.view(np.int32), count, tuple(sorted(codes)), last_year, last_year_inferred=True)
 
 
-def history_frame(cohort: Cohort, entries: slice = slice(None)) -> pl.LazyFrame:
-    history = cohort.history
-    person, year, code = (
-        np.repeat(x[entries], history.count[entries]) for x in (history.person, history.year, history.code)
-    )
-    people, codes = pl.Series(cohort.ids, dtype=pl.String), pl.Series(history.codes, dtype=pl.String)
-    return pl.LazyFrame(dict(zip(COLUMNS, (people.gather(person), year, codes.gather(code)), strict=True)))
-
-
 def write_history(cohort: Cohort, path: Path) -> None:
     """A batch at a time, because an event costs several times as much in a table as in a `History`."""
     from pyarrow.parquet import ParquetWriter
 
+    history = cohort.history
+    people, codes = pl.Series(cohort.ids, dtype=pl.String), pl.Series(history.codes, dtype=pl.String)
+
     def batch(start: int, rows: int) -> Any:
-        return history_frame(cohort, slice(start, start + rows)).collect().to_arrow()
+        entries = np.repeat(np.arange(start, min(start + rows, len(history))), history.count[start : start + rows])
+        cells = people.gather(history.person[entries]), history.year[entries], codes.gather(history.code[entries])
+        return pl.DataFrame(dict(zip(COLUMNS, cells, strict=True))).to_arrow()
 
     with ParquetWriter(path, batch(0, 0).schema, compression="zstd") as file:
-        for start in range(0, len(cohort.history), BATCH_ROWS):
+        for start in range(0, len(history), BATCH_ROWS):
             file.write_table(batch(start, BATCH_ROWS))

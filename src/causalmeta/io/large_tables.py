@@ -96,8 +96,13 @@ def table_blocks(path: Path, expect: Sequence[str]) -> Iterator[Table]:
         yield read_table(path, expect)
 
 
-def _block(cells: pl.DataFrame, path: Path, separator: str = "") -> Table:
+def block_table(cells: pl.DataFrame, path: Path, separator: str = "") -> Table:
+    """Of a block with `ROW`, without its empty rows."""
     cells = cells.filter(pl.any_horizontal(pl.exclude(ROW).is_not_null()))
+    return Table(cells.drop(ROW), str(path), cells[ROW].to_numpy(), separator)
+
+
+def _block(cells: pl.DataFrame, path: Path, separator: str = "") -> Table:
     if any(column.str.contains("\ufffd", literal=True).any() for column in cells.select(pl.col(pl.String))):
         raise InputError(f"{path} is large, and not in UTF-8. Save it again as UTF-8, or as Parquet.")
-    return Table(cells.drop(ROW), str(path), cells[ROW].to_numpy(), separator)
+    return block_table(cells, path, separator)

@@ -18,14 +18,7 @@ from causalmeta.io.cells import as_text
 from causalmeta.io.columns import Table
 from causalmeta.io.files import atomic_file
 from causalmeta.io.outputs import check_table_name
-from causalmeta.io.text_files import (
-    HEAD_BYTES,
-    decode,
-    find_header,
-    lines_of,
-    read_bytes,
-    read_cells,
-)
+from causalmeta.io.text_files import HEAD_BYTES, decode, find_header, lines_of, read_bytes, read_cells
 from causalmeta.io.workbooks import WORKBOOKS, read_sheet
 
 log = logging.getLogger(__name__)

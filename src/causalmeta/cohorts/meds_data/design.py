@@ -7,8 +7,7 @@ from typing import Annotated, Self
 from pydantic import Field, field_validator, model_validator
 
 from causalmeta.cohorts.study.code_lists import ICD10
-from causalmeta.cohorts.study.days import Day
-from causalmeta.cohorts.study.design import Design
+from causalmeta.cohorts.study.design import Day, Design
 
 
 class MedsDesign(Design):

@@ -139,12 +139,9 @@ def _translated(
 
 
 def _events(rows: pl.DataFrame, translations: Sequence[tuple[str, str]]) -> Events:
-    codes = sorted({event for _, event in translations})
-    place = {event: number for number, event in enumerate(codes)}
-    places = pl.DataFrame(
-        [(code, place[event]) for code, event in translations], {"code": pl.String, "place": pl.Int32}, orient="row"
-    )
-    found = rows.select("person", "day", "code").join(places, on="code")
+    table = pl.DataFrame(translations, {"code": pl.String, "event": pl.String}, orient="row")
+    places = table.select("code", place=pl.col("event").rank("dense").cast(pl.Int32) - 1)
+    found, codes = rows.select("person", "day", "code").join(places, on="code"), table["event"].unique().sort()
     return Events(found["person"].to_numpy(), days(found["day"], UNDATED), found["place"].to_numpy(), tuple(codes))
 
 

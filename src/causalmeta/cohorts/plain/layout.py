@@ -7,8 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from causalmeta.cohorts.study.date_columns import DateOrder
-from causalmeta.cohorts.study.days import Day
-from causalmeta.cohorts.study.design import Design
+from causalmeta.cohorts.study.design import Day, Design
 from causalmeta.cohorts.study.diseases import LocalDiseases
 from causalmeta.core.errors import InputError, listing
 from causalmeta.core.settings import COMMA_SEPARATED, BaseSettings
@@ -137,6 +136,8 @@ class RecordsDesign(Design):
             raise ValueError("name the sources, or write auto.")
         return self
 
-    @property
-    def layouts(self) -> list[Layout]:
-        return [self.people, self.events, self.measurements, self.assessed, self.codes]
+    def paths(self) -> dict[str, Path | None]:
+        """By `Layout.KEY`."""
+        if not self.folder.is_dir():
+            raise InputError(f"{self.folder} is not a folder. Name the one that holds the people and events tables.")
+        return {layout.KEY: layout.path(self.folder) for _, layout in self if isinstance(layout, Layout)}

@@ -1,16 +1,21 @@
-"""The diseases that the settings name, held against the codes that the events have."""
+"""The diseases that the settings name, held against the codes of the events and the table of who was assessed."""
 
 import logging
 import re
 from collections.abc import Collection
 from difflib import get_close_matches
+from pathlib import Path
+
+import numpy as np
 
 from causalmeta.cohorts.plain.layout import RecordsDesign
+from causalmeta.cohorts.plain.roster import Roster
 from causalmeta.cohorts.study.coding import Coding
 from causalmeta.cohorts.study.diseases import Disease
 from causalmeta.core.errors import InputError, listing, unknown
 from causalmeta.core.icd import find_code, find_codes
 from causalmeta.core.names import fold
+from causalmeta.io.tables import read_table
 
 log = logging.getLogger(__name__)
 
@@ -44,6 +49,28 @@ def refuse_buried_codes(design: RecordsDesign, coding: Coding, recorded: Collect
                         f"The event code '{cell}' holds more than {word}, so that diagnosis would be missed. "
                         "Give each event one code and nothing else."
                     )
+
+
+def read_assessed(
+    path: Path | None, design: RecordsDesign, roster: Roster, coding: Coding, known: Collection[str]
+) -> dict[str, np.ndarray]:
+    """Who was examined for what routine records miss: by task, or by code where that is no task."""
+    tasks = {coding.spell(name): name for name in design.task_names}
+    examined: dict[str, np.ndarray] = {}
+    if path:
+        table = read_table(path, design.assessed.expected)
+        owner, what = (design.assessed.column(table, role) for role in ("id", "task"))
+        person, cells = roster.persons(table, owner), table.keywords(what)
+        table.refuse(cells.is_null(), what, "blank. Name the task, or remove the row.")
+        for typed in cells.unique().sort():
+            rows, key = (cells == typed).to_numpy(), coding.spell(typed)
+            if key not in tasks and (
+                key not in known or any(key in map(coding.spell, d.codes) for d, _ in design.diseases)
+            ):
+                table.refuse(rows, what, f"not the name of a task. They are {listing(design.task_names, 20)}.", cells)
+            people = examined.setdefault(tasks.get(key, key), np.zeros(len(roster.ids), bool))
+            people[person[rows & (person >= 0)]] = True
+    return examined
 
 
 def unrecorded_targets(

@@ -98,8 +98,7 @@ def _write_participants(
     for code, number in fields.FIRST_OCCURRENCES.items():
         if names.str.starts_with(code).sum() == 1:
             cells[style.header(number)] = pl.lit(as_dates(lives.onsets[code]))
-    shuffled = summary[stream(seed, "row order").permutation(len(summary))]
-    summary = summary.select("eid", **cells)[shuffled["eid"] - FIRST_ID]
+    summary = summary.select("eid", **cells)[stream(seed, "row order").permutation(len(summary))]
 
     for name, frame in {"participant": pl.DataFrame([baseline["eid"], *columns]), "outcomes": summary}.items():
         frame.rename({"eid": style.identifier}).write_csv(

@@ -79,11 +79,11 @@ def draw_population(eligible: int, seed: int, sample: str, ineligible: int = 0) 
     rng = stream(seed, sample, "population")
     people = eligible + ineligible
     centre = rng.integers(len(fields.CENTRES), size=people)
-    deprivation = _standard(stream(seed, "deprivation").normal(size=len(fields.CENTRES)))[centre]
+    by_centre = stream(seed, "deprivation").normal(size=len(fields.CENTRES))
+    deprivation = ((by_centre - by_centre.mean()) / by_centre.std())[centre]
     male = rng.random(people) < MALE_SHARE
-    born = np.datetime64("2011-01") - (12 * (41 + 33.5 * rng.beta(1.79, 1.47, people) - deprivation / 2) + 1).astype(
-        int
-    )
+    months_old = 12 * (41 + 33.5 * rng.beta(1.79, 1.47, people) - deprivation / 2) + 1
+    born = np.datetime64("2011-01") - months_old.astype(int)
     age = (INDEX_DAY - born.astype("datetime64[D]").astype(int) - 14) / DAYS_PER_YEAR
     sex, years, frailty = (male - MALE_SHARE) / 0.4975, (age - 59.4) / 8.1, rng.normal(size=people)
 
@@ -156,10 +156,6 @@ def with_loss(population: Population, yearly: float, per_decade: float, seed: in
     return replace(
         population, lost=lost, baseline=population.baseline.with_columns(as_dates(lost).alias(str(fields.LOST)))
     )
-
-
-def _standard(values: np.ndarray) -> np.ndarray:
-    return (values - values.mean()) / values.std()
 
 
 def _spread(weights: list[float]) -> float:

@@ -1,11 +1,10 @@
-"""Makes a source task of every code with enough new cases."""
+"""Keeps codes that are a target by another name from becoming automatic sources."""
 
 import logging
 from collections.abc import Callable, Collection, Mapping, Sequence
 
 import numpy as np
 
-from causalmeta.cohorts.study.design import Design
 from causalmeta.cohorts.study.reports import COINCIDENT
 from causalmeta.core.cohort import Cohort
 from causalmeta.core.disclosure import MIN_CELL
@@ -13,21 +12,6 @@ from causalmeta.core.errors import listing
 from causalmeta.core.leakage import twin_sources
 
 log = logging.getLogger(__name__)
-
-
-def choose_sources(
-    candidates: Sequence[str],
-    cases_of: Callable[[str], np.ndarray],
-    target_cases: Mapping[str, np.ndarray],
-    taken: Collection[str],
-    design: Design,
-) -> list[str]:
-    """The commonest codes that are not `taken` by a named disease, and whose cases are not mostly a target's."""
-    counts = distinct_from([code for code in candidates if code not in taken], cases_of, target_cases, design.min_cases)
-    if not counts:
-        log.warning("No other code has %d new cases, so there is no automatic source; see min_cases.", design.min_cases)
-    room = max(design.max_sources - sum(role == "source" for _, role in design.diseases), 0)
-    return sorted(sorted(counts, key=lambda code: -counts[code])[:room])
 
 
 def distinct_from(

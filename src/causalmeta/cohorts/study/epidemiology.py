@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from causalmeta.cohorts.base import Built
-from causalmeta.cohorts.study.auto_sources import choose_sources, without_twins
+from causalmeta.cohorts.study.auto_sources import distinct_from, without_twins
 from causalmeta.cohorts.study.code_lists import RANGE
 from causalmeta.cohorts.study.design import Design
 from causalmeta.cohorts.study.diseases import Disease, family_of
@@ -53,6 +53,10 @@ class Study:
         return self.outcome(name, codes)[1] == 1
 
 
+def task_names(design: Design) -> list[str]:
+    return design.task_names
+
+
 def build_cohort(records: Records, design: Design, reports: Mapping[str, pl.DataFrame] | None = None) -> Built:
     people, coding = records.people, records.coding
     index = np.full(len(people), day_of(design.index_date), np.int32) if people.index is None else people.index
@@ -95,9 +99,7 @@ def build_cohort(records: Records, design: Design, reports: Mapping[str, pl.Data
         cohort = without_twins(cohort, design.task_names)
     tables = {
         "flow": flow_table(excluded, len(cohort)),
-        "flow_by_disease": disease_flow_table(cohort, flows)
-        if not design.score_only
-        else pl.DataFrame(schema=["task"]),
+        "flow_by_disease": pl.DataFrame(schema=["task"]) if design.score_only else disease_flow_table(cohort, flows),
         "near_coincident": coincidence_table(cohort),
     }
     return Built(cohort, {**tables, **(reports or {})})
@@ -155,18 +157,19 @@ def _window(people: People, index: np.ndarray, kept: np.ndarray, design: Design)
 def _with_automatic_sources(
     named: list[tuple[Disease, Role]], study: Study, design: Design
 ) -> list[tuple[Disease, Role]]:
-    records, diagnoses = study.records, study.diagnoses
+    """Adds the commonest codes that no named disease has taken, and whose cases are not mostly a target's."""
+    records, diagnoses, enough = study.records, study.diagnoses, design.min_cases
     taken = {records.coding.category(code) for disease, _ in named for code in disease.codes}
     taken |= {records.coding.spell(name) for name in (*design.task_names, *records.assessed)}
-    codes = choose_sources(
-        [code for code in diagnoses.categories if diagnoses.records([code]) >= design.min_cases],
-        lambda code: study.cases(code, (code,)),
-        {disease.name: study.cases(disease.name, disease.codes) for disease, role in named if role == "target"},
-        taken,
-        design,
-    )
+    common = [code for code in diagnoses.categories if code not in taken and diagnoses.records([code]) >= enough]
+    targets = {disease.name: study.cases(disease.name, disease.codes) for disease, role in named if role == "target"}
+    counts = distinct_from(common, lambda code: study.cases(code, (code,)), targets, enough)
+    if not counts:
+        log.warning("No other code has %d new cases, so there is no automatic source; see min_cases.", enough)
+    room = max(design.max_sources - sum(role == "source" for _, role in named), 0)
+    codes = sorted(sorted(counts, key=lambda code: -counts[code])[:room])
     if not codes and not named:
-        raise InputError(f"No code has {design.min_cases} new cases. Lower min_cases, or name the diseases.")
+        raise InputError(f"No code has {enough} new cases. Lower min_cases, or name the diseases.")
     found = [Disease.model_construct(name=records.names.get(code, code), codes=(code,)) for code in codes]
     return sorted([*named, *((disease, "source") for disease in found)], key=lambda entry: entry[1] == "target")
 

@@ -17,21 +17,13 @@ def yearly_history(records: Records, row_of: np.ndarray, index_date: date, liste
 
     Years are the calendar's, or with each person's own index date run up to 0, the year that ends with it.
     """
-    if records.people.index is None:
-        return _calendar_history(records, row_of, index_date, listed, np.zeros(len(row_of), np.int32))
-    history = _calendar_history(records, row_of, RELATIVE_INDEX, listed, day_of(RELATIVE_INDEX) - records.people.index)
-    return replace(history, year=history.year - history.last_year, last_year=0)
-
-
-def _calendar_history(
-    records: Records, row_of: np.ndarray, index_date: date, listed: Collection[str], shift: np.ndarray
-) -> History:
-    events = records.events
+    events, own_dates = records.events, records.people.index
+    index_date = index_date if own_dates is None else RELATIVE_INDEX
+    index, last_year = day_of(index_date), (index_date - timedelta(days=1)).year
+    shift, year_zero = (np.zeros(len(row_of), np.int32), 0) if own_dates is None else (index - own_dates, last_year)
     shortened = {code: records.coding.shorten(code, listed) for code in {c for part in events for c in part.codes}}
     codes = sorted(set(shortened.values()))
     place = {code: number for number, code in enumerate(codes)}
-    index = day_of(index_date)
-    last_year = (index_date - timedelta(days=1)).year
 
     # One sortable number per event, (row, year, code, day of the year), grouped so that each sort stays small.
     passes: list[list[np.ndarray]] = [[] for _ in range(0, row_of.max() + 1, PEOPLE_PER_PASS)]
@@ -51,12 +43,13 @@ def _calendar_history(
         for number, keys in enumerate(passes):
             keys.append(key[group == number])
     if not passes[0]:
-        return History(last_year=last_year)
+        return History(last_year=last_year - year_zero)
     tallies = [_tally(np.concatenate(passes.pop(0)), len(codes), last_year + 1) for _ in range(len(passes))]
     person, year, code, count = (np.concatenate(column) for column in zip(*tallies, strict=True))
     used = np.bincount(code, minlength=len(codes)) > 0
     renumbered = (np.cumsum(used) - 1).astype(np.int32)
-    return History(person, year, renumbered[code], count, tuple(np.array(codes)[used].tolist()), last_year)
+    kept = tuple(np.array(codes)[used].tolist())
+    return History(person, year - year_zero, renumbered[code], count, kept, last_year - year_zero)
 
 
 def _tally(key: np.ndarray, codes: int, years: int) -> tuple[np.ndarray, ...]:

@@ -11,6 +11,7 @@ from causalmeta.cohorts.ukb.dates import EARLIEST, read_column
 from causalmeta.cohorts.ukb.design import Covariate
 from causalmeta.cohorts.ukb.files import File, whole
 from causalmeta.cohorts.ukb.folder import Export
+from causalmeta.cohorts.ukb.headers import Place
 from causalmeta.cohorts.ukb.people import AGE_FIELDS
 from causalmeta.core.errors import InputError, Problems, listing
 from causalmeta.io.columns import Table
@@ -29,9 +30,8 @@ def read_baseline(export: Export, covariates: Sequence[Covariate], problems: Pro
     kinds = dict.fromkeys(DESIGN_FIELDS, "number") | {covariate.field: covariate.kind for covariate in covariates}
     frames = []
     for file in export.participants:
-        headers = {str(number): header for number in kinds if (header := baseline_header(export, file, number))}
         with problems.gather():
-            frames.append(_read_file(file, headers, kinds, problems))
+            frames.append(_read_file(file, export.columns_of(file, kinds), kinds, problems))
     joined = pl.concat([pl.DataFrame(schema={"eid": pl.Int64}), *frames], how="diagonal_relaxed")
     if not joined["eid"].is_duplicated().any():
         return joined.sort("eid")
@@ -39,15 +39,9 @@ def read_baseline(export: Export, covariates: Sequence[Covariate], problems: Pro
     lowest, highest = (joined.group_by("eid").agg(end).sort("eid") for end in (values.min(), values.max()))
     for column in lowest.columns:
         if (lowest[column] != highest[column]).any():
-            files = listing({file.path: None for file, _, _ in export.columns[int(column)]})
+            files = listing(file.path for file in export.files_with([int(column)]))
             problems.add(f"{files}: {fields.named(int(column))} has two values for one person. Keep one export of it.")
     return lowest
-
-
-def baseline_header(export: Export, file: File, number: int) -> str | None:
-    """Later visits postdate the index date, so only instance 0 is read."""
-    at_baseline = [(p.array or 0, h) for f, h, p in export.columns.get(number, ()) if f is file and p.instance == 0]
-    return min(at_baseline)[1] if at_baseline else None
 
 
 def read_identifiers(batch: pl.DataFrame, file: File) -> pl.DataFrame:
@@ -64,7 +58,10 @@ def read_days(cells: pl.Series, rows: pl.Series, place: str) -> np.ndarray:
     return np.where(cells.is_null().to_numpy(), NEVER, np.where(day < EARLIEST, UNDATED, day)).astype(np.int32)
 
 
-def _read_file(file: File, headers: Mapping[str, str], kinds: Mapping[int, str], problems: Problems) -> pl.DataFrame:
+def _read_file(file: File, places: Mapping[str, Place], kinds: Mapping[int, str], problems: Problems) -> pl.DataFrame:
+    """Each field's first column. Later visits postdate the index date, so only instance 0 is read."""
+    at_baseline = {n: [(p.array, h) for h, p in places.items() if p.field == n and not p.instance] for n in kinds}
+    headers = {str(number): min(own)[1] for number, own in at_baseline.items() if own}
     cells = read_identifiers(pl.concat(file.batches({"eid": file.header("eid"), **headers})), file)
     table = Table(cells.select(pl.col(n).alias(h) for n, h in headers.items()), str(file.path), cells["row"].to_numpy())
     columns = [cells["eid"]]

@@ -59,14 +59,8 @@ class CodeMaps:
     diseases: Sequence[Disease] = ()
     _maps: dict[str, pl.DataFrame] = field(default_factory=dict)
 
-    def read_v2(self, cells: pl.Series) -> pl.DataFrame:
-        return self._look_up("read_v2_icd10", cells, read_code_of(RAW))
-
-    def read_ctv3(self, cells: pl.Series) -> pl.DataFrame:
-        return self._look_up("read_ctv3_icd10", cells, read_code_of(RAW))
-
-    def read_drug(self, cells: pl.Series) -> pl.DataFrame:
-        return self._look_up("read_v2_drugs_bnf", cells, read_code_of(RAW))
+    def read_codes(self, sheet: str) -> Translator:
+        return lambda cells: self._look_up(sheet, cells, read_code_of(RAW))
 
     def icd9(self, cells: pl.Series) -> pl.DataFrame:
         """By the longest code of the sheet that the cell starts with."""

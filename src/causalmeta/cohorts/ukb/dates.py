@@ -1,6 +1,7 @@
 """Dates as UK Biobank writes them, its placeholders among them."""
 
 import logging
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 
@@ -57,12 +58,17 @@ class DateColumn:
             log.warning("%s: unreadable dates (%s), which count as undated.", self.place, in_words(self.unreadable))
 
 
+def with_days(batches: Iterable[pl.DataFrame], column: str, place: str) -> Iterator[pl.DataFrame]:
+    """Each batch with the `day` that its `column` gives."""
+    dates = DateColumn(place)
+    for batch in batches:
+        yield batch.with_columns(day=dates.read(batch[column], batch["row"]))
+    dates.finish()
+
+
 def read_column(cells: pl.Series, rows: pl.Series, place: str) -> np.ndarray:
     """As `DateColumn` reads one that comes in a single batch."""
-    column = DateColumn(place)
-    day = column.read(cells, rows)
-    column.finish()
-    return day
+    return pl.concat(with_days([pl.DataFrame({"cell": cells, "row": rows})], "cell", place))["day"].to_numpy()
 
 
 def _parse(distinct: pl.Series) -> pl.DataFrame:

@@ -7,8 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import BeforeValidator, Field, PositiveInt, field_validator, model_validator
 
-from causalmeta.cohorts.study.days import Day
-from causalmeta.cohorts.study.design import Design
+from causalmeta.cohorts.study.design import Day, Design
 from causalmeta.cohorts.ukb.fields import BMI, COVARIATE_FIELDS, FOLLOW_UP_FIELDS
 from causalmeta.core.names import position, repeated
 from causalmeta.core.settings import COMMA_SEPARATED, BaseSettings

@@ -1,33 +1,25 @@
 """From an export's folder to records."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import polars as pl
 
-from causalmeta.cohorts.study.records import (
-    NEVER,
-    SIMULATED_MARK,
-    SIMULATED_TITLE,
-    UNDATED,
-    Records,
-    day_of,
-    records_end,
-)
+from causalmeta.cohorts.study.records import SIMULATED_MARK, SIMULATED_TITLE, UNDATED, Records, day_of, records_end
 from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.baseline import read_baseline
-from causalmeta.cohorts.ukb.codes import CodeMaps, Translator, bnf
+from causalmeta.cohorts.ukb.codes import CodeMaps
 from causalmeta.cohorts.ukb.design import ExportDesign
 from causalmeta.cohorts.ukb.folder import Export, survey
 from causalmeta.cohorts.ukb.hospital import read_deaths, read_hospital
 from causalmeta.cohorts.ukb.ledger import STRANGER, UNMAPPED, Ledger
-from causalmeta.cohorts.ukb.people import birth_days, hospital_coverage, make_people
+from causalmeta.cohorts.ukb.people import hospital_coverage, make_people
 from causalmeta.cohorts.ukb.preflight import Plan, plan
-from causalmeta.cohorts.ukb.primary_care import deregistered, gp_coverage, read_gp_table
+from causalmeta.cohorts.ukb.primary_care import GP_EVENTS, PRESCRIPTIONS, deregistered, gp_coverage, read_gp_table
 from causalmeta.cohorts.ukb.registers import CANCER_SOURCES, OUTCOMES, read_cancers, read_outcomes
 from causalmeta.cohorts.ukb.self_reports import SELF_REPORTS, read_self_reports
-from causalmeta.cohorts.ukb.summaries import SUMMARY_SOURCES, identifiers, read_first_occurrences, read_summary
+from causalmeta.cohorts.ukb.summaries import SUMMARY_SOURCES, people_in, read_first_occurrences, read_summary
 from causalmeta.cohorts.ukb.withdrawals import read_withdrawals
 from causalmeta.core.disclosure import in_words
 from causalmeta.core.errors import InputError, Problems
@@ -38,18 +30,9 @@ PREFLIGHT_ROWS = 20_000
 FEW_ROWS = 20
 RECORDS_OF_A_RELEASE = 100_000
 """Fewer are an excerpt, whose last date says little about where the release ends."""
-HOSPITAL, GP_EVENTS, PRESCRIPTIONS = "hospital ICD-10", "GP events", "prescriptions"
+HOSPITAL = "hospital ICD-10"
 FOLLOWING = [HOSPITAL, *SUMMARY_SOURCES.values(), "first occurrences", *CANCER_SOURCES.values(), OUTCOMES]
 """The sources, besides GP events, that follow everyone through the years."""
-
-
-@dataclass(frozen=True)
-class Read:
-    baseline: pl.DataFrame
-    ledger: Ledger
-    death: np.ndarray
-    linked: dict[str, np.ndarray]
-    """For each GP table that was read, who has rows from which provider."""
 
 
 def preflight(design: ExportDesign) -> pl.DataFrame:
@@ -66,16 +49,15 @@ def extract(design: ExportDesign) -> tuple[Records, pl.DataFrame]:
     problems = Problems()
     export, study = _survey(design, problems)
     problems.raise_any()
-    read = _read(export, study, design, problems, stop_early=True)
+    ledger = _read(export, study, design, problems, stop_early=True)
     problems.raise_any()
-    assert read is not None
-    ledger = read.ledger
-    _judge_tallies(export, read)
+    assert ledger is not None
+    _judge_tallies(export, ledger)
 
     if study.gp_only:
-        covered_until = gp_coverage(read.linked[GP_EVENTS], design.coverage)
+        covered_until = gp_coverage(ledger.linked[GP_EVENTS], design.coverage)
     else:
-        covered_until = hospital_coverage(read.baseline, design.coverage)
+        covered_until = hospital_coverage(ledger.baseline, design.coverage)
     if study.cancer_only:
         covered_until = np.minimum(covered_until, day_of(design.coverage.cancer))
     if not any(name.startswith("gp_") == study.gp_only for name in design.coverage.model_fields_set):
@@ -83,13 +65,13 @@ def extract(design: ExportDesign) -> tuple[Records, pl.DataFrame]:
         followed = [GP_EVENTS] if study.gp_only else FOLLOWING
         events = [part for source in followed for part in ledger.events[source]]
         covered_until = np.minimum(covered_until, records_end(events, RECORDS_OF_A_RELEASE))
-    people = make_people(read.baseline, design, read.death, ledger.withdrawn, covered_until)
+    people = make_people(ledger.baseline, design, ledger.death, ledger.withdrawn, covered_until)
 
     exclusions = dict(people.exclusions)
     exclusions["date of death or loss unknown"] = (people.death == UNDATED) | (people.lost == UNDATED)
     exclusions["missing from a file of diagnoses"] = _without_diagnosis_rows(export, study, ledger)
     if study.gp_only or design.require_gp:
-        tables = [read.linked[GP_EVENTS]] if study.gp_only else list(read.linked.values())
+        tables = [ledger.linked[GP_EVENTS]] if study.gp_only else list(ledger.linked.values())
         exclusions["no GP records"] = ~np.any(tables, axis=(0, 2))
     if study.gp_only and export.tables["gp_registrations"]:
         left = deregistered(export.tables["gp_registrations"], day_of(design.index_date), ledger)
@@ -103,15 +85,12 @@ def extract(design: ExportDesign) -> tuple[Records, pl.DataFrame]:
 def _survey(design: ExportDesign, problems: Problems, head: int | None = None) -> tuple[Export, Plan]:
     export = survey(design.folder, [design.workbook] if design.workbook else [], problems, head)
     export.withdrawals.extend(design.withdrawals)
-    study = plan(export, design, problems)
-    for note in study.notes:
-        log.warning("%s", note)
-    return export, study
+    return export, plan(export, design, problems)
 
 
 def _read(
     export: Export, study: Plan, design: ExportDesign, problems: Problems, stop_early: bool = False
-) -> Read | None:
+) -> Ledger | None:
     """`stop_early` spares the large tables where the participant files already have a problem."""
     withdrawn: list[int] = []
     for path in export.withdrawals:
@@ -122,40 +101,31 @@ def _read(
         problems.add(f"{export.participants[0].path} has no rows. Export it again.")
     if baseline.is_empty() or (stop_early and problems.found):
         return None
-    eids = baseline["eid"].to_numpy()
-    ledger = Ledger(eids, np.isin(eids, withdrawn), birth_days(baseline))
-    maps, index_day = CodeMaps(export.sheets, [disease for disease, _ in design.diseases]), day_of(design.index_date)
-    death, linked = np.full(len(eids), NEVER, np.int32), {}
+    ledger, index_day = Ledger(baseline, withdrawn), day_of(design.index_date)
+    maps = CodeMaps(export.sheets, [disease for disease, _ in design.diseases])
     if export.dates_deaths:
         with problems.gather():
-            death = read_deaths(export, ledger, with_causes="deaths" in study.sources)
+            read_deaths(export, ledger, with_causes="deaths" in study.sources)
     for codes in study.summaries:
         with problems.gather():
             read_summary(export, codes, maps, ledger)
-
-    def read_gp(source: str, table: str, date_column: str, **coded: Translator) -> None:
-        linked[source] = read_gp_table(export.tables[table], source, date_column, coded, ledger)
-
     readers = {
         "first_occurrences": lambda: read_first_occurrences(study.first_occurrences, ledger),
         "cancer": lambda: read_cancers(export, maps, ledger),
         "self_reports": lambda: read_self_reports(export, index_day, ledger),
         "outcomes": lambda: read_outcomes(export, index_day, ledger),
         "hospital": lambda: read_hospital(export, maps, ledger),
-        "gp": lambda: read_gp(GP_EVENTS, "gp_clinical", "event_dt", read_2=maps.read_v2, read_3=maps.read_ctv3),
-        "prescriptions": lambda: read_gp(
-            PRESCRIPTIONS, "gp_scripts", "issue_date", bnf_code=bnf, read_2=maps.read_drug
-        ),
+        "gp": lambda: read_gp_table(export, "gp", maps, ledger),
+        "prescriptions": lambda: read_gp_table(export, "prescriptions", maps, ledger),
     }
     for read in (read for source, read in readers.items() if source in study.sources):
         with problems.gather():
             read()
-    return Read(baseline, ledger, death, linked)
+    return ledger
 
 
-def _judge_tallies(export: Export, read: Read) -> None:
+def _judge_tallies(export: Export, ledger: Ledger) -> None:
     """Refuse tables that are readable, but would leave everyone looking healthy."""
-    ledger = read.ledger
     diagnoses = [
         tally for source, tally in ledger.tallies.items() if not source.startswith((PRESCRIPTIONS, SELF_REPORTS))
     ]
@@ -165,7 +135,7 @@ def _judge_tallies(export: Export, read: Read) -> None:
         if source not in ledger.tallies:
             continue
         path, fates = export.tables[table][0].path, ledger.tallies[source].sum(axis=0)
-        seen = read.linked[source].max(axis=1) if source in read.linked else np.zeros(len(ledger.eids), bool)
+        seen = ledger.linked[source].max(axis=1) if source in ledger.linked else np.zeros(len(ledger.eids), bool)
         for part in ledger.events[source]:
             seen[part.person] = True
         # A subset of the participants leaves many strangers too, but then most participants have records.
@@ -187,10 +157,10 @@ def _without_diagnosis_rows(export: Export, study: Plan, ledger: Ledger) -> np.n
     summaries = [n for codes in study.summaries for n in (codes, fields.SUMMARIES[codes])]
     others = {"cancer": [fields.CANCER_DATE], "self_reports": fields.SELF_REPORTS, "outcomes": fields.OUTCOMES}
     numbers = summaries + [n for source, own in others.items() if source in study.sources for n in own]
-    holders = {frozenset(file for file, _, _ in export.columns[n]) for n in numbers if n in export.columns}
+    holders = {frozenset(export.files_with([n])) for n in numbers if n in export.columns}
     if "first_occurrences" in study.sources:
         holders.add(frozenset(file for file, _, _ in study.first_occurrences))
     missing = np.zeros(len(ledger.eids), bool)
     for files in holders:
-        missing |= ~np.isin(ledger.eids, pl.concat(map(identifiers, files)).to_numpy())
+        missing |= ~ledger.baseline["eid"].is_in(people_in(files)).to_numpy()
     return missing

@@ -1,7 +1,7 @@
 """Finds the files of an export by their columns, whatever they are called."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -38,6 +38,12 @@ class Export:
     @property
     def dates_deaths(self) -> bool:
         return bool(self.tables["death"]) or DEATH in self.columns
+
+    def columns_of(self, file: File, numbers: Collection[int]) -> dict[str, Place]:
+        return {header: place for n in numbers for its, header, place in self.columns.get(n, ()) if its is file}
+
+    def files_with(self, numbers: Collection[int]) -> list[File]:
+        return [file for file in self.participants if self.columns_of(file, numbers)]
 
     def roles(self) -> list[tuple[Path, str]]:
         return [

@@ -21,7 +21,7 @@ BY_TITLE = {fold(title): number for number, title in TITLES.items()}
 class Place(NamedTuple):
     field: int
     instance: int
-    array: int | None
+    array: int
 
 
 def place_of(header: str) -> Place | None:
@@ -32,7 +32,7 @@ def place_of(header: str) -> Place | None:
         field = BY_TITLE[match[1].rstrip(".")]
     else:
         return None
-    return Place(field, int(match[2] or 0), int(match[3]) if match[3] else None)
+    return Place(field, int(match[2] or 0), int(match[3] or 0))
 
 
 def first_reported(header: str) -> str | None:

@@ -1,7 +1,5 @@
 """Hospital episodes and the death register."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import polars as pl
 
@@ -10,9 +8,10 @@ from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.baseline import read_days
 from causalmeta.cohorts.ukb.codes import CodeMaps, icd10
 from causalmeta.cohorts.ukb.dates import EARLIEST, DateColumn
+from causalmeta.cohorts.ukb.files import File
 from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.ledger import Ledger
-from causalmeta.cohorts.ukb.summaries import CELL, field_cells, listed_items
+from causalmeta.cohorts.ukb.summaries import CELL, cells_of, field_cells, listed_items
 from causalmeta.core.disclosure import MIN_CELL
 from causalmeta.core.errors import InputError
 
@@ -66,20 +65,16 @@ def _read_episodes(export: Export, ledger: Ledger) -> tuple[np.ndarray, np.ndarr
     return key[order], day[order]
 
 
-def read_deaths(export: Export, ledger: Ledger, with_causes: bool) -> np.ndarray:
-    """Each person's earliest date of death, `NEVER`, or `UNDATED`. The causes become diagnoses of that day."""
-    dated = [
-        (f"{f.path}, column 'date_of_death'", _as_cells(f.records("date_of_death"))) for f in export.tables["death"]
-    ]
-    dated += [
-        (f"{f.path}, field {fields.DEATH}", pl.concat(cells)) for f, _, cells in field_cells(export, fields.DEATH)
-    ]
-    causes = [_as_cells(file.records("cause_icd10")) for file in export.tables["death_cause"]]
-    for number in (fields.UNDERLYING_CAUSE, fields.OTHER_CAUSES):
-        causes += [pl.concat(cells) for _, _, cells in field_cells(export, number)]
+def read_deaths(export: Export, ledger: Ledger, with_causes: bool) -> None:
+    """Gives each person's earliest date of death. The causes become diagnoses of that day."""
+    dated = {f"{file.path}, column 'date_of_death'": _cells(file, "date_of_death") for file in export.tables["death"]}
+    for file in export.files_with([fields.DEATH]):
+        dated[f"{file.path}, field {fields.DEATH}"] = pl.concat(field_cells(export, file, [fields.DEATH]))
+    causes = [_cells(file, "cause_icd10") for file in export.tables["death_cause"]]
+    causes += [cells_of(export, [n]) for n in (fields.UNDERLYING_CAUSE, fields.OTHER_CAUSES) if n in export.columns]
 
     death, dead = np.full(len(ledger.eids), NEVER, np.int32), np.zeros(len(ledger.eids), bool)
-    for place, cells in dated:
+    for place, cells in dated.items():
         person, day = ledger.persons(cells["eid"]), read_days(cells["cell"], cells["row"], place)
         real = (person >= 0) & (day != UNDATED)
         np.minimum.at(death, person[real], day[real])
@@ -89,8 +84,8 @@ def read_deaths(export: Export, ledger: Ledger, with_causes: bool) -> np.ndarray
         person = ledger.persons(cells["eid"])
         dead[person[person >= 0]] = True
         ledger.add("causes of death", person, np.where(death == NEVER, UNDATED, death)[person], {icd10: cells["cell"]})
-    return np.where(dead & (death == NEVER), UNDATED, death)
+    ledger.death = np.where(dead & (death == NEVER), UNDATED, death)
 
 
-def _as_cells(batches: Iterable[pl.DataFrame]) -> pl.DataFrame:
-    return pl.concat(batches).select("eid", "row", cell=pl.last())
+def _cells(file: File, column: str) -> pl.DataFrame:
+    return pl.concat(file.records(column)).select("eid", "row", cell=column)

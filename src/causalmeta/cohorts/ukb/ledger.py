@@ -1,8 +1,7 @@
 """Gathers the events of all record sources, and accounts for every row that gave none."""
 
 from collections import defaultdict
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import polars as pl
@@ -11,21 +10,24 @@ from causalmeta.cohorts.study.records import NEVER, UNDATED, Events
 from causalmeta.cohorts.ukb.codes import Translator
 from causalmeta.cohorts.ukb.dates import AT_BIRTH, EARLIEST, UNREADABLE
 from causalmeta.cohorts.ukb.fields import PROVIDERS
+from causalmeta.cohorts.ukb.people import birth_days
 from causalmeta.core.disclosure import HIDDEN, cell, hide_parts
 
 FATES = ("withdrawn or unknown person", "unmapped", "unreadable date", "undated", "used")
 STRANGER, UNMAPPED, UNREADABLE_DATE, NO_DATE, USED = range(len(FATES))
 
 
-@dataclass
 class Ledger:
-    eids: np.ndarray
-    """Sorted."""
-    withdrawn: np.ndarray
-    birth: np.ndarray
-    events: dict[str, list[Events]] = field(default_factory=lambda: defaultdict(list))
-    tallies: dict[str, np.ndarray] = field(default_factory=dict)
-    """For each source, its rows by provider (0 for none) and fate."""
+    def __init__(self, baseline: pl.DataFrame, withdrawn: Sequence[int]) -> None:
+        self.baseline, self.eids = baseline, baseline["eid"].to_numpy()
+        self.withdrawn, self.birth = np.isin(self.eids, withdrawn), birth_days(baseline)
+        self.death = np.full(len(baseline), NEVER, np.int32)
+        """`UNDATED` for a death without a date."""
+        self.events: dict[str, list[Events]] = defaultdict(list)
+        self.tallies: dict[str, np.ndarray] = {}
+        """For each source, its rows by provider (0 for none) and fate."""
+        self.linked: dict[str, np.ndarray] = {}
+        """For each GP table, (people, providers + 1): who has any row from an unknown provider, or from each."""
 
     def persons(self, eids: pl.Series) -> np.ndarray:
         """Rows of the participants; -1 for anyone else, and for those who withdrew."""

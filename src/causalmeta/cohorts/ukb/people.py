@@ -35,13 +35,10 @@ def make_people(
     if design.complete_lifestyle:
         blank = [covariates[name] == "" for name in fields.LIFESTYLE if name in covariates]
         exclusions["BMI, smoking or alcohol missing"] = np.any([np.zeros(len(baseline), bool), *blank], axis=0)
-    centres = (
-        _centres(baseline).replace(CENTRE_NAMES).fill_null("").to_numpy() if str(fields.CENTRE) in baseline else None
-    )
-    lost = days(column(baseline, fields.LOST))
-    return People(
-        baseline["eid"].cast(pl.String).to_numpy(), covariates, centres, death, lost, covered_until, exclusions
-    )
+    ids, lost = baseline["eid"].cast(pl.String).to_numpy(), days(column(baseline, fields.LOST))
+    centres = _centres(baseline).replace(CENTRE_NAMES).fill_null("").to_numpy()
+    environment = centres if str(fields.CENTRE) in baseline else None
+    return People(ids, covariates, environment, death, lost, covered_until, exclusions)
 
 
 def column(baseline: pl.DataFrame, field: int) -> pl.Series:
@@ -52,10 +49,8 @@ def column(baseline: pl.DataFrame, field: int) -> pl.Series:
 def birth_days(baseline: pl.DataFrame) -> np.ndarray:
     """The 15th of the birth month; failing that, the middle of the year of birth or of age. `NEVER` if unknown."""
     year, month = column(baseline, fields.BIRTH_YEAR), column(baseline, fields.BIRTH_MONTH)
-    age = _age_at_recruitment(baseline)
-    by_age = column(baseline, fields.ASSESSED).cast(pl.Int32).replace(UNDATED, None) - (
-        (age + 0.5) * DAYS_PER_YEAR
-    ).cast(pl.Int32)
+    assessed = column(baseline, fields.ASSESSED).cast(pl.Int32).replace(UNDATED, None)
+    by_age = assessed - ((_age_at_recruitment(baseline) + 0.5) * DAYS_PER_YEAR).cast(pl.Int32)
     by_month, by_year = (pl.date(pl.lit(year), *day).cast(pl.Int32) for day in ((pl.lit(month), 15), (7, 1)))
     return days(pl.select(pl.coalesce(by_month, by_year, pl.lit(by_age))).to_series())
 
@@ -67,9 +62,8 @@ def _age_at_recruitment(baseline: pl.DataFrame) -> pl.Series:
 def hospital_coverage(baseline: pl.DataFrame, coverage: Coverage) -> np.ndarray:
     """By the nation of the assessment centre; the earliest end where that is unknown."""
     ends = dict.fromkeys(fields.CENTRES, coverage.england)
-    ends |= dict.fromkeys(fields.SCOTTISH_CENTRES, coverage.scotland) | dict.fromkeys(
-        fields.WELSH_CENTRES, coverage.wales
-    )
+    ends |= dict.fromkeys(fields.SCOTTISH_CENTRES, coverage.scotland)
+    ends |= dict.fromkeys(fields.WELSH_CENTRES, coverage.wales)
     by_code = {str(code): day_of(end) for code, end in ends.items()}
     return days(_centres(baseline).replace_strict(by_code, default=min(by_code.values()), return_dtype=pl.Int32))
 

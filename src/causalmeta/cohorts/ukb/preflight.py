@@ -1,5 +1,6 @@
 """What a study needs of an export, and what an export lacks."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,9 +9,12 @@ from causalmeta.cohorts.ukb.design import ExportDesign, RecordSource
 from causalmeta.cohorts.ukb.files import File
 from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.people import AGE_FIELDS
+from causalmeta.cohorts.ukb.primary_care import READ_SHEETS
 from causalmeta.cohorts.ukb.summaries import first_occurrence_columns
 from causalmeta.cohorts.ukb.withdrawals import WITHDRAWAL_NAME
 from causalmeta.core.errors import Problems, listing
+
+log = logging.getLogger(__name__)
 
 WORKBOOK = "the code-mapping workbook (UK Biobank's Resource 592, all_lkps_maps_v4.xlsx)"
 
@@ -27,18 +31,18 @@ class Plan:
     """Whether follow-up rests on GP records."""
     cancer_only: bool
     """Whether it rests on the cancer register."""
-    notes: list[str]
-    """What is missing, though the study can do without."""
 
 
 def plan(export: Export, design: ExportDesign, problems: Problems) -> Plan:
-    notes = [f"{path} is not used: its columns are not those of a UK Biobank table." for path in export.unused]
+    """Warns of what is missing, though the study can do without."""
+    for path in export.unused:
+        log.warning("%s is not used: its columns are not those of a UK Biobank table.", path)
     if not export.participants:
         problems.add(
             f"{export.folder} has no participant file, with columns such as eid and p31 or 31-0.0. Export one."
         )
     else:
-        notes += _check_fields(export, design, problems)
+        _check_fields(export, design, problems)
     first_occurrences = first_occurrence_columns(export, design.first_occurrences)
     found: dict[RecordSource, object] = {
         "hospital": export.tables["hesin"] or export.tables["hesin_diag"],
@@ -56,8 +60,7 @@ def plan(export: Export, design: ExportDesign, problems: Problems) -> Plan:
     )
     sources = {source for source in design.records or found if found[source]}
     problems.add(*_broken_sources(export, sources))
-    summaries, spare = _pair_summaries(export, sources, problems) if "summary" in sources else ([], [])
-    notes += spare
+    summaries = _pair_summaries(export, sources, problems) if "summary" in sources else []
 
     reported = {code for _, _, code in first_occurrences if "first_occurrences" in sources}
     if "first_occurrences" in sources or (design.records is None and not first_occurrences):
@@ -80,16 +83,17 @@ def plan(export: Export, design: ExportDesign, problems: Problems) -> Plan:
                 "the field, and give its number in the setting first_occurrences."
             )
         elif "deaths" in sources and has_causes:
-            notes.append("Causes of death are the only diagnoses, so a risk is that of dying with the disease.")
+            log.warning("Causes of death are the only diagnoses, so a risk is that of dying with the disease.")
         else:
             problems.add(f"{export.folder} has no diagnoses. Export hesin and hesin_diag, or fields 41270 and 41280.")
     if design.require_gp and not sources & {"gp", "prescriptions"}:
         problems.add(f"{export.folder} has no GP records, which require_gp asks for. Export gp_clinical.")
-    notes += _missing_records(export, design, sources, bool(has_causes))
-    return Plan(sources, summaries, first_occurrences, not followed and "gp" in sources, cancer_only, notes)
+    for note in _missing_records(export, design, sources, bool(has_causes)):
+        log.warning("%s", note)
+    return Plan(sources, summaries, first_occurrences, not followed and "gp" in sources, cancer_only)
 
 
-def _check_fields(export: Export, design: ExportDesign, problems: Problems) -> list[str]:
+def _check_fields(export: Export, design: ExportDesign, problems: Problems) -> None:
     present = {number for number, columns in export.columns.items() if any(p.instance == 0 for _, _, p in columns)}
     has_age = bool(present & set(AGE_FIELDS))
     absent = [c for c in design.wanted_covariates if c.field not in present and not (c.name == "age" and has_age)]
@@ -97,31 +101,30 @@ def _check_fields(export: Export, design: ExportDesign, problems: Problems) -> l
     if design.index_date.year <= fields.RECRUITMENT_ENDS and fields.ASSESSED not in present:
         needed.append(fields.ASSESSED)
     problems.add(*(f"{export.folder}: {fields.named(n)} is missing at the baseline visit. Export it." for n in needed))
-    notes = []
     if has_age and not present & {fields.BIRTH_YEAR, fields.ASSESSED}:
-        notes.append("The export lacks fields 34 and 53, so age is that at recruitment, not at the index date.")
+        log.warning("The export lacks fields 34 and 53, so age is that at recruitment, not at the index date.")
     if optional := [fields.named(each.field) for each in absent if each.field not in needed]:
-        notes.append(f"These covariates of Table 3 are missing, and left out: {', '.join(optional)}.")
-    consequences = {fields.CENTRE: "the cohort has no environments", fields.LOST: "nobody counts as lost to follow-up"}
-    return notes + [
-        f"The export lacks {fields.named(n)}, so {what}." for n, what in consequences.items() if n not in present
-    ]
+        log.warning("These covariates of Table 3 are missing, and left out: %s.", ", ".join(optional))
+    if fields.CENTRE not in present:
+        log.warning("The export lacks %s, so the cohort has no environments.", fields.named(fields.CENTRE))
+    if fields.LOST not in present:
+        log.warning("The export lacks %s, so nobody counts as lost to follow-up.", fields.named(fields.LOST))
 
 
-def _pair_summaries(export: Export, sources: set[RecordSource], problems: Problems) -> tuple[list[int], list[str]]:
-    """The fields of codes that have their dates, and notes on half pairs that the study can do without."""
+def _pair_summaries(export: Export, sources: set[RecordSource], problems: Problems) -> list[int]:
+    """The fields of codes that have their dates. Half a pair is a problem unless the study can do without it."""
     absent = {codes: {codes, dates} - set(export.columns) for codes, dates in fields.SUMMARIES.items()}
-    paired, notes = [codes for codes in absent if not absent[codes]], []
+    paired = [codes for codes in absent if not absent[codes]]
     for codes in (codes for codes in absent if len(absent[codes]) == 1):
         missing, pair = fields.named(*absent[codes]), f"fields {codes} and {fields.SUMMARIES[codes]}"
         if "hospital" in sources or fields.ICD10 in paired:
-            notes.append(f"The export lacks {missing}, so {pair} are not read.")
+            log.warning("The export lacks %s, so %s are not read.", missing, pair)
         else:
             problems.add(
                 f"{export.folder}: {missing} is missing. Export {pair} together, or leave 'summary' out of the "
                 "setting records."
             )
-    return paired, notes
+    return paired
 
 
 def _undated_summaries(export: Export, summaries: list[int]) -> Iterator[str]:
@@ -154,9 +157,8 @@ def _broken_sources(export: Export, sources: set[RecordSource]) -> Iterator[str]
             yield f"{export.folder}: table {table} is missing. Export hesin_diag for diagnoses and hesin for dates."
     if "deaths" in sources and not export.dates_deaths:
         yield f"{export.folder}: causes of death have no dates. Export the table death, or field {fields.DEATH}."
-    sheets = {"read_2": "read_v2_icd10", "read_3": "read_ctv3_icd10"}
     for file in export.tables["gp_clinical"] if "gp" in sources else ():
-        if not any(sheet in export.sheets for column, sheet in sheets.items() if file.header(column)):
+        if not any(sheet in export.sheets for column, sheet in READ_SHEETS["gp"].items() if file.header(column)):
             yield f"{file.path} needs {WORKBOOK}. Put it in the folder, or leave 'gp' out of the setting records."
 
 
@@ -170,8 +172,7 @@ def _missing_records(export: Export, design: ExportDesign, sources: set[RecordSo
     for path in export.withdrawals:
         if path not in design.withdrawals and not WITHDRAWAL_NAME.search(path.name):
             yield f"{path} is read as a withdrawal list, so its people are left out. If it is none, move it away."
-    uses = {"gp": ("read_v2_icd10", "read_ctv3_icd10"), "prescriptions": ("read_v2_drugs_bnf",)}
-    for sheet in (sheet for source, own in uses.items() if source in sources for sheet in own):
+    for sheet in (sheet for source, own in READ_SHEETS.items() if source in sources for sheet in own.values()):
         if sheet not in export.sheets:
             yield f"Without sheet {sheet} of {WORKBOOK}, some GP records stay unmapped."
     if "self_reports" not in sources:

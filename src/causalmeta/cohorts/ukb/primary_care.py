@@ -1,40 +1,44 @@
 """GP events, prescriptions and registrations."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import polars as pl
 
 from causalmeta.cohorts.study.records import NEVER, day_of
-from causalmeta.cohorts.ukb.codes import Translator
-from causalmeta.cohorts.ukb.dates import EARLIEST, DateColumn, read_column
+from causalmeta.cohorts.ukb.codes import CodeMaps, Translator, bnf
+from causalmeta.cohorts.ukb.dates import EARLIEST, read_column, with_days
 from causalmeta.cohorts.ukb.design import Coverage
 from causalmeta.cohorts.ukb.fields import PROVIDERS
 from causalmeta.cohorts.ukb.files import File
+from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.ledger import Ledger
 
+GP_EVENTS, PRESCRIPTIONS = "GP events", "prescriptions"
+READ_SHEETS = {
+    "gp": {"read_2": "read_v2_icd10", "read_3": "read_ctv3_icd10"},
+    "prescriptions": {"read_2": "read_v2_drugs_bnf"},
+}
+"""Each record source's columns of Read codes, with the sheets that map them."""
+TABLES = {"gp": (GP_EVENTS, "gp_clinical", "event_dt"), "prescriptions": (PRESCRIPTIONS, "gp_scripts", "issue_date")}
 PROVIDER_SPELLINGS = {text: n for n, label in PROVIDERS.items() for text in (str(n), f"{n}.0", label)}
 TRANSFER_DAYS = 90
 """A gap between two registrations up to this long is a change of practice, not a loss."""
 
 
-def read_gp_table(
-    files: Sequence[File], source: str, date_column: str, code_columns: Mapping[str, Translator], ledger: Ledger
-) -> np.ndarray:
-    """Returns (people, providers + 1): who has any row from each provider, or from an unknown one."""
-    linked = np.zeros((len(ledger.eids), len(PROVIDERS) + 1), bool)
-    for file in files:
-        dates = DateColumn(f"{file.path}, column '{date_column}'")
-        for batch in file.records("data_provider", date_column, *code_columns):
-            person = ledger.persons(batch["eid"])
-            provider = (
-                batch["data_provider"].replace_strict(PROVIDER_SPELLINGS, default=0, return_dtype=pl.Int8).to_numpy()
-            )
+def read_gp_table(export: Export, source: str, maps: CodeMaps, ledger: Ledger) -> None:
+    name, table, date_column = TABLES[source]
+    code_columns: dict[str, Translator] = {"bnf_code": bnf} if name == PRESCRIPTIONS else {}
+    code_columns |= {column: maps.read_codes(sheet) for column, sheet in READ_SHEETS[source].items()}
+    linked = ledger.linked[name] = np.zeros((len(ledger.eids), len(PROVIDERS) + 1), bool)
+    for file in export.tables[table]:
+        batches = file.records("data_provider", date_column, *code_columns)
+        for batch in with_days(batches, date_column, f"{file.path}, column '{date_column}'"):
+            person, spelt = ledger.persons(batch["eid"]), batch["data_provider"]
+            provider = spelt.replace_strict(PROVIDER_SPELLINGS, default=0, return_dtype=pl.Int8).to_numpy()
             linked[person[person >= 0], provider[person >= 0]] = True
             coded = {translate: batch[column] for column, translate in code_columns.items()}
-            ledger.add(source, person, dates.read(batch[date_column], batch["row"]), coded, provider)
-        dates.finish()
-    return linked
+            ledger.add(name, person, batch["day"].to_numpy(), coded, provider)
 
 
 def gp_coverage(linked: np.ndarray, coverage: Coverage) -> np.ndarray:

@@ -6,7 +6,7 @@ import polars as pl
 from causalmeta.cohorts.study.records import UNDATED
 from causalmeta.cohorts.ukb import fields
 from causalmeta.cohorts.ukb.codes import CodeMaps, icd10
-from causalmeta.cohorts.ukb.dates import read_column
+from causalmeta.cohorts.ukb.dates import with_days
 from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.ledger import Ledger
 from causalmeta.cohorts.ukb.summaries import cells_of
@@ -20,8 +20,8 @@ def read_cancers(export: Export, maps: CodeMaps, ledger: Ledger) -> None:
     """A registration's code and date share an instance."""
     _refuse_unpaired_instances(export)
     cells = cells_of(export, [fields.CANCER_DATE, *CANCER_SOURCES])
-    dates = _with_days(cells.filter(field=fields.CANCER_DATE), f"{export.folder}, field {fields.CANCER_DATE}")
-    dates = dates.select("eid", "instance", "day")
+    place = f"{export.folder}, field {fields.CANCER_DATE}"
+    dates = pl.concat(with_days([cells.filter(field=fields.CANCER_DATE)], "cell", place))["eid", "instance", "day"]
     newer = cells.filter(field=fields.CANCER_ICD10)
     older = cells.filter(field=fields.CANCER_ICD9).join(newer, on=["eid", "instance"], how="anti")
     for source, coded, translate in zip(CANCER_SOURCES.values(), (newer, older), (icd10, maps.icd9), strict=True):
@@ -43,13 +43,9 @@ def _refuse_unpaired_instances(export: Export) -> None:
 
 
 def read_outcomes(export: Export, index_day: int, ledger: Ledger) -> None:
-    rows = _with_days(cells_of(export, fields.OUTCOMES), f"{export.folder}, fields 42000 to 42036")
-    meanings = pl.DataFrame(
-        [(number, outcome.code, outcome.possibly) for number, outcome in fields.OUTCOMES.items()],
-        {"field": pl.Int32, "code": pl.String, "possibly": pl.String},
-        orient="row",
-    )
-    add_loosely(OUTCOMES, rows.join(meanings, on="field"), index_day, ledger)
+    rows = pl.concat(with_days([cells_of(export, fields.OUTCOMES)], "cell", f"{export.folder}, fields 42000 to 42036"))
+    meanings = pl.DataFrame({"field": number, **outcome._asdict()} for number, outcome in fields.OUTCOMES.items())
+    add_loosely(OUTCOMES, rows.join(meanings.cast({"field": pl.Int32}), on="field"), index_day, ledger)
 
 
 def add_loosely(source: str, rows: pl.DataFrame, index_day: int, ledger: Ledger) -> None:
@@ -63,7 +59,3 @@ def add_loosely(source: str, rows: pl.DataFrame, index_day: int, ledger: Ledger)
     vague = vague.select("eid", cell=pl.col("possibly").str.split(" ")).explode("cell")
     undated = np.full(len(vague), UNDATED, np.int32)
     ledger.add(f"{source}, possible codes", ledger.persons(vague["eid"]), undated, {icd10: vague["cell"]})
-
-
-def _with_days(cells: pl.DataFrame, place: str) -> pl.DataFrame:
-    return cells.with_columns(day=read_column(cells["cell"], cells["row"], place))

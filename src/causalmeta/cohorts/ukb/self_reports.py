@@ -11,7 +11,7 @@ from causalmeta.cohorts.ukb.baseline import YEARS_OF_BIRTH, read_days
 from causalmeta.cohorts.ukb.folder import Export
 from causalmeta.cohorts.ukb.ledger import Ledger
 from causalmeta.cohorts.ukb.registers import add_loosely
-from causalmeta.cohorts.ukb.summaries import CELL, cells_of, listed_items
+from causalmeta.cohorts.ukb.summaries import CELL, cells_of, itemised
 
 SELF_REPORTS = "self-reports"
 LAST_BASELINE_VISIT = day_of(date(fields.RECRUITMENT_ENDS, 12, 31))
@@ -33,9 +33,8 @@ def read_self_reports(export: Export, index_day: int, ledger: Ledger) -> None:
     years = cells.filter(FIELD.is_in(reported_in), year.is_between(*YEARS_OF_BIRTH))
     years = years.select("eid", "instance", "array", FIELD.replace(reported_in), onset=onset.cast(pl.Int32))
 
-    items = cells.filter(FIELD.is_in(fields.SELF_REPORTS)).with_columns(listed_items(CELL))
-    items = items.with_columns(array=pl.int_ranges("array", pl.col("array") + CELL.list.len(), dtype=pl.Int32))
-    items = items.explode("cell", "array").with_columns(CELL.str.to_lowercase().str.strip_suffix(".0"))
+    items = itemised(cells.filter(FIELD.is_in(fields.SELF_REPORTS)))
+    items = items.with_columns(CELL.str.to_lowercase().str.strip_suffix(".0"))
     rows = (
         items.filter(~CELL.is_in(NO_ILLNESS))
         .join(_meanings(), on=["field", "cell"], how="left")

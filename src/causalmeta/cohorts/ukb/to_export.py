@@ -60,7 +60,5 @@ def _name(number: int) -> str:
 def _baseline_names(dictionary: Path) -> dict[int, str]:
     """Each field's first column at the baseline visit."""
     places = {name: place_of(name) for name in read_table(dictionary, expect=["name"]).text("name").drop_nulls()}
-    first = sorted(
-        (place.array or 0, place.field, name) for name, place in places.items() if place and not place.instance
-    )
-    return {number: name for _, number, name in reversed(first)}
+    first = sorted((place, name) for name, place in places.items() if place and not place.instance)
+    return {place.field: name for place, name in reversed(first)}
