@@ -1,6 +1,7 @@
 from datetime import date
 
 import numpy as np
+import polars as pl
 import pytest
 from scipy.stats import norm
 from sklearn.linear_model import PoissonRegressor
@@ -11,7 +12,7 @@ from causalmeta.cohorts.simulator import population
 from causalmeta.cohorts.simulator.genome import genetic_risk
 from causalmeta.cohorts.simulator.mechanisms import PAPER, PAPER_PEOPLE
 from causalmeta.cohorts.simulator.styles import STYLES
-from causalmeta.cohorts.simulator.world import NEW_YEARS_DAYS, genetic_sample, live
+from causalmeta.cohorts.simulator.world import NEW_YEARS_DAYS, live
 from causalmeta.cohorts.study.records import day_of
 from causalmeta.report.cohort_tables import characteristics
 
@@ -30,6 +31,16 @@ def test_every_export_style_gives_the_simulators_cohort(small, tmp_path, style):
     assert (cohort.checksum(), cohort.tasks, cohort.title) == (small.checksum(), small.tasks, small.title)
     assert cohort.simulated
     assert (list(cohort.ids), list(cohort.environment)) == (list(small.ids), list(small.environment))
+
+
+def test_an_export_replaces_an_earlier_one_whole_or_not_at_all(tmp_path):
+    for people in (100, 50):
+        biobank.export(biobank.Settings(people=people), 0, tmp_path / "meds", "meds")
+    assert pl.read_parquet(tmp_path / "meds/data/0.parquet")["subject_id"].n_unique() == 51
+    biobank.export(biobank.Settings(people=50), 0, tmp_path / "ukb", "ukbconv-r")
+    with pytest.raises(cm.InputError, match=r"participant\.tab is of an earlier export"):
+        biobank.export(biobank.Settings(people=50), 1, tmp_path / "ukb", "rap")
+    assert not (tmp_path / "ukb/participant.csv").exists()
 
 
 def test_labels_follow_from_the_simulated_lives():
@@ -108,7 +119,7 @@ def test_a_hazard_model_recovers_the_true_effects_only_with_the_hidden_confounde
 def test_a_gwas_sample_has_instruments_and_linkage():
     settings = biobank.Settings(sources=["I10"], targets=["N18"])
     world = biobank.draw_world(settings, 0)
-    sample = genetic_sample(world, [disease for disease, _ in settings.diseases], 30_000)
+    sample = biobank.genetic_sample(world, [disease for disease, _ in settings.diseases], 30_000)
     assert sample.genotypes.mean(axis=0) / 2 == pytest.approx(sample.variants["frequency"].to_numpy(), abs=0.015)
     assert np.corrcoef(sample.genotypes[:, :6].T)[2] == pytest.approx([0.5, 0.9, 1, 0.8, 0.4, 0], abs=0.03)
     for code, ill in sample.diagnosed.items():

@@ -1,6 +1,7 @@
 """A simulated biobank that resembles the paper's UK Biobank cohort, and whose causal structure is known.
 
-`draw_world(settings, seed)` is the ground truth behind `build(settings, seed)`.
+`draw_world(settings, seed)` is the ground truth behind `build(settings, seed)`, and `genetic_sample` draws other
+people of that world.
 """
 
 import math
@@ -14,6 +15,7 @@ from causalmeta.cohorts.simulator.care import Care, record_care
 from causalmeta.cohorts.simulator.population import INELIGIBLE_PER, draw_population, with_loss
 from causalmeta.cohorts.simulator.styles import STYLES
 from causalmeta.cohorts.simulator.world import YEARS, Lives, World, draw_world, live
+from causalmeta.cohorts.simulator.world import genetic_sample as genetic_sample
 from causalmeta.cohorts.study import epidemiology
 from causalmeta.cohorts.study.diseases import Disease
 from causalmeta.cohorts.study.records import SIMULATED_MARK, SIMULATED_TITLE, Records
@@ -22,7 +24,7 @@ from causalmeta.cohorts.ukb.design import BiobankDesign, Coverage
 from causalmeta.cohorts.ukb.people import hospital_coverage, make_people
 from causalmeta.core.errors import InputError
 from causalmeta.core.names import position
-from causalmeta.core.paths import PathLike
+from causalmeta.core.paths import PathLike, as_path
 from causalmeta.io.files import atomic_folder
 
 SEEDED = False
@@ -93,6 +95,14 @@ def export(settings: Settings, seed: int, folder: PathLike, style: str, gp_measu
             write_export(lives, care, staged, STYLES[style], gp_measurements * len(lives.population), seed)
         else:
             write_meds(lives, care, staged)
+        _refuse_leftovers(as_path(folder), staged)
         (staged / SIMULATED_MARK).write_text(
             f"Simulated by causalmeta with seed {seed}. It describes no real person.\n"
         )
+
+
+def _refuse_leftovers(folder: Path, staged: Path) -> None:
+    """The tables of another style, or the shards of more people, would be read along with the new ones."""
+    for old in (path for pattern in ("participant.*", "hesin.*", "data/*.parquet") for path in folder.glob(pattern)):
+        if not (staged / old.relative_to(folder)).exists():
+            raise InputError(f"{old} is of an earlier export, and would mix with this one. Choose another folder.")

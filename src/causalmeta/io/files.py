@@ -73,7 +73,9 @@ def atomic_folder(path: PathLike, marker: str) -> Iterator[Path]:
             return
         others = {entry.name for entry in new.iterdir()} - {marker}
         check_folder(path, marker, others)
-        for name in [*others, marker]:
+        files = [file.relative_to(new) for file in new.rglob("*") if file.is_file() and file != new / marker]
+        for name in [*files, Path(marker)]:
+            (path / name).parent.mkdir(parents=True, exist_ok=True)
             _replace(path / name, new / name)
 
 
