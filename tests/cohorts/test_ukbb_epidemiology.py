@@ -57,10 +57,10 @@ def test_where_coverage_ends_early_so_does_follow_up(export):
 
 def test_an_older_release_is_not_followed_beyond_its_last_records(export):
     export.people({}, {}).hospital(*(f"1,K219,{2000 + n % 15}-06-01" for n in range(100_000)))
-    with pytest.raises(cm.InputError, match="complete until 2014-07"):
-        export.cohort()
-    with pytest.raises(cm.InputError, match="complete until 2014-07"):
-        export.cohort(coverage={"gp_wales": "2017-09-18"})
+    for of_others in ({}, {"gp_wales": "2017-09-18"}, {"cancer": "2019-12-31", "wales": "2020-01-01"}):
+        with pytest.raises(cm.InputError, match="complete until 2014-07"):
+            export.cohort(coverage=of_others)
+    assert labels(export.cohort(coverage={"england": "2020-01-01"}), "I10") == {1: 0, 2: 0}
 
 
 def test_gp_records_alone_are_followed_while_their_provider_lasts(export):

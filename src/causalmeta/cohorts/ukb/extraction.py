@@ -60,11 +60,11 @@ def extract(design: ExportDesign) -> tuple[Records, pl.DataFrame]:
         covered_until = hospital_coverage(ledger.baseline, design.coverage)
     if study.cancer_only:
         covered_until = np.minimum(covered_until, day_of(design.coverage.cancer))
-    if not any(name.startswith("gp_") == study.gp_only for name in design.coverage.model_fields_set):
-        # An older release ends before the default dates.
-        followed = [GP_EVENTS] if study.gp_only else FOLLOWING
-        events = [part for source in followed for part in ledger.events[source]]
-        covered_until = np.minimum(covered_until, records_end(events, RECORDS_OF_A_RELEASE))
+    # An older release ends before the default dates. A date that the user states stands, for those whom it covers.
+    followed = [GP_EVENTS] if study.gp_only else FOLLOWING
+    seen_until = records_end([part for source in followed for part in ledger.events[source]], RECORDS_OF_A_RELEASE)
+    stated = [day_of(end) for end in design.coverage.model_dump(exclude_unset=True).values()]
+    covered_until = np.where(np.isin(covered_until, stated), covered_until, np.minimum(covered_until, seen_until))
     people = make_people(ledger.baseline, design, ledger.death, ledger.withdrawn, covered_until)
 
     exclusions = dict(people.exclusions)
