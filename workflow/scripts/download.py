@@ -5,4 +5,4 @@ from causalmeta.pipeline.job import job
 
 with job(snakemake):
     kind, url = snakemake.params.source
-    load_source(kind).download(Path(snakemake.output[0]), url)
+    load_source(kind).download(Path(snakemake.output[0]), url)  # type: ignore[attr-defined]  # only some sources do

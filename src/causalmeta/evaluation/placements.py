@@ -13,6 +13,9 @@ from causalmeta.core.cohort import Cohort
 from causalmeta.core.embeddings import Embeddings, Placement, Scale
 from causalmeta.core.names import fold
 from causalmeta.core.randomness import stream
+from causalmeta.core.settings import BaseSettings
+from causalmeta.embeddings.base import load_method
+from causalmeta.evaluation.holdout import Budget, label_draws, only_labelled
 from causalmeta.expert.answers import Answer, Answers
 
 log = logging.getLogger(__name__)
@@ -36,7 +39,12 @@ def sources_of(embeddings: Embeddings, cohort: Cohort) -> Embeddings:
 
 
 def from_rows(embeddings: Embeddings, cohort: Cohort, origin: str, seed: int) -> list[Placed]:
-    """Each target at its own row (`oracle`), at a random source's (`shuffled`), or mirrored through their centre."""
+    """Each target at its own row (`oracle`), at a random source's (`shuffled`), or mirrored through their centre.
+
+    `own` and `labels` keep the part of its row that costs no labels.
+    """
+    if origin in ("own", "labels"):
+        return [Placed(task, without_labels(embeddings, task)) for task in cohort.targets]
     centre = Scale.of(embeddings.select(cohort.sources)).centre
     placed = []
     for task in cohort.targets:
@@ -48,6 +56,18 @@ def from_rows(embeddings: Embeddings, cohort: Cohort, origin: str, seed: int) ->
             placement = replace(placement, mean=2 * centre - placement.mean)
         placed.append(Placed(task, placement))
     return placed
+
+
+def from_labels(
+    cohort: Cohort, seed: int, method: str, settings: BaseSettings, budgets: list[Budget], repeats: int
+) -> list[Placed]:
+    """Each target's embedding from no more than the labels that it then adapts on."""
+    embed = load_method(method).embed
+    return [
+        Placed(task, embed(only_labelled(cohort, task, rows), settings, seed, [task]).placement(task), draw=draw)
+        for task in cohort.targets
+        for draw, rows in label_draws(cohort, task, budgets, repeats, seed).items()
+    ]
 
 
 def without_labels(embeddings: Embeddings, task: str) -> Placement:

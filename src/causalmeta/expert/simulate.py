@@ -81,12 +81,14 @@ class _Run:
         return Simulated(self.answers, self.placements + self.placements[-1:] * (self.settings.budget - self.length))
 
 
-def simulate(sources: Embeddings, reference: Embeddings, runs: Runs, seed: int) -> list[Simulated]:
+def simulate(
+    sources: Embeddings, reference: Embeddings, runs: Runs, seed: int, metric: np.ndarray | None = None
+) -> list[Simulated]:
     """One interview per run, by an expert who judges in `reference`.
 
     A run depends on no other run, and a smaller budget gives the start of a larger one.
     """
-    return simulate_in({target: Space.of(sources, target) for target, _ in runs}, reference, runs, seed)
+    return simulate_in({target: Space.of(sources, target) for target, _ in runs}, reference, runs, seed, metric)
 
 
 def simulate_in(

@@ -1,4 +1,4 @@
-"""mypy does not read the workflow's scripts or the benchmarks, so a rename in the library could break them unseen."""
+"""Nothing else reads the benchmarks, so a rename in the library could break them unseen."""
 
 import ast
 from importlib import import_module
@@ -6,12 +6,11 @@ from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
-SCRIPTS = sorted([*ROOT.glob("workflow/scripts/*.py"), *ROOT.glob("benchmarks/*.py")])
+SCRIPTS = sorted(Path(__file__).parents[1].glob("benchmarks/*.py"))
 
 
 @pytest.mark.parametrize("script", SCRIPTS, ids=lambda script: script.name)
-def test_what_a_script_imports_exists(script):
+def test_what_a_benchmark_imports_exists(script):
     for node in ast.walk(ast.parse(script.read_bytes())):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("causalmeta"):
             module = import_module(node.module)
