@@ -1,12 +1,12 @@
 import polars as pl
 
+from causalmeta.pipeline.job import job
 from causalmeta.evaluation.holdout import in_fold
 from causalmeta.evaluation.placements import placements_of
 from causalmeta.evaluation.trials import Schedule, run_trials
 from causalmeta.io.cohort_files import read_cohort
 from causalmeta.io.tables import read_table, write_table
 from causalmeta.learners.model_files import read_model
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     params, seed, frames = snakemake.params, int(snakemake.wildcards.seed), []

@@ -1,12 +1,12 @@
 from pathlib import Path
 
+from causalmeta.pipeline.job import job, log
 from causalmeta.evaluation.holdout import in_fold
 from causalmeta.io.cohort_files import read_cohort
 from causalmeta.io.tables import write_table
 from causalmeta.learners.model_files import read_model
 from causalmeta.pipeline.answers import answers_for
 from causalmeta.pipeline.final import final_predictors, gives_people_away
-from causalmeta.pipeline.job import job, log
 from causalmeta.report.study_files import save_predictors
 
 with job(snakemake):

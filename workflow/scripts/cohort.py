@@ -2,12 +2,12 @@ from pathlib import Path
 
 import polars as pl
 
+from causalmeta.pipeline.job import job
 from causalmeta.cohorts.base import load_source
 from causalmeta.io.audit import checked_cohort
 from causalmeta.io.cohort_files import write_cohort
 from causalmeta.io.embedding_files import write_embeddings
 from causalmeta.io.tables import write_table
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     kind, settings = snakemake.params.source

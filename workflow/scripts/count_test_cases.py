@@ -1,10 +1,10 @@
 import json
 
+from causalmeta.pipeline.job import job, log
 from causalmeta.evaluation.holdout import truth_of
 from causalmeta.evaluation.shareable import publishable
 from causalmeta.io.files import write_text
 from causalmeta.io.tables import read_table
-from causalmeta.pipeline.job import job, log
 
 with job(snakemake):
     targets = read_table(snakemake.input.about).frame.filter(role="target")["task"]

@@ -1,8 +1,8 @@
 from pathlib import Path
 
+from causalmeta.pipeline.job import job
 from causalmeta.io.cohort_files import read_cohort
 from causalmeta.io.tables import read_table, write_table
-from causalmeta.pipeline.job import job
 from causalmeta.report.cohort_tables import characteristics, disease_counts
 
 with job(snakemake):

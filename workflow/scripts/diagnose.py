@@ -1,12 +1,12 @@
 import polars as pl
 
+from causalmeta.pipeline.job import job
 from causalmeta.evaluation.placements import placements_of
 from causalmeta.evaluation.theory import diagnose_targets, geometry_of
 from causalmeta.io.cohort_files import read_cohort
 from causalmeta.io.embedding_files import read_embeddings
 from causalmeta.io.tables import read_table, write_table
 from causalmeta.learners.model_files import read_model
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     files, seed = snakemake.input, {"seed": int(snakemake.wildcards.seed)}

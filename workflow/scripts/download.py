@@ -1,7 +1,7 @@
 from pathlib import Path
 
-from causalmeta.cohorts.base import load_source
 from causalmeta.pipeline.job import job
+from causalmeta.cohorts.base import load_source
 
 with job(snakemake):
     kind, url = snakemake.params.source

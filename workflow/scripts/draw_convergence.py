@@ -2,8 +2,8 @@ from pathlib import Path
 
 import polars as pl
 
-from causalmeta.io.tables import read_table
 from causalmeta.pipeline.job import job
+from causalmeta.io.tables import read_table
 from causalmeta.report.convergence_figure import convergence_figure
 from causalmeta.report.run import Run
 

@@ -1,3 +1,4 @@
+from causalmeta.pipeline.job import job
 from causalmeta.evaluation.holdout import in_fold
 from causalmeta.evaluation.placements import Placed, placements_frame, sources_of
 from causalmeta.expert.simulate import simulate
@@ -5,7 +6,6 @@ from causalmeta.io.cohort_files import read_tasks
 from causalmeta.io.embedding_files import read_embeddings
 from causalmeta.io.tables import write_table
 from causalmeta.learners.model_files import read_model
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     cohort = in_fold(read_tasks(snakemake.input.train), snakemake.params.held_out)

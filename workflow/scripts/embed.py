@@ -1,12 +1,12 @@
 import polars as pl
 
+from causalmeta.pipeline.job import job, log
 from causalmeta.embeddings.base import estimate, load_method
 from causalmeta.embeddings.encoder import NoEncoderError
 from causalmeta.evaluation.holdout import in_fold
 from causalmeta.io.cohort_files import read_cohort, read_tasks
 from causalmeta.io.embedding_files import write_embeddings
 from causalmeta.io.tables import read_table, write_table
-from causalmeta.pipeline.job import job, log
 
 with job(snakemake):
     params, shared, seed = snakemake.params, snakemake.input.evidence, int(snakemake.wildcards.seed)

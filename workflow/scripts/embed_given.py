@@ -1,9 +1,9 @@
 from pathlib import Path
 
+from causalmeta.pipeline.job import job
 from causalmeta.core.errors import InputError
 from causalmeta.embeddings.given import perturb
 from causalmeta.io.embedding_files import read_embeddings, write_embeddings
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     _, settings = snakemake.params.method

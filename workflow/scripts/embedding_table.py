@@ -2,10 +2,10 @@ from pathlib import Path
 
 import polars as pl
 
+from causalmeta.pipeline.job import job
 from causalmeta.evaluation.geometry import describe, recovery
 from causalmeta.io.embedding_files import read_embeddings
 from causalmeta.io.tables import read_table, write_table
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     about = read_table(snakemake.input.about).frame

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from causalmeta.pipeline.job import job, log
 from causalmeta.core.embeddings import NAMES
 from causalmeta.embeddings.by_name import FEWEST_SOURCES, with_meanings
 from causalmeta.evaluation.holdout import in_fold, require_training_labels
@@ -9,7 +10,6 @@ from causalmeta.io.cohort_files import read_cohort
 from causalmeta.io.embedding_files import read_embeddings
 from causalmeta.learners.fitting import fit_model
 from causalmeta.learners.model_files import write_model
-from causalmeta.pipeline.job import job, log
 
 with job(snakemake):
     cohort, seed = in_fold(read_cohort(snakemake.input.train), snakemake.params.held_out), int(snakemake.wildcards.seed)

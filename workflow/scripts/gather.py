@@ -1,7 +1,7 @@
 import polars as pl
 
-from causalmeta.io.tables import read_table, write_table
 from causalmeta.pipeline.job import job
+from causalmeta.io.tables import read_table, write_table
 
 with job(snakemake):
     seeds = [read_table(path).frame for path in snakemake.params.files]

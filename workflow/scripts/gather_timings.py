@@ -1,5 +1,5 @@
-from causalmeta.io.tables import write_table
 from causalmeta.pipeline.job import job
+from causalmeta.io.tables import write_table
 from causalmeta.report.cost_table import read_timings
 
 with job(snakemake):

@@ -1,6 +1,6 @@
+from causalmeta.pipeline.job import job
 from causalmeta.embeddings.several import combine
 from causalmeta.io.embedding_files import read_embeddings, write_embeddings
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     parts = {name: read_embeddings(file) for name, file in snakemake.params.parts.items()}

@@ -1,7 +1,7 @@
+from causalmeta.pipeline.job import job
 from causalmeta.cohorts.biobank_gwas import mr_settings
 from causalmeta.embeddings import mr
 from causalmeta.io.tables import write_table
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     tasks, settings = snakemake.params.analysis

@@ -1,9 +1,9 @@
 import numpy as np
 import polars as pl
 
+from causalmeta.pipeline.job import job
 from causalmeta.discovery.pair.calibration import Calibration, Evidence
 from causalmeta.io.tables import read_table
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     scores = pl.concat(read_table(path).frame for path in snakemake.input)

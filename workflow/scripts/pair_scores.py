@@ -1,11 +1,11 @@
 import numpy as np
 import polars as pl
 
+from causalmeta.pipeline.job import job
 from causalmeta.api.pair_sets import read_pair_set
 from causalmeta.discovery.pair.benchmark import own_set, score_pairs
 from causalmeta.discovery.pair.settings import OWN_SETS, BenchmarkSettings
 from causalmeta.io.tables import write_table
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     name, settings = snakemake.wildcards.pair_set, BenchmarkSettings(**snakemake.params.settings)

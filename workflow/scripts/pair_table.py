@@ -2,8 +2,8 @@ from pathlib import Path
 
 import polars as pl
 
-from causalmeta.io.tables import read_table
 from causalmeta.pipeline.job import job
+from causalmeta.io.tables import read_table
 from causalmeta.report import pair_tables
 
 with job(snakemake):

@@ -1,10 +1,10 @@
+from causalmeta.pipeline.job import job
 from causalmeta.evaluation.holdout import in_fold
 from causalmeta.evaluation.placements import from_labels, from_rows, placements_frame
 from causalmeta.io.cohort_files import read_cohort, read_tasks
 from causalmeta.io.embedding_files import read_embeddings
 from causalmeta.io.tables import write_table
 from causalmeta.pipeline.answers import from_answers
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     params, origin, seed = snakemake.params, snakemake.wildcards.origin, int(snakemake.wildcards.seed)

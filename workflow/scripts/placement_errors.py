@@ -1,7 +1,7 @@
+from causalmeta.pipeline.job import job
 from causalmeta.evaluation.interviews import placement_errors
 from causalmeta.io.embedding_files import read_embeddings
 from causalmeta.io.tables import write_table
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     truth, seed = read_embeddings(snakemake.input.truth), int(snakemake.wildcards.seed)

@@ -1,8 +1,8 @@
 from importlib import import_module
 from pathlib import Path
 
-from causalmeta.io.tables import read_table
 from causalmeta.pipeline.job import job
+from causalmeta.io.tables import read_table
 from causalmeta.report.run import Run
 
 with job(snakemake):

@@ -1,9 +1,9 @@
 import polars as pl
 
+from causalmeta.pipeline.job import job
 from causalmeta.core.progress import progress
 from causalmeta.evaluation.scoring import Scorer
 from causalmeta.io.tables import read_table, write_table
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     outcomes, people = (read_table(snakemake.input[name]).frame for name in ("outcomes", "people"))

@@ -1,8 +1,8 @@
+from causalmeta.pipeline.job import job
 from causalmeta.evaluation.holdout import hold_out
 from causalmeta.io.cohort_files import read_cohort, write_cohort
 from causalmeta.io.split import Split
 from causalmeta.io.tables import write_table
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     cohort = read_cohort(snakemake.input.cohort)

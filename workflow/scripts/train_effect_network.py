@@ -2,13 +2,13 @@ from pathlib import Path
 
 from safetensors.numpy import load_file
 
+from causalmeta.pipeline.job import job
 from causalmeta.discovery.effect.course import EffectCourse
 from causalmeta.discovery.effect.network import EffectNetwork
 from causalmeta.discovery.network_settings import NetworkSettings
 from causalmeta.discovery.training import seeded, train
 from causalmeta.discovery.weights import read_record, save_network
 from causalmeta.io.files import checksum
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     settings = NetworkSettings(**snakemake.params.settings)

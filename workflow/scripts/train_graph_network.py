@@ -2,6 +2,7 @@ from pathlib import Path
 
 from safetensors.numpy import load_file
 
+from causalmeta.pipeline.job import job
 from causalmeta.core.device import choose_device
 from causalmeta.core.randomness import stream
 from causalmeta.discovery.graph.course import ExactCheck, GraphCourse
@@ -10,7 +11,6 @@ from causalmeta.discovery.network_settings import NetworkSettings
 from causalmeta.discovery.training import seeded, train
 from causalmeta.discovery.weights import save_network
 from causalmeta.io.files import checksum
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     settings = NetworkSettings(**snakemake.params.settings)

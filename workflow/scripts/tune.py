@@ -1,10 +1,10 @@
 import polars as pl
 
+from causalmeta.pipeline.job import job
 from causalmeta.core.disclosure import DIGITS
 from causalmeta.evaluation.tuning_results import best_settings
 from causalmeta.io.files import write_text
 from causalmeta.io.tables import read_table, write_table
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     trials = pl.concat([read_table(path).frame for path in snakemake.input.trials])

@@ -1,12 +1,12 @@
 from pathlib import Path
 
+from causalmeta.pipeline.job import job
 from causalmeta.evaluation.holdout import in_fold
 from causalmeta.evaluation.tuning import source_folds, tune
 from causalmeta.evaluation.tuning_results import trials_frame
 from causalmeta.io.cohort_files import read_cohort
 from causalmeta.io.embedding_files import read_embeddings
 from causalmeta.io.tables import write_table
-from causalmeta.pipeline.job import job
 
 with job(snakemake):
     learner, params, folds = snakemake.wildcards.learner, snakemake.params, []

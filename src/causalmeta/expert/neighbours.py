@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.optimize import brentq
 from scipy.special import log_ndtr, ndtr, ndtri, softmax
 
 from causalmeta.core.embeddings import Placement
@@ -133,6 +132,7 @@ def named_first(weights: np.ndarray, named: np.ndarray) -> np.ndarray:
     """
     if named.all() or not named.any() or weights[~named].max() <= PASSED_OVER * weights[named].min():
         return weights
+    from scipy.optimize import brentq  # slow to import, and seldom needed
 
     def levelled(floor: float) -> np.ndarray:
         return np.where(named, weights.clip(min=floor), weights.clip(max=PASSED_OVER * floor))

@@ -15,12 +15,12 @@ from causalmeta.core.process import tune_process
 from causalmeta.pipeline.provenance import Record, checksums
 
 log = logging.getLogger(__name__)
+tune_process()  # on import, which scripts put before that of the library
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[None]:
     """Send output to the rule's log, and put a success on record. A failure shows on the terminal too."""
-    tune_process()
     terminal = sys.stderr
     with Path(snakemake.log[0]).open("w", encoding="utf-8") as file, redirect_stdout(file), redirect_stderr(file):
         logging.basicConfig(stream=file, format="%(asctime)s %(message)s", force=True)

@@ -111,5 +111,6 @@ class Figure:
         for suffix, metadata in ((".png", None), (".pdf", {"CreationDate": None})):
             with atomic_file(f"{stem}{suffix}") as staged:
                 self.canvas.savefig(staged, metadata=metadata)
+            self.canvas.set_layout_engine("none")  # the second format keeps the layout of the first
         write_table(run.published(self.numbers), f"{stem}.csv")
         write_text(f"{stem}.txt", f"{self.caption} {run.source}\n")
