@@ -4,10 +4,9 @@ cohort:
   kind: biobank
   people: 220571
 seeds: 10
-# The study adapts on all of a target's labels, and causal_laplace then ignores an embedding that was made from them.
-# So hierarchical stands for it. Add it to see what it makes of mr.
-learners: [causal_vi, hierarchical, hbm, maml, dkt, bnn, logistic, age_sex]
-embeddings: [icp, mr, chi2, graph]
+# The paper's own methods, beside age and sex. config.yaml compares ours with them, and they can be added here.
+learners: [causal_vi, hbm, maml, dkt, bnn, age_sex]
+embeddings: [icp, mr, chi2]
 target_embeddings: [oracle, simulated]
 expert: {tau: 10}
 predictors: false
