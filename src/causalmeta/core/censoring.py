@@ -45,13 +45,15 @@ def _relative_rates(
         return np.ones(len(seen))
     from scipy.optimize import minimize  # the R engine's environment has no scikit-learn
 
-    x, exposure = covariates[followed].astype(float), seen[followed].astype(float) * people[followed]
+    covariates = np.ascontiguousarray(covariates, float)
+    x = covariates if followed.all() else covariates[followed]  # a copy can be half a gigabyte
+    offset = np.log(seen[followed].astype(float) * people[followed])
     lost = (left * people)[followed] / people[followed].mean()
     losses, among_lost = lost.sum(), lost @ x / lost.sum()
 
     def loss(effects: np.ndarray) -> tuple[float, np.ndarray]:
         """Of a ridge Poisson regression with its intercept profiled out, per person lost."""
-        logs, shrink = x @ effects + np.log(exposure), PENALTY / losses * effects
+        logs, shrink = x @ effects + offset, PENALTY / losses * effects
         return logsumexp(logs) + effects @ (shrink / 2 - among_lost), softmax(logs) @ x - among_lost + shrink
 
     rates = np.exp(covariates @ minimize(loss, np.zeros(x.shape[1]), jac=True, method="L-BFGS-B", tol=1e-10).x)
