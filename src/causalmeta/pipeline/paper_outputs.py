@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from causalmeta.paper.design import FEW_LABELS
+from causalmeta.paper.settings_tables import settings_in_force
 from causalmeta.pipeline.drawing import Drawing, Topic
-from causalmeta.pipeline.learner_settings import settings_in_force
 from causalmeta.pipeline.plan import Plan
 from causalmeta.pipeline.study import GIVEN, JOINED
 
