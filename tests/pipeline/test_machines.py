@@ -37,12 +37,12 @@ def program(path, text):
 @pytest.fixture
 def run(tmp_path):
     """Returns the finished `./run true`, and what it asked of pip."""
-    for name in ("run", "pyproject.toml"):
+    for name in ("run", "pyproject.toml", ".python-version"):
         shutil.copy(ROOT / name, tmp_path)
     (tmp_path / "constraints.txt").write_text("torch==2.13.0\ntorchopt==0.7.3\n")
     program(tmp_path / "python", PYTHON.format(real=shutil.which("python")))
 
-    def call(source="index", version=(3, 12), system="Linux", **variables):
+    def call(source="index", version=(3, 14), system="Linux", **variables):
         program(tmp_path / "uname", f"#!/bin/sh\necho {system}")
         (log := tmp_path / "log").write_text("")
         variables |= {"STAND_IN_SOURCE": source, "STAND_IN_VERSION": str(version), "STAND_IN_LOG": str(log)}
@@ -73,10 +73,10 @@ def test_a_mac_takes_pypi_s_only_build(run):
     assert ["--editable" in line for line in run(system="Darwin")[1]] == [True]
 
 
-@pytest.mark.parametrize(("version", "status"), [((3, 10, 9), 2), ((3, 11, 0), 0), ((3, 14, 2), 0), ((3, 15, 0), 2)])
+@pytest.mark.parametrize(("version", "status"), [((3, 13, 9), 2), ((3, 14, 2), 0), ((3, 15, 0), 0)])
 def test_the_python_must_be_one_that_the_pins_suit(run, version, status):
     done, _ = run(version=version)
-    assert (done.returncode, "3.11 to 3.14" in done.stderr) == (status, bool(status))
+    assert (done.returncode, "needs Python 3.14" in done.stderr) == (status, bool(status))
 
 
 def profile(folder):

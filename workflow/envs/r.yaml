@@ -2,12 +2,12 @@
 channels:
   - conda-forge
 dependencies:
-  - python =3.12
+  - python =3.14
   - r-base =4.5.3
   - r-invariantcausalprediction =0.8
   - r-mboost =2.9_11
   - r-mendelianrandomization =0.10.0
-  - rpy2 =3.6.8
+  - rpy2 =3.6.7 # the latest that is built for this Python
   - numpy =2.5.4
   - pip
   - pip:
@@ -16,7 +16,7 @@ dependencies:
       - polars==2.2.0
       - pydantic==2.14.4
       - PyYAML==6.0.5
-      - scipy==1.17.1
+      - scipy==1.18.1
       - threadpoolctl==3.8.0
       - tqdm==4.70.2
       - xopen==2.1.0
