@@ -72,4 +72,5 @@ def test_every_dependency_is_pinned():
             if applies and child not in needed:
                 needed.add(child)
                 waiting.append(child)
-    assert {canonicalize_name(one.name) for one in needed} - pinned == set()
+    unpinned = {canonicalize_name(one.name) for one in needed} - pinned
+    assert not [name for name in unpinned if not name.startswith(("nvidia-", "cuda-", "triton"))]  # PyTorch's own

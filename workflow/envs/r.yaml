@@ -8,7 +8,7 @@ dependencies:
   - r-mboost =2.9_11
   - r-mendelianrandomization =0.10.0
   - rpy2 =3.6.7 # the latest that is built for this Python
-  - numpy =2.5.4
+  - numpy =2.5.5
   - pip
   - pip:
       - bed-reader==1.3.0

@@ -41,7 +41,7 @@ def init(folder: PathLike = ".") -> list[Path]:
     return list(wanted)
 
 
-def trace(output: PathLike) -> "pl.DataFrame":
+def trace(output: PathLike) -> pl.DataFrame:
     """Every file that an output of the workflow was made from, nearest first, with its `status`.
 
     That is `ok`, `changed`, `missing` or `unrecorded`. `rule` and `code` are blank for files that no job made.

@@ -64,7 +64,7 @@ def build(
     print(f"{output}: {built.cohort}")
 
 
-def print_table(table: "pl.DataFrame") -> None:
+def print_table(table: pl.DataFrame) -> None:
     from tabulate import tabulate
 
     print(tabulate(table.rows(), table.columns, "plain", disable_numparse=True), end="\n\n")

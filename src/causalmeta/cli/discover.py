@@ -156,7 +156,7 @@ def _write_all(*outputs: tuple[Path | None, Callable[[Path], None]]) -> None:
                 write(stack.enter_context(atomic_file(path)))
 
 
-def _describe_pairs(result: "pl.DataFrame") -> str:
+def _describe_pairs(result: pl.DataFrame) -> str:
     first, second, p_forward, verdict = result.select("first", "second", "p_forward", "verdict").row(0)
     meanings = {"forward": f"{first} causes {second}", "backward": f"{second} causes {first}", "undecided": "undecided"}
     if len(result) == 1:
@@ -165,7 +165,7 @@ def _describe_pairs(result: "pl.DataFrame") -> str:
     return f"Of {len(result):,} pairs: {', '.join(counts)}."
 
 
-def _describe_graph(found: "GraphResult") -> list[str]:
+def _describe_graph(found: GraphResult) -> list[str]:
     likely = [row for row in found.edges.iter_rows(named=True) if row["p_adjacent"] >= 0.5]
     lines, seen = [], set()
     for row in sorted(likely, key=lambda row: -row["probability"]):
@@ -176,7 +176,7 @@ def _describe_graph(found: "GraphResult") -> list[str]:
     return ["P(edge) reversed  Pairs more likely joined than not", *lines] if lines else ["No edge is likely."]
 
 
-def _describe_effect(found: "EffectResult") -> list[str]:
+def _describe_effect(found: EffectResult) -> list[str]:
     adjusted = [f"{name} ({chance:.0%})" for name, chance in found.adjusted_for.items() if chance >= 0.1]
     lines = [f"{found.outcome} if {found.treatment} is set to each value, with {100 * found.level:g}% intervals:"]
     for row in found.table.iter_rows(named=True):

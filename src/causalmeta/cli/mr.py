@@ -82,7 +82,7 @@ def simulate_gwas(
     print("causalmeta embed COHORT --method mr -o z.csv", *options)
 
 
-def describe(result: "Result") -> str:
+def describe(result: Result) -> str:
     lines = [f"{'method':16} {'nsnp':>5} {'b':>10} {'se':>10} {'p':>10} {'Q':>9} {'p of Q':>10}"]
     for method, found in result.estimates.items():
         heterogeneity = f" {found.q:9.2f} {found.q_p:10.3g}" if found.q_df else ""

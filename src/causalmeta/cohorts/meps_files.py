@@ -71,5 +71,5 @@ def _unzipped(raw: bytes, name: str) -> bytes:
             if len(members) != 1 or members[0].file_size > MAX_UNZIPPED_BYTES:
                 raise InputError(f"{name} should hold one .ssp file of at most 500 MB. Download it again.")
             return archive.read(members[0])
-    except (zipfile.BadZipFile, zlib.error, NotImplementedError):
+    except zipfile.BadZipFile, zlib.error, NotImplementedError:
         raise InputError(f"{name} is damaged or cut short. Download it again.") from None

@@ -1,7 +1,5 @@
 """Where PyTorch computes. Importing this module does not import PyTorch."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager

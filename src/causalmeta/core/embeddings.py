@@ -50,7 +50,7 @@ class Likeness:
     labels_used: int = 0
     """How many of the target's own labels a simulated expert's view rests on."""
 
-    def beyond(self, labels: int) -> "Likeness | None":
+    def beyond(self, labels: int) -> Likeness | None:
         """What the view adds to adapting on so many labels: nothing, if it came from those alone."""
         fresh = 1 - labels / self.labels_used if self.labels_used else 1.0
         return replace(self, weights=fresh * self.weights, labels_used=0) if fresh > 0 else None

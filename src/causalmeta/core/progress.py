@@ -2,14 +2,11 @@
 
 import sys
 from collections.abc import Iterable
-from typing import TypeVar
 
 from tqdm import tqdm
 
-T = TypeVar("T")
 
-
-def progress(items: Iterable[T], what: str) -> Iterable[T]:
+def progress[T](items: Iterable[T], what: str) -> Iterable[T]:
     """Silent for the first seconds, and sparing when it writes to a log."""
     if sys.stderr.isatty():
         return tqdm(items, desc=what, delay=2, leave=False)

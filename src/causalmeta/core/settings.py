@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError, field_validator, model_validator
 from pydantic_core import PydanticUseDefault
@@ -73,10 +73,9 @@ def _spelt(value: Any, admitted: list[Any]) -> Any:
     return next((choice for choice in admitted if isinstance(choice, str) and fold(choice) == fold(value)), value)
 
 
-SettingsT = TypeVar("SettingsT", bound=BaseSettings)
-
-
-def parse_settings(kind: type[SettingsT], values: Mapping[str, Any] | None, where: str) -> SettingsT:
+def parse_settings[SettingsT: BaseSettings](
+    kind: type[SettingsT], values: Mapping[str, Any] | None, where: str
+) -> SettingsT:
     try:
         return kind.model_validate(values or {})
     except ValidationError as error:

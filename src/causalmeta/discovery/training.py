@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -26,7 +26,6 @@ DECAY_SHARE = 0.3
 CHECKPOINT_EVERY = 500
 
 Batch = dict[str, Tensor]
-Network = TypeVar("Network", bound=nn.Module)
 log = logging.getLogger(__name__)
 
 
@@ -69,7 +68,7 @@ def beside(network: nn.Module, arrays: Mapping[str, Tensor]) -> Batch:
     return {name: values.to(device) for name, values in arrays.items()}
 
 
-def seeded(build: Callable[[], Network], seed: int) -> Network:
+def seeded[Network: nn.Module](build: Callable[[], Network], seed: int) -> Network:
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(seed)
         return build()

@@ -101,7 +101,7 @@ class Scorer:
             tables["resamples"] = list(self._resamples([tables["metrics"][at] for at in finished], means))
         return tables
 
-    def _resamples(self, trials: list[Row], means: "_MeanInfluence") -> Iterator[Row]:
+    def _resamples(self, trials: list[Row], means: _MeanInfluence) -> Iterator[Row]:
         """Each resample's mean over the tasks and repeats, to first order."""
         scores = pl.DataFrame([{name: trial[name] for name in RESAMPLED} for trial in trials]).fill_nan(None).mean()
         for resample, values in enumerate(scores.to_numpy() + (means.of(None).astype(np.float32) @ self.weights).T):

@@ -60,7 +60,7 @@ class Answer:
         """The same for any two answers of one expert to one question, whichever way round it was put."""
         return fold(self.target), fold(self.expert), frozenset(map(fold, self.sources))
 
-    def named(self, name: str) -> "Answer":
+    def named(self, name: str) -> Answer:
         """With `name` for its expert, unless they have one. A simulated expert stays marked as such."""
         if name and fold(self.expert) in ("", SIMULATED_EXPERT):
             return replace(self, expert=f"{self.expert} {name}".strip())
@@ -109,20 +109,20 @@ class Answers:
         return _distinct(answer.sources[0] for answer in self if not answer.pairwise)
 
     @property
-    def pairs(self) -> "Answers":
+    def pairs(self) -> Answers:
         return Answers(tuple(answer for answer in self if answer.pairwise))
 
     @property
     def labels_used(self) -> int:
         return max((answer.labels_used for answer in self), default=0)
 
-    def opening(self, count: int) -> "Answers":
+    def opening(self, count: int) -> Answers:
         return Answers(self.rows[:count])
 
-    def about(self, target: str) -> "Answers":
+    def about(self, target: str) -> Answers:
         return Answers(tuple(answer for answer in self if fold(answer.target) == fold(target)))
 
-    def by(self, expert: str) -> "Answers":
+    def by(self, expert: str) -> Answers:
         return Answers(tuple(answer for answer in self if fold(answer.expert) == fold(expert)))
 
     def frame(self) -> pl.DataFrame:

@@ -96,7 +96,7 @@ class Reading:
         astray = Closeness.of(nowhere, (1 + prior.mean.var()) * prior.covariance)
         return cls(Closeness.of(prior.mean, prior.covariance), astray, nowhere)
 
-    def updated(self, closer: int, farther: int) -> "Reading":
+    def updated(self, closer: int, farther: int) -> Reading:
         right, astray = self.right.updated(closer, farther), self.astray.updated(closer, farther)
         after = replace(self, right=right, astray=astray, answers=self.answers + 1)
         if farther == MOST_OTHERS:

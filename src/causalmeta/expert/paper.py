@@ -34,7 +34,7 @@ class Variational:
     def start(cls, space: Space, seed: int) -> Self:
         return cls(space, seed, np.zeros(space.points.shape[1]), np.zeros(space.points.shape[1]))
 
-    def updated(self, comparison: Comparison) -> "Variational":
+    def updated(self, comparison: Comparison) -> Variational:
         return update_together([self], [comparison])[0]
 
     def draws(self, expert: int) -> Draws:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import batched
 from pathlib import Path
 
 import numpy as np
@@ -161,8 +161,7 @@ def _stream(path: Path, header: Header, layout: Layout, wanted: pl.Expr, most: i
             heads.append(standardise(block_table(block.head(ROWS_FOR_FACTS), path), layout))
         return block.filter(wanted)
 
-    remaining = map(thinned, blocks)
-    while batch := list(islice(remaining, BLOCKS_AT_ONCE)):
+    for batch in batched(map(thinned, blocks), BLOCKS_AT_ONCE, strict=False):
         kept.append(standardise(block_table(pl.concat(batch), path), layout))
         if sum(map(len, kept)) > most:
             raise InputError(

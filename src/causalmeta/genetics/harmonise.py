@@ -51,7 +51,7 @@ class Effect(NamedTuple):
     chr: str | None = None
     pos: int | None = None
 
-    def mirrored(self) -> "Effect":
+    def mirrored(self) -> Effect:
         """The same finding, told of the other allele."""
         eaf = None if self.eaf is None else 1 - self.eaf
         beta = None if self.beta is None else -self.beta

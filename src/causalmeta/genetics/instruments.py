@@ -172,4 +172,5 @@ def _common(matched: pl.DataFrame, panel: Panel, min_maf: float) -> pl.DataFrame
 def _unlike_panel(chosen: pl.DataFrame, panel: Panel) -> int:
     plain = chosen.filter(~(pl.col("first") + pl.col("second")).is_in(["AT", "TA", "CG", "GC"]))
     of_first = panel.frequencies(plain["place"].to_numpy())
-    return int(sum(map(frequencies_disagree, plain["eaf"], 0.5 + plain["sign"].to_numpy() * (of_first - 0.5))))
+    in_panel = 0.5 + plain["sign"].to_numpy() * (of_first - 0.5)
+    return int(sum(map(frequencies_disagree, plain["eaf"], in_panel, strict=True)))

@@ -67,7 +67,7 @@ def with_metadata(study: Study, path: Path) -> tuple[Study, int]:
     try:
         stated = yaml.safe_load(read_text(beside)) if beside.exists() else {}
         build, zero_based = stated.get("genome_assembly"), stated.get("coordinate_system") == "0-based"
-    except (yaml.YAMLError, AttributeError):
+    except yaml.YAMLError, AttributeError:
         raise InputError(f"{beside} is not GWAS-SSF metadata. Download it again, or remove it.") from None
     known = build if build in ("GRCh37", "GRCh38") else None
     return study.model_copy(update={"build": study.build or known}), int(zero_based)

@@ -65,7 +65,7 @@ def read_store(folder: PathLike, kind: str) -> tuple[dict[str, Any], dict[str, n
     try:
         manifest = json.loads((folder / MANIFEST).read_bytes())
         newer = manifest["format_version"] > FORMAT
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise InputError(f"{folder} is corrupt: {MANIFEST} is unreadable. {remedy}") from None
     if newer:
         raise InputError(f"{folder} has format version {manifest['format_version']}. Upgrade causalmeta to read it.")
@@ -81,7 +81,7 @@ def _kind_of(folder: Path) -> str | None:
     """None if the folder is new or damaged, and so may be written again."""
     try:
         return json.loads((folder / MANIFEST).read_bytes()).get("kind", "manifest from another program")
-    except (OSError, ValueError, AttributeError):
+    except OSError, ValueError, AttributeError:
         return None
 
 

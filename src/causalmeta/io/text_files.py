@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import dropwhile, islice, zip_longest
+from itertools import batched, dropwhile, islice, zip_longest
 from pathlib import Path
 from typing import IO
 
@@ -128,7 +128,7 @@ def read_cells(lines: Iterable[str], header: Header, name: str) -> tuple[pl.Data
     frames: list[pl.DataFrame] = []
     widths: list[int] = []
     try:
-        while batch := list(islice(rows, batch_rows)):
+        for batch in batched(rows, batch_rows, strict=False):
             for row, cells in enumerate(batch, header.line + len(widths) + 1):
                 if len(cells) > width and "".join(cells[width:]).strip():
                     raise InputError(

@@ -66,7 +66,7 @@ class SourceFit:
         """Whether it keeps each source's effects, as `effect_space` and a `Likeness` need."""
         return isinstance(load_learner(self.learner), HasEffects)
 
-    def same_as(self, other: "SourceFit") -> bool:
+    def same_as(self, other: SourceFit) -> bool:
         """Whether the two encode people alike, as copies of one model do."""
         if self is other or (self.preprocessor, self.learner) != (other.preprocessor, other.learner):
             return self is other

@@ -63,7 +63,7 @@ def read_makers(results: Path) -> dict[str, Record]:
     for file in (results / RECORDS).rglob("*.json"):
         try:
             records.append(Record(**json.loads(file.read_bytes())))
-        except (ValueError, TypeError):
+        except ValueError, TypeError:
             raise InputError(f"{file} is damaged. Restore it, or delete it and run the workflow again.") from None
     records.sort(key=lambda record: record.finished)
     return {path: record for record in records for path in record.outputs if path.startswith("results/")}

@@ -10,6 +10,6 @@ def status_command() -> str:
     """
     try:
         answer = subprocess.run(["sacct", "--allocations", "--starttime", "now"], capture_output=True, timeout=15)
-    except (OSError, subprocess.TimeoutExpired):
+    except OSError, subprocess.TimeoutExpired:
         return "squeue"
     return "sacct" if answer.returncode == 0 and b"disabled" not in answer.stderr else "squeue"

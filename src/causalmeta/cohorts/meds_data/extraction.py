@@ -94,7 +94,7 @@ def _own_dates(design: MedsDesign, shards: Sequence[Path], ids: pl.Series) -> np
         given = pl.DataFrame({"subject_id": table.text(*owners), "day": day}).filter(DAY != UNDATED)
     else:
         rows = (scan_shard(path).filter(under(design.index_code or "")).select("subject_id", "day") for path in shards)
-        given = pl.concat(map(collect, rows, shards)).drop_nulls().cast({"subject_id": pl.String})
+        given = pl.concat(map(collect, rows, shards, strict=True)).drop_nulls().cast({"subject_id": pl.String})
     first = given.group_by("subject_id").agg(DAY.min() + design.index_offset_days)
     index = ids.cast(pl.String).replace_strict(first["subject_id"], first["day"], default=None, return_dtype=pl.Int32)
     if not index.count():

@@ -99,5 +99,5 @@ def _about(folder: Path) -> dict[str, Any]:
     try:
         about = json.loads(path.read_bytes()) if path else {}
         return about | {"code_metadata": dict(about.get("code_metadata") or {})}
-    except (ValueError, TypeError, AttributeError):
+    except ValueError, TypeError, AttributeError:
         raise InputError(f"{path} is not MEDS dataset metadata. Write it again, or remove it.") from None

@@ -140,7 +140,7 @@ def _with_z(inputs: Inputs, z: np.ndarray) -> np.ndarray:
     return np.hstack([inputs.flat(), np.broadcast_to(z, (len(inputs), z.shape[-1]))], dtype=np.float32)
 
 
-def _to_bytes(booster: "xgboost.Booster") -> np.ndarray:
+def _to_bytes(booster: xgboost.Booster) -> np.ndarray:
     return np.frombuffer(booster.save_raw("ubj"), np.uint8)
 
 

@@ -42,11 +42,11 @@ class Data(NamedTuple):
     """(tasks, people, parameters), if the logits are linear in the parameters."""
 
     @classmethod
-    def of(cls, logits: Logits, sample: Sample) -> "Data":
+    def of(cls, logits: Logits, sample: Sample) -> Data:
         return cls(logits, torch.as_tensor(sample.labels), torch.as_tensor(sample.weights))
 
     @classmethod
-    def of_head(cls, features: Tensor, sample: Sample) -> "Data":
+    def of_head(cls, features: Tensor, sample: Sample) -> Data:
         design = pad(features, (0, 1), value=1.0)
         return cls.of(lambda phi: phi.bmm(design.mT), sample)._replace(design=design)
 

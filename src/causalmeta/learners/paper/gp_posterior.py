@@ -36,7 +36,7 @@ class Regression(NamedTuple):
         leverage = ((self.design @ covariance) * self.design).sum(axis=1) * self.importance / self.noise
         return self.signs - (self.signs - self.design @ mean) / (1 - leverage)
 
-    def refined(self, steps: int) -> "Regression":
+    def refined(self, steps: int) -> Regression:
         """After damped expectation-maximisation steps, each of which raises the marginal likelihood."""
         residual = self.signs - self.design @ self.mean
         weighted = self.design.T * self.importance

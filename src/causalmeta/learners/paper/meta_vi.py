@@ -84,7 +84,9 @@ class MetaModel:
             with torch.set_grad_enabled(training):
                 features = self.encoder(self.inputs.take(rows.ravel()))
             features = pad(features, (0, 1), value=self.constant).unflatten(0, rows.shape)
-            support, query = map(Data.of_head, features.split([s.rows.shape[1] for s in samples], dim=1), samples)
+            support, query = map(
+                Data.of_head, features.split([s.rows.shape[1] for s in samples], dim=1), samples, strict=True
+            )
         else:
             support, query = (Data.of(self.network.on(self.inputs, sample.rows), sample) for sample in samples)
         prior = self.prior(self.theta.draw(1, rng)[:, 0] if training else self.theta.mean, episodes.tasks)

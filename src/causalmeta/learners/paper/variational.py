@@ -39,7 +39,7 @@ class Gaussian(NamedTuple):
         noise = torch.as_tensor(rng.standard_normal((len(self.mean), pairs, self.mean.shape[1]), np.float32))
         return self.mean[:, None] + self.log_sd.exp()[:, None] * torch.cat([noise, -noise], dim=1)
 
-    def kl(self, prior: "Gaussian") -> Tensor:
+    def kl(self, prior: Gaussian) -> Tensor:
         log_ratio = 2 * (self.log_sd - prior.log_sd)
         distance = (self.mean - prior.mean) ** 2 * (-2 * prior.log_sd).exp()
         return (log_ratio.expm1() - log_ratio + distance).sum() / 2
