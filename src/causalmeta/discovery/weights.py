@@ -15,7 +15,7 @@ from torch import nn
 from causalmeta.core.device import current_device
 from causalmeta.core.errors import InputError
 from causalmeta.discovery.network_settings import NetworkSettings, Stage
-from causalmeta.discovery.training import Network, Progress, seeded
+from causalmeta.discovery.training import Progress, seeded
 from causalmeta.io.files import atomic_file, checksum, write_text
 
 SHIPPED = Path(__file__).parent / "trained"
@@ -55,7 +55,7 @@ def read_record(path: Path) -> dict[str, Any]:
         return json.loads(path.with_suffix(".json").read_text("utf-8"))
 
 
-def load_network(kind: Callable[[int, int], Network], path: Path) -> Network:
+def load_network[Network: nn.Module](kind: Callable[[int, int], Network], path: Path) -> Network:
     """On the current device."""
     record = read_record(path)
     with _loading(path):
