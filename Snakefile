@@ -1,6 +1,9 @@
 from snakemake.utils import min_version
 
+from causalmeta.core.process import tune_process
+
 min_version("9.27")
+tune_process()
 
 
 report: "workflow/report/workflow.rst"

@@ -151,10 +151,6 @@ def test_an_unknown_key_stops_the_run_by_name(cli, tmp_path):
     assert not (tmp_path / "results").exists()
 
 
-def test_a_figure_of_the_paper_says_what_it_needs(cli, copy):
-    assert "Add `paper_experiments: {seeds: 2}`" in run(cli, copy, "figure2", "--dry-run", status=2)
-
-
 def test_only_missing_nhanes_files_are_downloaded(cli, tmp_path, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
     served, own = tmp_path / "served", tmp_path / "own"

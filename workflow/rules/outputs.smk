@@ -23,7 +23,7 @@ def table_files(name, title):
 
 def drawn(*names):
     if not set(names) <= set(OUTPUTS):
-        raise WorkflowError("This needs the synthetic experiments. Add `paper_experiments: {seeds: 2}` to the configuration.")
+        return rules.no_paper_experiments.output
     return [file.format(name=name) for name in names for file in getattr(rules, OUTPUTS[name].kind).output]
 
 
@@ -73,6 +73,14 @@ localrules:
     table,  # `use rule` does not inherit it
 
 
+rule no_paper_experiments:
+    output:
+        RESULTS + "/no_paper_experiments",
+    localrule: True
+    shell:
+        "echo 'error: this needs the synthetic experiments. Add `paper_experiments: {{seeds: 2}}` to the configuration.' >&2; exit 2"
+
+
 # Each output can be asked for by its name.
 for target in dict.fromkeys([*OUTPUTS, *PAPER_TARGETS]):
 
@@ -80,12 +88,12 @@ for target in dict.fromkeys([*OUTPUTS, *PAPER_TARGETS]):
         name:
             target
         input:
-            lambda wildcards, name=target: drawn(name),
+            drawn(target),
 
 
 rule paper_experiments:
     input:
-        lambda wildcards: drawn(*PAPER_TARGETS, "table2", "table5"),
+        drawn(*PAPER_TARGETS, "table2", "table5"),
 
 
 def audit_of(categories):

@@ -1,5 +1,6 @@
 """What a run prints: its progress, whatever goes wrong, and where the results are. Snakemake's log keeps the rest."""
 
+import atexit
 import logging
 import sys
 from datetime import UTC, datetime
@@ -53,6 +54,7 @@ class Console(logging.Filter):
             end, seconds = (" |{bar:30}|", 0) if sys.stderr.isatty() else ("\n", SECONDS_BETWEEN_LINES)
             layout = "{n} of {total} jobs done in {elapsed}" + end  # jobs differ too much to tell the time left
             self.bar = tqdm(total=total, bar_format=layout, mininterval=seconds, miniters=0)
+            atexit.register(self.bar.close)  # after a failure too, while Python can still print it
         self.bar.total = total
         self.bar.update(done - self.bar.n)
 

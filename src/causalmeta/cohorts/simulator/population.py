@@ -83,7 +83,7 @@ def draw_population(eligible: int, seed: int, sample: str, ineligible: int = 0) 
     deprivation = ((by_centre - by_centre.mean()) / by_centre.std())[centre]
     male = rng.random(people) < MALE_SHARE
     months_old = 12 * (41 + 33.5 * rng.beta(1.79, 1.47, people) - deprivation / 2) + 1
-    born = np.datetime64("2011-01") - months_old.astype(int)
+    born = np.datetime64("2011-01") - months_old.astype(int).astype("timedelta64[M]")
     age = (INDEX_DAY - born.astype("datetime64[D]").astype(int) - 14) / DAYS_PER_YEAR
     sex, years, frailty = (male - MALE_SHARE) / 0.4975, (age - 59.4) / 8.1, rng.normal(size=people)
 

@@ -14,8 +14,8 @@ def months_later(day: np.ndarray, months: int) -> np.ndarray:
     """The same day of that month, or its last."""
     dates = day.astype("datetime64[D]")
     month = dates.astype("datetime64[M]")
-    same = (month + months).astype("datetime64[D]") + (dates - month)
-    return np.minimum(same, (month + months + 1).astype("datetime64[D]") - 1).astype(np.int32)
+    start, end = ((month + np.timedelta64(later, "M")).astype("datetime64[D]") for later in (months, months + 1))
+    return np.minimum(start + (dates - month), end - np.timedelta64(1, "D")).astype(np.int32)
 
 
 @dataclass(frozen=True)
