@@ -7,8 +7,16 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from causalmeta.core.process import tune_process
+
+tune_process()
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("quick")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files first, so that parallel workers end together."""
+    items.sort(key=lambda item: item.path.parent.name not in ("cli", "workflow"))
 
 
 @pytest.hookimpl(wrapper=True)

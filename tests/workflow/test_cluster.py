@@ -1,5 +1,6 @@
 """The profile `slurm`, on a real SLURM of one node."""
 
+import os
 import subprocess
 
 import pytest
@@ -8,6 +9,9 @@ from workflow.ways import differences, on_slurm
 
 pytestmark = pytest.mark.skipif(not AVAILABLE, reason="needs root, and SLURM's and munge's daemons")
 QUICK = ["--slurm-init-seconds-before-status-checks", "1", "--seconds-between-status-checks", "1"]
+CPU_BUILD = """from types import SimpleNamespace
+__version__, version, cuda = "2.16.0+cpu", SimpleNamespace(cuda=None), SimpleNamespace(is_available=lambda: False)
+"""
 
 
 def test_jobs_are_packed_hold_no_gpu_and_give_the_local_numbers(miniature, on_one_core, tmp_path):
@@ -35,7 +39,10 @@ def test_a_failed_job_is_tried_again_with_more_memory(miniature, tmp_path):
     assert [job["MinMemoryNode"] for job in jobs] == ["4000M", "8000M", "12000M"]
 
 
-def test_cuda_without_a_gpu_fails_before_training(miniature, tmp_path):
+def test_cuda_with_pytorchs_cpu_build_fails_before_any_submission(miniature, tmp_path, monkeypatch):
+    (site := tmp_path / "cpu build").mkdir()
+    (site / "torch.py").write_text(CPU_BUILD)
+    monkeypatch.setenv("PYTHONPATH", str(site), prepend=os.pathsep)
     said, jobs = failing(tmp_path, *miniature, "--config", "device=cuda", *QUICK, "--profile", "slurm")
     assert "finds no GPU" in said and jobs == []
 
