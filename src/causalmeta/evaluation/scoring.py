@@ -89,7 +89,7 @@ class Scorer:
                 tables["subgroups"].append(row | (scores if group.truth else dict.fromkeys(scores, np.nan)))
             decisions[trial["task"]].append(shareable.decision_curve(truth, risk))
             if number in drawn:
-                curve = shareable.calibration_curve(truth, risk)["predicted", "observed"]
+                curve = shareable.calibration_curve(truth, risk).select("predicted", "observed")
                 tables["calibration"] += [trial | point for point in curve.to_dicts()]
         errors = cache(means.errors)
         for row in tables["subgroups"]:

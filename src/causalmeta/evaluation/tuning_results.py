@@ -27,7 +27,7 @@ def trials_frame(learner: str, trials: Sequence[Trial], simulated: bool) -> pl.D
 
 def best_settings(trials: pl.DataFrame, fixed: Mapping[str, Mapping[str, Any]]) -> str:
     """A configuration's `learners` section, from the rows of `trials_frame`."""
-    found = {learner: json.loads(values) for learner, values in trials.filter("best")["learner", "values"].rows()}
+    found = {row["learner"]: json.loads(row["values"]) for row in trials.filter("best").to_dicts()}
     notes = [f"Tuned on the source tasks of {trials['data'][0]} data. Paste this into the configuration."]
     for learner, values in found.items():
         notes += [f"{learner}: {key} lies at the edge of its range." for key in at_edge(learner, values)]

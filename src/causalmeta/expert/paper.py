@@ -58,7 +58,7 @@ class _Reparameterised(dist.Normal):
         super().__init__(mean, sd)
         self.noise = noise
 
-    def expand(self, batch_shape: object, _instance: object = None) -> Self:
+    def expand(self, batch_shape: object, _instance: object = None) -> Self:  # type: ignore[override]
         return self  # it is built in the shape of the plate
 
     def rsample(self, sample_shape: object = ()) -> torch.Tensor:

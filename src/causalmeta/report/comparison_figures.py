@@ -98,10 +98,11 @@ def borrowing(run: Run, metrics: pl.DataFrame, resamples: pl.DataFrame) -> Figur
     trials = attainable(finished(metrics))
     own = trials.filter(pl.col("embedding") != "none", pl.col("learner") == pl.col("learner").first())
     advised, alone = (own.filter(pl.col("origin").is_in(ADVISED) == side).head(1) for side in (True, False))
-    labels = {method: f"… and {ORIGINS[origin]}" for method, origin in advised["method", "origin"].rows()}
+    origins = advised.select("method", "origin").rows()
+    labels = {method: f"… and {ORIGINS[origin]}" for method, origin in origins}
     if alone.is_empty():
-        labels = {method: f"Borrowing with {ORIGINS[origin]}" for method, origin in advised["method", "origin"].rows()}
-    for method, embedding in alone["method", "embedding"].rows():
+        labels = {method: f"Borrowing with {ORIGINS[origin]}" for method, origin in origins}
+    for method, embedding in alone.select("method", "embedding").rows():
         labels[method] = "Borrowing by the disease's name" if embedding == "names" else f"Borrowing by {embedding}"
     labels |= {learner: name for learner, name in PLAIN_NAMES.items() if learner in trials["method"]}
     labels = labels or {method: method for method in trials["method"].head(1)}

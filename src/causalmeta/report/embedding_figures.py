@@ -49,7 +49,7 @@ def neighbour_graphs(run: Run, geometry: pl.DataFrame) -> Figure:
     place = dict(zip(ring, np.column_stack([np.cos(angles), np.sin(angles)]), strict=True))
 
     def draw(plot: Any, rows: pl.DataFrame) -> np.ndarray:
-        edges = set(rows["task", "neighbours"].explode("neighbours").drop_nulls().rows())
+        edges = set(rows.select("task", "neighbours").explode("neighbours").drop_nulls().rows())
         for task, neighbour in sorted(edges):
             mutual = (neighbour, task) in edges
             style = {"color": "#555555", "linewidth": 1.2} if mutual else {"color": "#BBBBBB", "linewidth": 0.8}

@@ -52,7 +52,7 @@ class PriorState:
         near = at.neighbourhood
         places = at.mean, at.variance, at.named, at.parts, at.basis, near.units, near.association
         arrays = fit.variances, fit.shared_slopes, *places, measured.value, measured.variance, prior.correlation
-        return cls(*map(np.ascontiguousarray, arrays), **rest)  # type: ignore[arg-type]
+        return cls(*map(np.ascontiguousarray, arrays), **rest)
 
     @cached_property
     def solved(self) -> TaskPrior:
