@@ -48,6 +48,14 @@ def test_another_disease_set_gets_every_table(folder):
         assert not re.search("E11|I21|J44", text)
 
 
+def test_a_disease_of_one_sex_goes_through(tmp_path, cli):
+    study = "cohort: {people: 2000, sources: [N18, K21], targets: [I10], only: {K21: female}}"
+    (tmp_path / "mine.yaml").write_text(study)
+    cli("run", "table4", "--configfile", "mine.yaml", cwd=tmp_path)
+    everyone, women, _ = table(tmp_path, "table4")["counted"]
+    assert 0 < int(women) < 0.7 * int(everyone)
+
+
 def test_a_yaml_may_name_nothing_but_diseases(tmp_path, cli):
     (tmp_path / "mine.yaml").write_text("cohort: {sources: [N18, K21], targets: [F32]}")
     planned = cli("run", *TABLES, "--dry-run", "--configfile", "mine.yaml", cwd=tmp_path)

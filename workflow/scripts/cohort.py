@@ -20,5 +20,6 @@ with job(snakemake):
         write_table(report, extras / f"{name}.parquet")
     if built.truth:
         write_embeddings(built.truth, extras / "truth.csv")
-    tasks = pl.DataFrame(cohort.tasks).select("role", "description", "group", task="name")
+    rows = [(task.role, task.description, task.group, task.name) for task in cohort.tasks]
+    tasks = pl.DataFrame(rows, dict.fromkeys(("role", "description", "group", "task"), pl.String), orient="row")
     write_table(tasks.with_columns(title=pl.lit(cohort.title), simulated=cohort.simulated), snakemake.output.about)
