@@ -128,9 +128,10 @@ def _leaky_codes(cases: sparse.csr_array, controls: sparse.csr_array, tries: int
     # Counts can only separate the classes if most of one class has the code.
     shares = [np.bincount(counts.indices, minlength=counts.shape[1]) / counts.shape[0] for counts in (cases, controls)]
     groups = _Groups(np.arange(cases.shape[0]), cases.shape[0] + np.arange(controls.shape[0]), tries)
-    for code in np.flatnonzero(np.maximum(*shares) > 0.5):
-        counts = np.concatenate([counts[:, [code]].toarray()[:, 0] for counts in (cases, controls)])
-        if _separates(*_ranked(counts.astype(float)), groups):
+    common = np.flatnonzero(np.maximum(*shares) > 0.5)
+    columns = np.vstack([counts[:, common].toarray() for counts in (cases, controls)], dtype=float).T
+    for code, column in zip(common, columns, strict=True):
+        if _separates(*_ranked(column), groups):
             yield int(code)
 
 
