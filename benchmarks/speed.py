@@ -3,7 +3,7 @@
     python benchmarks/speed.py FOLDER [WORD ...]
 
 FOLDER keeps the inputs, and what each command gives the next. With words, only the features whose names hold one are
-timed again. All of it takes about 15 CPU minutes.
+timed again. All of it takes about 25 CPU minutes.
 """
 
 import argparse
@@ -19,7 +19,7 @@ from measure import CAUSALMETA, measured
 
 PAGE = Path(__file__).parents[1] / "docs/speed.md"
 RECORDS = Path(__file__).with_name("records_scale.py")
-SIZES = (5_000, 100_000)
+SIZES = (5_000, 50_000)
 SOURCES = "E11,I10,I20,I25,I48,I63,J18,J40,J43"
 LABELLED = 2_000
 SEED = 11
@@ -137,7 +137,7 @@ FEATURES = [
         "cm.discover_pair('table.csv', columns=['a', 'b'])",
         "discover pair table.csv --columns a,b -o pair.csv",
     ),
-    Feature("discover graph", "cm.discover_graph('table.csv')", "discover graph table.csv -o graph.csv"),
+    Feature("discover graph", "cm.discover_graph('table.csv')", "discover graph table.csv -o edges.csv"),
     Feature(
         "discover effect",
         "cm.discover_effect('table.csv', 'a', 'b')",
